@@ -1,0 +1,91 @@
+/* Fitting, and what a fit returns. */
+#ifndef KMEANS_CL_FIT_H
+#define KMEANS_CL_FIT_H
+
+#include <kmeans_cl/data.h>
+#include <kmeans_cl/model.h>
+
+typedef enum kmcl_stage {
+    KMCL_STAGE_SEEDING,
+    KMCL_STAGE_ITERATING,
+} kmcl_stage;
+
+typedef struct kmcl_progress {
+    kmcl_stage stage;
+    size_t run;     /* from 0 */
+    size_t runs;    /* n_init, or 1 from a given start */
+    size_t step;    /* centroids chosen, or iterations done */
+    size_t steps;   /* clusters, or max_iter */
+    uint64_t moved; /* rows that changed cluster in this iteration */
+} kmcl_progress;
+
+/* Called on the fitting thread after each step. Return false to cancel. */
+typedef bool (*kmcl_progress_callback)(const kmcl_progress *progress, void *user);
+
+/* What a fit takes beside data and options. Zero what you do not use. */
+typedef struct kmcl_fit_extras {
+    /* One column on the same context: none negative, not all zero. Weights are rounded to the
+     * precision of the data. */
+    const kmcl_data *weights;
+    /* Centroids to start from, in the input's units. They replace `init` and `n_init`, and set the
+     * number of clusters: if the option `clusters` is set, it must agree. */
+    const kmcl_model *start;
+    /* Applied to the data, and kept in the model. */
+    kmcl_scaling scaling;
+    kmcl_progress_callback progress;
+    void *user;
+} kmcl_fit_extras;
+
+/* The names of what ran. */
+typedef struct kmcl_plan {
+    const char *pipeline;
+    const char *labeling;
+    const char *mass_update;
+    const char *centroid_update;
+} kmcl_plan;
+
+/* One kernel launch, timed by its OpenCL event. */
+typedef struct kmcl_measurement {
+    size_t run;
+    size_t iteration; /* from 1; 0 before the first */
+    const char *kernel;
+    const char *strategy; /* "" for a kernel that belongs to none */
+    size_t global_size;
+    size_t local_size;
+    size_t vector_length;
+    double seconds;
+} kmcl_measurement;
+
+typedef struct kmcl_summary {
+    size_t points;
+    size_t features;
+    size_t clusters;
+    size_t clusters_in_use; /* those of positive mass */
+    double inertia;
+    size_t iterations;
+    bool converged;
+    const double *masses;  /* per cluster: its row count, or its total weight */
+    const uint64_t *moved; /* per iteration: the rows that changed cluster */
+    kmcl_plan plan;
+    const char *note; /* something a person should know about this result, or NULL */
+    const kmcl_measurement *measurements; /* if the option `output.measurements` is set */
+    size_t measurement_count;
+} kmcl_summary;
+
+typedef struct kmcl_result kmcl_result;
+
+/* Runs on the data's context, in the data's precision. `extras` may be NULL. */
+KMCL_API kmcl_status kmcl_fit(const kmcl_data *data, const kmcl_options *options,
+                              const kmcl_fit_extras *extras, kmcl_result **result);
+KMCL_API void kmcl_result_free(kmcl_result *result);
+
+/* Both belong to the result. */
+KMCL_API const kmcl_summary *kmcl_result_summary(const kmcl_result *result);
+KMCL_API kmcl_model *kmcl_result_model(kmcl_result *result);
+
+/* One label per row. They stay on the device until asked for. */
+KMCL_API kmcl_status kmcl_result_labels(const kmcl_result *result, int32_t *labels);
+KMCL_API kmcl_status kmcl_result_labels_to_buffer(const kmcl_result *result, struct _cl_mem *labels,
+                                                  size_t offset);
+
+#endif

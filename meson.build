@@ -1,0 +1,51 @@
+project(
+  'kmeans-cl',
+  'c',
+  version: '0.1.0',
+  meson_version: '>=1.0',
+  default_options: ['c_std=c11', 'buildtype=release', 'warning_level=2'],
+)
+
+cc = meson.get_compiler('c')
+
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DCL_TARGET_OPENCL_VERSION=120',
+  '-DKMCL_VERSION="@0@"'.format(meson.project_version()),
+  # Host arithmetic that decides a result must round alike on every processor.
+  '-ffp-contract=off',
+  cc.get_supported_arguments('-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla'),
+  language: 'c',
+)
+
+math_dep = cc.find_library('m', required: false)
+threads_dep = dependency('threads')
+opencl_dep = dependency('OpenCL')
+yaml_dep = dependency('yaml-0.1')
+jansson_dep = dependency('jansson')
+
+public_include = include_directories('include')
+private_include = include_directories('src')
+
+library_sources = []
+subdir('src/base')
+subdir('src/config')
+subdir('src/model')
+subdir('src/engine')
+
+libkmeans_cl = both_libraries(
+  'kmeans_cl',
+  library_sources,
+  include_directories: [public_include, private_include],
+  dependencies: [math_dep, threads_dep, opencl_dep, yaml_dep, jansson_dep],
+  gnu_symbol_visibility: 'hidden',
+  version: meson.project_version(),
+  install: true,
+)
+kmeans_cl_dep = declare_dependency(
+  link_with: libkmeans_cl.get_shared_lib(),
+  include_directories: public_include,
+)
+
+subdir('src/io')
+subdir('src/cli')

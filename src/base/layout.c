@@ -1,0 +1,150 @@
+#include "base/layout.h"
+
+#include "base/sizes.h"
+#include "base/status.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Rows converted together, so that a column-major source is read in whole cache lines. */
+enum {
+    TILE_ROWS = 64
+};
+
+size_t kmcl_type_size(kmcl_type type)
+{
+    static const size_t sizes[] = {
+        [KMCL_FLOAT32] = 4, [KMCL_FLOAT64] = 8, [KMCL_FLOAT16] = 2, [KMCL_INT8] = 1,
+        [KMCL_UINT8] = 1,   [KMCL_INT16] = 2,   [KMCL_UINT16] = 2,  [KMCL_INT32] = 4,
+        [KMCL_UINT32] = 4,  [KMCL_INT64] = 8,   [KMCL_UINT64] = 8,
+    };
+    return (size_t)type < KMCL_COUNT(sizes) ? sizes[type] : 0;
+}
+
+kmcl_layout kmcl_row_major(kmcl_type type, size_t rows, size_t columns)
+{
+    const size_t size = kmcl_type_size(type);
+    return (kmcl_layout){type, rows, columns, (ptrdiff_t)(columns * size), (ptrdiff_t)size};
+}
+
+kmcl_layout kmcl_column_major(kmcl_type type, size_t rows, size_t columns)
+{
+    const size_t size = kmcl_type_size(type);
+    return (kmcl_layout){type, rows, columns, (ptrdiff_t)size, (ptrdiff_t)(rows * size)};
+}
+
+kmcl_status kmcl_layout_check(kmcl_layout layout, const char *what)
+{
+    if (kmcl_type_size(layout.type) == 0)
+        return KMCL_FAIL(KMCL_ERROR_INPUT, "%s: unknown element type %d", what, (int)layout.type);
+    if (layout.rows == 0)
+        return KMCL_FAIL(KMCL_ERROR_INPUT, "%s: there are no rows", what);
+    if (layout.columns == 0)
+        return KMCL_FAIL(KMCL_ERROR_INPUT, "%s: there are no columns", what);
+    if (layout.columns > KMCL_MAX_FEATURES)
+        return KMCL_FAIL(KMCL_ERROR_INPUT, "%s: %zu columns, but the limit is %d", what,
+                         layout.columns, KMCL_MAX_FEATURES);
+    if (kmcl_times(layout.rows, layout.columns * sizeof(double)) > PTRDIFF_MAX)
+        return KMCL_FAIL(KMCL_ERROR_INPUT, "%s: %zu x %zu values do not fit in an address space",
+                         what, layout.rows, layout.columns);
+    return KMCL_OK;
+}
+
+kmcl_type kmcl_natural_precision(kmcl_type type)
+{
+    return type == KMCL_FLOAT32 || kmcl_type_size(type) <= 2 ? KMCL_FLOAT32 : KMCL_FLOAT64;
+}
+
+bool kmcl_layout_is_dense(kmcl_layout layout)
+{
+    const kmcl_layout dense = kmcl_row_major(layout.type, layout.rows, layout.columns);
+    return (layout.rows == 1 || layout.row_stride == dense.row_stride) &&
+           (layout.columns == 1 || layout.column_stride == dense.column_stride);
+}
+
+static float from_half(uint16_t half)
+{
+    const uint32_t shifted = (uint32_t)(half & 0x7fff) << 13;
+    float value = 0;
+    memcpy(&value, &shifted, sizeof value);
+    value *= 0x1p112F;
+    if (value >= 0x1p16F)
+        value = half & 0x3ff ? NAN : INFINITY;
+    return half & 0x8000 ? -value : value;
+}
+
+/* A run of values: `count` of them, `from_step` bytes apart, to elements `to_step` apart. */
+typedef struct run {
+    const char *from;
+    ptrdiff_t from_step;
+    size_t count;
+    void *to;
+    size_t to_step;
+} run;
+
+#define CONVERT_RUN(source_type, decode)                                                           \
+    for (size_t i = 0; i < r.count; i++) {                                                         \
+        source_type value;                                                                         \
+        memcpy(&value, r.from + (ptrdiff_t)i * r.from_step, sizeof value);                         \
+        if (precision == KMCL_FLOAT32)                                                             \
+            ((float *)r.to)[i * r.to_step] = (float)decode(value);                                 \
+        else                                                                                       \
+            ((double *)r.to)[i * r.to_step] = (double)decode(value);                               \
+    }                                                                                              \
+    break
+
+static void convert_run(run r, kmcl_type type, kmcl_type precision)
+{
+    switch (type) {
+    case KMCL_FLOAT32:
+        CONVERT_RUN(float, +);
+    case KMCL_FLOAT64:
+        CONVERT_RUN(double, +);
+    case KMCL_FLOAT16:
+        CONVERT_RUN(uint16_t, from_half);
+    case KMCL_INT8:
+        CONVERT_RUN(int8_t, +);
+    case KMCL_UINT8:
+        CONVERT_RUN(uint8_t, +);
+    case KMCL_INT16:
+        CONVERT_RUN(int16_t, +);
+    case KMCL_UINT16:
+        CONVERT_RUN(uint16_t, +);
+    case KMCL_INT32:
+        CONVERT_RUN(int32_t, +);
+    case KMCL_UINT32:
+        CONVERT_RUN(uint32_t, +);
+    case KMCL_INT64:
+        CONVERT_RUN(int64_t, +);
+    case KMCL_UINT64:
+        CONVERT_RUN(uint64_t, +);
+    }
+}
+
+void kmcl_pack_rows(const void *values, kmcl_layout layout, size_t first, size_t count,
+                    kmcl_type precision, void *packed)
+{
+    const char *from = (const char *)values + (ptrdiff_t)first * layout.row_stride;
+    const size_t columns = layout.columns;
+    const size_t size = kmcl_type_size(precision);
+    if (kmcl_layout_is_dense(layout)) {
+        const ptrdiff_t step = (ptrdiff_t)kmcl_type_size(layout.type);
+        if (layout.type == precision)
+            memcpy(packed, from, count * columns * size);
+        else
+            convert_run((run){from, step, count * columns, packed, 1}, layout.type, precision);
+        return;
+    }
+    for (size_t row = 0; row < count; row += TILE_ROWS)
+        for (size_t column = 0; column < columns; column++) {
+            const run tile_column = {
+                .from = from + (ptrdiff_t)row * layout.row_stride +
+                        (ptrdiff_t)column * layout.column_stride,
+                .from_step = layout.row_stride,
+                .count = kmcl_min(TILE_ROWS, count - row),
+                .to = (char *)packed + (row * columns + column) * size,
+                .to_step = columns,
+            };
+            convert_run(tile_column, layout.type, precision);
+        }
+}

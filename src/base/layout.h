@@ -1,0 +1,34 @@
+/* Reading host arrays of any type and stride. */
+#ifndef KMCL_BASE_LAYOUT_H
+#define KMCL_BASE_LAYOUT_H
+
+#include <kmeans_cl/common.h>
+
+/* Refuses an unknown type, no rows, no columns, or too many. `what` names the array. */
+kmcl_status kmcl_layout_check(kmcl_layout layout, const char *what);
+
+/* What `precision: auto` gives for a type. */
+kmcl_type kmcl_natural_precision(kmcl_type type);
+
+bool kmcl_layout_is_dense(kmcl_layout layout);
+
+/* Converts `count` rows from `first` on into dense float32 or float64 rows. */
+void kmcl_pack_rows(const void *values, kmcl_layout layout, size_t first, size_t count,
+                    kmcl_type precision, void *packed);
+
+/* An element of a float32 or float64 array. */
+static inline double kmcl_real_at(const void *values, kmcl_type precision, size_t index)
+{
+    return precision == KMCL_FLOAT32 ? ((const float *)values)[index]
+                                     : ((const double *)values)[index];
+}
+
+static inline void kmcl_set_real(void *values, kmcl_type precision, size_t index, double value)
+{
+    if (precision == KMCL_FLOAT32)
+        ((float *)values)[index] = (float)value;
+    else
+        ((double *)values)[index] = value;
+}
+
+#endif

@@ -1,0 +1,55 @@
+/* The options that the engine reads, as typed values. */
+#ifndef KMCL_CONFIG_SETTINGS_H
+#define KMCL_CONFIG_SETTINGS_H
+
+#include <kmeans_cl/device.h>
+
+#define KMCL_DEFAULT_CLUSTERS 8
+
+typedef enum kmcl_init {
+    KMCL_INIT_KMEANS_PLUS_PLUS,
+    KMCL_INIT_RANDOM,
+    KMCL_INIT_FILE,
+} kmcl_init;
+
+typedef enum kmcl_precision {
+    KMCL_PRECISION_AUTO,
+    KMCL_PRECISION_FLOAT32,
+    KMCL_PRECISION_FLOAT64,
+} kmcl_precision;
+
+typedef enum kmcl_pipeline {
+    KMCL_PIPELINE_AUTO,
+    KMCL_PIPELINE_FUSED,
+    KMCL_PIPELINE_THREE_STAGE,
+} kmcl_pipeline;
+
+/* NULL and 0 stand for `auto`. */
+typedef struct kmcl_update_settings {
+    const char *strategy;
+    size_t global_size;
+    size_t local_size;
+    size_t vector_length;
+} kmcl_update_settings;
+
+typedef struct kmcl_settings {
+    size_t clusters; /* 0: not set */
+    kmcl_init init;
+    size_t n_init;
+    size_t max_iter;
+    double tol;
+    uint64_t seed;
+    kmcl_precision precision;
+    const char *device;
+    kmcl_pipeline pipeline;
+    kmcl_update_settings mass_update;
+    kmcl_update_settings centroid_update;
+    const char *labeling; /* NULL: auto */
+    bool measurements;
+} kmcl_settings;
+
+/* Resolves `strategy` and, given a device, `per_device`. The strings belong to the options, which
+ * may be NULL. */
+kmcl_settings kmcl_settings_of(const kmcl_options *options, const kmcl_device_info *device);
+
+#endif
