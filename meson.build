@@ -49,3 +49,7 @@ kmeans_cl_dep = declare_dependency(
 
 subdir('src/io')
 subdir('src/cli')
+
+if get_option('tests')
+  subdir('tests')
+endif

@@ -1,0 +1,8 @@
+cmocka_dep = dependency('cmocka')
+
+# PoCL would otherwise hide an integer division by zero anywhere in the process.
+test_environment = environment()
+test_environment.set('POCL_SIGFPE_HANDLER', '0')
+
+add_test_setup('default', is_default: true, exclude_suites: ['slow'], env: test_environment)
+add_test_setup('slow', env: test_environment)
