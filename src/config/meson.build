@@ -1,0 +1,1 @@
+library_sources += files('options.c', 'settings.c', 'table.c', 'value.c', 'yaml.c')

@@ -52,4 +52,8 @@ typedef struct kmcl_settings {
  * may be NULL. */
 kmcl_settings kmcl_settings_of(const kmcl_options *options, const kmcl_device_info *device);
 
+/* Whether a selector fits: auto, cpu, gpu, PLATFORM:DEVICE, or part of the device's or its
+ * platform's name in any case. */
+bool kmcl_device_matches(const kmcl_device_info *device, const char *selector);
+
 #endif

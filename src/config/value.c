@@ -1,0 +1,326 @@
+#include "config/value.h"
+
+#include "base/sizes.h"
+#include "base/status.h"
+#include "config/settings.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <locale.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    WORD_BYTES = 128
+};
+
+typedef struct spelling {
+    const char *typed;
+    const char *normal;
+} spelling;
+
+static const spelling booleans[] = {
+    {"true", "true"}, {"yes", "true"},  {"on", "true"}, {"1", "true"}, {"false", "false"},
+    {"no", "false"},  {"off", "false"}, {"0", "false"}, {NULL, NULL},
+};
+static const spelling delimiters[] = {
+    {"auto", "auto"}, {"comma", ","}, {"semicolon", ";"}, {"tab", "\t"},
+    {"\\t", "\t"},    {"space", " "}, {NULL, NULL},
+};
+static const spelling decimal_marks[] = {
+    {"auto", "auto"}, {"point", "."}, {"dot", "."}, {".", "."},
+    {"comma", ","},   {",", ","},     {NULL, NULL},
+};
+static const spelling seedings[] = {
+    {"kmeans++", "kmeans++"},
+    {"k-means++", "kmeans++"},
+    {"random", "random"},
+    {NULL, NULL},
+};
+
+static const char *normal_spelling(const spelling *known, const char *text)
+{
+    while (known->typed && !kmcl_same_word(known->typed, text))
+        known++;
+    return known->normal;
+}
+
+void kmcl_explain_bad_value(kmcl_key key, const char *found)
+{
+    const kmcl_option_info *info = &kmcl_option_table[key].info;
+    const char *kind = info->type == KMCL_OPTION_INTEGER  ? "a whole number"
+                       : info->type == KMCL_OPTION_NUMBER ? "a number such as 0.001"
+                                                          : "a valid value";
+    kmcl_set_error("`%s`: %s is not %s; it takes: %s", info->key, found, kind, info->values);
+}
+
+static kmcl_status refuse(kmcl_key key, const char *text)
+{
+    char quoted[WORD_BYTES];
+    snprintf(quoted, sizeof quoted, *text ? "`%.80s`" : "empty text%s", text);
+    kmcl_explain_bad_value(key, quoted);
+    return KMCL_ERROR_OPTION;
+}
+
+static kmcl_status out_of_range(kmcl_key key, const char *text)
+{
+    const kmcl_option_info *info = &kmcl_option_table[key].info;
+    return KMCL_FAIL(KMCL_ERROR_OPTION, "`%s`: %s is out of range; it takes: %s", info->key, text,
+                     info->values);
+}
+
+static kmcl_status keep(kmcl_value *value, const char *text, size_t length)
+{
+    value->text = strndup(text, length);
+    return value->text ? KMCL_OK : KMCL_OUT_OF_MEMORY();
+}
+
+/* Refuses `text` if it has no normal spelling. */
+static kmcl_status keep_normal(kmcl_key key, const char *text, const char *normal,
+                               kmcl_value *value)
+{
+    return normal ? keep(value, normal, strlen(normal)) : refuse(key, text);
+}
+
+/* Reads a decimal number in any locale. `digits` gets it without the `_` of 1_000. */
+static kmcl_status read_number(kmcl_key key, const char *text, char digits[WORD_BYTES],
+                               double *number)
+{
+    if (strlen(text) >= WORD_BYTES || text[strspn(text, "0123456789_+-.eE")])
+        return refuse(key, text);
+    char *end = digits;
+    for (const char *letter = text; *letter; letter++)
+        if (*letter != '_')
+            *end++ = *letter;
+    *end = '\0';
+
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (!plain)
+        return KMCL_OUT_OF_MEMORY();
+    *number = strtod_l(digits, &end, plain);
+    freelocale(plain);
+    if (end == digits || *end)
+        return refuse(key, text);
+    return isfinite(*number) && *number >= 0 ? KMCL_OK : out_of_range(key, text);
+}
+
+static kmcl_status parse_number(kmcl_key key, const char *text, kmcl_value *value)
+{
+    char digits[WORD_BYTES];
+    KMCL_TRY(read_number(key, text, digits, &value->number));
+    return keep(value, digits, strlen(digits));
+}
+
+/* 1.000 is a thousand to some and one to others. */
+static bool may_be_grouped(const char *digits)
+{
+    const char *point = strchr(digits, '.');
+    return point && strcmp(point, ".000") == 0;
+}
+
+static kmcl_status parse_integer(kmcl_key key, const char *text, kmcl_value *value)
+{
+    const kmcl_option *option = &kmcl_option_table[key];
+    const char *initial = option->info.default_value;
+    if (kmcl_same_word(text, "auto") && initial && kmcl_same_word(initial, "auto"))
+        return keep(value, initial, strlen(initial));
+
+    char digits[WORD_BYTES];
+    double number = 0;
+    KMCL_TRY(read_number(key, text, digits, &number));
+    if (number != floor(number) || may_be_grouped(digits))
+        return refuse(key, text);
+    const bool only_digits = !strpbrk(digits, ".eE");
+    errno = 0;
+    if (only_digits)
+        value->integer = strtoull(digits, NULL, 10);
+    else if (number < 0x1p53)
+        value->integer = (uint64_t)number;
+    else
+        return out_of_range(key, text);
+    if (errno || value->integer < option->minimum || value->integer > option->maximum)
+        return out_of_range(key, text);
+    return keep(value, digits, (size_t)snprintf(digits, sizeof digits, "%" PRIu64, value->integer));
+}
+
+static bool find_choice(const char *choices, const char *text, const char **choice,
+                        uint64_t *position)
+{
+    *position = 0;
+    for (*choice = choices; **choice; ++*position) {
+        const size_t length = strcspn(*choice, ",");
+        if (length == strlen(text) && kmcl_same_letters(*choice, text, length))
+            return true;
+        *choice += length + strspn(*choice + length, ", ");
+    }
+    return false;
+}
+
+static kmcl_status parse_choice(kmcl_key key, const char *text, kmcl_value *value)
+{
+    const char *choices = kmcl_option_table[key].info.values;
+    const char *boolean = normal_spelling(booleans, text);
+    const char *choice = NULL;
+    if (!find_choice(choices, text, &choice, &value->integer) &&
+        !(boolean && find_choice(choices, boolean, &choice, &value->integer)))
+        return refuse(key, text);
+    return keep(value, choice, strcspn(choice, ","));
+}
+
+static kmcl_status parse_strategy(kmcl_key key, const char *text, kmcl_value *value)
+{
+    value->integer = !kmcl_same_word(text, "auto");
+    return keep_normal(key, text, value->integer ? text : "auto", value);
+}
+
+static kmcl_status parse_delimiter(kmcl_key key, const char *text, kmcl_value *value)
+{
+    const bool usable = strlen(text) == 1 && strchr("\t !#$%&'*,/:;<=>?@\\^_`|~", *text);
+    return keep_normal(key, text, usable ? text : normal_spelling(delimiters, text), value);
+}
+
+/* No shell sees a config file, so `~/` is expanded here. */
+static kmcl_status resolve_path(const char *text, const char *folder, char **path)
+{
+    const char *home = strncmp(text, "~/", 2) == 0 ? getenv("HOME") : NULL;
+    if (home) {
+        folder = home;
+        text++;
+    } else if (*text == '/' || strcmp(text, "-") == 0) {
+        folder = "";
+    }
+    if (asprintf(path, "%s%s", folder, text) >= 0)
+        return KMCL_OK;
+    *path = NULL;
+    return KMCL_OUT_OF_MEMORY();
+}
+
+static kmcl_status parse_init(const char *text, const char *folder, kmcl_value *value)
+{
+    const char *seeding = normal_spelling(seedings, text);
+    if (!seeding) {
+        value->integer = KMCL_INIT_FILE;
+        return resolve_path(text, folder, &value->text);
+    }
+    value->integer = strcmp(seeding, "random") ? KMCL_INIT_KMEANS_PLUS_PLUS : KMCL_INIT_RANDOM;
+    return keep(value, seeding, strlen(seeding));
+}
+
+static kmcl_status parse_name_or_path(const char *text, const char *folder, kmcl_value *value)
+{
+    char *path = NULL;
+    kmcl_status status = resolve_path(text, folder, &path);
+    if (status == KMCL_OK)
+        status = kmcl_value_add_item(value, path, strlen(path));
+    free(path);
+    return status == KMCL_OK ? keep(value, text, strlen(text)) : status;
+}
+
+static kmcl_status parse_list(const char *text, kmcl_value *value)
+{
+    do {
+        text += strspn(text, " ");
+        const size_t span = strcspn(text, ",");
+        size_t length = span;
+        while (length > 0 && text[length - 1] == ' ')
+            length--;
+        KMCL_TRY(kmcl_value_add_item(value, text, length));
+        text += span;
+    } while (*text++);
+    return kmcl_value_join_items(value);
+}
+
+static kmcl_status parse_by_type(kmcl_key key, const char *text, const char *folder,
+                                 kmcl_value *value)
+{
+    switch (kmcl_option_table[key].info.type) {
+    case KMCL_OPTION_BOOLEAN:
+        KMCL_TRY(keep_normal(key, text, normal_spelling(booleans, text), value));
+        value->integer = strcmp(value->text, "true") == 0;
+        return KMCL_OK;
+    case KMCL_OPTION_INTEGER:
+        return parse_integer(key, text, value);
+    case KMCL_OPTION_NUMBER:
+        return parse_number(key, text, value);
+    case KMCL_OPTION_CHOICE:
+        return parse_choice(key, text, value);
+    case KMCL_OPTION_TEXT:
+        return keep(value, text, strlen(text));
+    case KMCL_OPTION_PATH:
+        return resolve_path(text, folder, &value->text);
+    case KMCL_OPTION_LIST:
+        return parse_list(text, value);
+    case KMCL_OPTION_YAML:
+        break;
+    }
+    return refuse(key, text);
+}
+
+kmcl_status kmcl_value_parse(kmcl_key key, const char *text, const char *folder, kmcl_value *value)
+{
+    if (!*text)
+        return refuse(key, text);
+    switch (kmcl_option_table[key].syntax) {
+    case KMCL_SYNTAX_DECIMAL_MARK:
+        return keep_normal(key, text, normal_spelling(decimal_marks, text), value);
+    case KMCL_SYNTAX_DELIMITER:
+        return parse_delimiter(key, text, value);
+    case KMCL_SYNTAX_INIT:
+        return parse_init(text, folder, value);
+    case KMCL_SYNTAX_NAME_OR_PATH:
+        return parse_name_or_path(text, folder, value);
+    case KMCL_SYNTAX_STRATEGY:
+        return parse_strategy(key, text, value);
+    case KMCL_SYNTAX_OF_TYPE:
+        break;
+    }
+    return parse_by_type(key, text, folder, value);
+}
+
+kmcl_status kmcl_value_add_item(kmcl_value *value, const char *item, size_t length)
+{
+    const bool full = (value->count & (value->count - 1)) == 0;
+    if (full) {
+        char **items = reallocarray(value->items, kmcl_max(1, 2 * value->count), sizeof *items);
+        if (!items)
+            return KMCL_OUT_OF_MEMORY();
+        value->items = items;
+    }
+    value->items[value->count] = strndup(item, length);
+    if (!value->items[value->count])
+        return KMCL_OUT_OF_MEMORY();
+    value->count++;
+    return KMCL_OK;
+}
+
+kmcl_status kmcl_value_join_items(kmcl_value *value)
+{
+    size_t bytes = 1;
+    for (size_t i = 0; i < value->count; i++)
+        bytes += strlen(value->items[i]) + 1;
+    char *end = value->text = calloc(bytes, 1);
+    if (!end)
+        return KMCL_OUT_OF_MEMORY();
+    for (size_t i = 0; i < value->count; i++)
+        end = stpcpy(stpcpy(end, i ? "," : ""), value->items[i]);
+    return KMCL_OK;
+}
+
+kmcl_status kmcl_value_copy(const kmcl_value *value, kmcl_value *copy)
+{
+    *copy = (kmcl_value){.layer = value->layer, .integer = value->integer, .number = value->number};
+    for (size_t i = 0; i < value->count; i++)
+        KMCL_TRY(kmcl_value_add_item(copy, value->items[i], strlen(value->items[i])));
+    return value->text ? keep(copy, value->text, strlen(value->text)) : KMCL_OK;
+}
+
+void kmcl_value_clear(kmcl_value *value)
+{
+    for (size_t i = 0; i < value->count; i++)
+        free(value->items[i]);
+    free(value->items);
+    free(value->text);
+    *value = (kmcl_value){0};
+}
