@@ -1,0 +1,1 @@
+library_sources += files('model.c', 'model_file.c', 'safetensors.c')
