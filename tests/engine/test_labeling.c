@@ -1,0 +1,95 @@
+/* Cheap arithmetic may only rule centroids out, whatever the input. */
+#include "groups.h"
+
+#include <string.h>
+
+static void every_kind_of_sample(rig on, shape size, size_t max_iter, const char *method)
+{
+    const char *settings = scoped_text("tol=0 max_iter=%zu labeling.method=%s", max_iter, method);
+    for (sample_kind kind = 0; kind < SAMPLE_KINDS; kind++) {
+        const problem task = sample_problem(kind, on.type, size, kind);
+        if (memcmp(predict(on, model_of(task.start), task.data, settings),
+                   reference_assign(task).labels, size.rows * sizeof(int32_t)) != 0)
+            FAIL("predict mislabels \"%s\" with %zu features", sample_name(kind), size.features);
+        const outcome found = fit(on, task, settings);
+        assert_no_fault(outcome_difference(reference_fit(task, max_iter), found),
+                        scoped_text("\"%s\" with %zu features", sample_name(kind), size.features));
+        assert_string_equal(found.summary->plan.labeling, method);
+    }
+}
+
+static void direct(rig on)
+{
+    every_kind_of_sample(on, (shape){1009, NARROW, 50}, 8, "direct");
+    every_kind_of_sample(on, (shape){503, WIDE, 50}, 4, "direct");
+}
+
+static void sketch(rig on)
+{
+    every_kind_of_sample(on, (shape){1009, NARROW, 50}, 8, "sketch");
+    every_kind_of_sample(on, (shape){1009, WIDE, 70}, 6, "sketch");
+}
+
+static void projected(rig on)
+{
+    every_kind_of_sample(on, (shape){1009, WIDE, 70}, 6, "projected");
+}
+
+/* Rows lie within a few rounding steps of the plane between two centroids. */
+static void rows_on_a_boundary(rig on)
+{
+    const problem task = sample_problem(SAMPLE_FEW_AXES, on.type, (shape){4001, WIDE, 2}, 1);
+    uint64_t seed = 2;
+    for (size_t row = 0; row < task.data.rows; row++) {
+        const double share = 0.5 + 3 * epsilon_of(on.type) * random_normal(&seed);
+        for (size_t j = 0; j < WIDE; j++)
+            matrix_set(task.data, row, j,
+                       share * matrix_at(task.start, 0, j) +
+                           (1 - share) * matrix_at(task.start, 1, j));
+    }
+    assert_in_range(reference_assign(task).masses[0], 1000, 3000);
+    for (const char *const *method = labeling_methods(WIDE); *method; method++)
+        fit_as_reference(on, task, 1, scoped_text("labeling.method=%s", *method));
+}
+
+static void with_each_pipeline(rig on)
+{
+    problem task = sample_problem(SAMPLE_FEW_AXES, on.type, (shape){2003, WIDE, 9}, 1);
+    task.weights = sample_weights(WEIGHTS_COUNTS, on.type, task.data.rows, 1);
+    for (const char *const *method = labeling_methods(WIDE); *method; method++) {
+        const char *settings = scoped_text("labeling.method=%s strategy=part_global", *method);
+        fit_as_reference(on, task, 9, scoped_text("%s pipeline=three_stage", settings));
+        const char *fused = scoped_text("%s pipeline=fused", settings);
+        if (runs_gpu_kernels(on) && strcmp(*method, "direct") != 0)
+            assert_refused(try_fit(on, task, fused, NULL), KMCL_ERROR_OPTION, "fused", *method);
+        else
+            assert_string_equal(fit_as_reference(on, task, 9, fused).summary->plan.pipeline,
+                                "fused");
+    }
+}
+
+static void projection_needs_features(rig on)
+{
+    const problem task = sample_problem(SAMPLE_BLOBS, on.type, (shape){100, 31, 5}, 1);
+    assert_refused(try_fit(on, task, "labeling.method=projected", NULL), KMCL_ERROR_OPTION,
+                   "projected", "32");
+}
+
+/* Large enough that `auto` has a reason to pick a filter. */
+static void whatever_auto_picks(rig on)
+{
+    const sample_kind kinds[] = {SAMPLE_NORMAL, SAMPLE_FEW_AXES, SAMPLE_DISTANT_GROUPS};
+    for (size_t i = 0; i < COUNT(kinds); i++)
+        fit_as_reference(on, sample_problem(kinds[i], on.type, (shape){12007, 128, 300}, i), 3, "");
+}
+
+const test labeling_tests[] = {
+    TEST(direct, EACH_OF_BOTH | ON_PORTABLE_CPU),
+    TEST(sketch, EACH_OF_BOTH | ON_PORTABLE_CPU),
+    TEST(projected, EACH_OF_BOTH | ON_PORTABLE_CPU),
+    TEST(rows_on_a_boundary, EACH_OF_BOTH),
+    TEST(with_each_pipeline, EACH_FAMILY),
+    TEST(projection_needs_features, EACH_FAMILY),
+    TEST(whatever_auto_picks, ONCE),
+    {0},
+};

@@ -1,0 +1,112 @@
+/* Random data, shapes and settings against the reference. KMEANS_CL_TEST_DRAWS sets how many, and
+ * KMEANS_CL_TEST_SEED the number of the first, so that one draw can be run again alone. */
+#include "groups.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#define PICK(seed, choices) ((choices)[random_below(seed, COUNT(choices))])
+
+enum {
+    DEFAULT_DRAWS = 8,
+};
+
+static size_t number_from(const char *variable, size_t otherwise)
+{
+    const char *text = getenv(variable);
+    return text ? strtoul(text, NULL, 10) : otherwise;
+}
+
+static shape draw_shape(uint64_t *seed)
+{
+    const size_t widths[] = {1, 2, NARROW, 4, 8, 15, 16, 17, 32, WIDE, 64, 108, 257};
+    const size_t row_limits[] = {40, 700, 6000};
+    const size_t cluster_limits[] = {4, 40, 400};
+    shape size = {.features = PICK(seed, widths)};
+    size.clusters = PICK(seed, cluster_limits);
+    size.clusters = 1 + random_below(seed, size.clusters);
+    size.rows = PICK(seed, row_limits);
+    size.rows = size.clusters + random_below(seed, size.rows);
+    return size;
+}
+
+static const char *draw_update(uint64_t *seed, const char *update)
+{
+    const size_t local_sizes[] = {1, 3, 32, 50};
+    size_t strategies = 0;
+    while (kmcl_strategy_at(strategies))
+        strategies++;
+    const kmcl_strategy_info *strategy = kmcl_strategy_at(random_below(seed, strategies + 1));
+    const char *text = scoped_text("%s.strategy=%s", update, strategy ? strategy->name : "auto");
+    if (random_below(seed, 2))
+        return text;
+    const size_t local_size = PICK(seed, local_sizes);
+    const size_t groups = 1 + random_below(seed, 9);
+    return scoped_text("%s %s.local_size=%zu %s.global_size=%zu %s.vector_length=%d", text, update,
+                       local_size, update, groups * local_size, update, 1 << random_below(seed, 5));
+}
+
+static const char *draw_settings(uint64_t *seed, size_t features)
+{
+    const char *const *methods = labeling_methods(features);
+    size_t method_count = 0;
+    while (methods[method_count])
+        method_count++;
+    const char *method = methods[random_below(seed, method_count + 1)];
+    const char *pipeline = random_below(seed, 3) ? "auto" : "three_stage";
+    /* Equal seeds give both updates the same settings, which lets them fuse. */
+    uint64_t mass_seed = random_below(seed, SIZE_MAX);
+    uint64_t centroid_seed = mass_seed;
+    if (random_below(seed, 3) == 0)
+        centroid_seed++;
+    return scoped_text("labeling.method=%s pipeline=%s %s %s", method ? method : "auto", pipeline,
+                       draw_update(&mass_seed, "mass_update"),
+                       draw_update(&centroid_seed, "centroid_update"));
+}
+
+static void run_draw(uint64_t number)
+{
+    const size_t max_buffers[] = {0, 0, 50001};
+    uint64_t seed = number;
+    rig on = {.type = random_below(&seed, 2) ? KMCL_FLOAT32 : KMCL_FLOAT64};
+    on.kernels = (kernel_set)random_below(&seed, KERNEL_SETS);
+    on.max_buffer = PICK(&seed, max_buffers);
+    const sample_kind kind = (sample_kind)random_below(&seed, SAMPLE_KINDS);
+    const shape size = draw_shape(&seed);
+    const char *settings = draw_settings(&seed, size.features);
+    const weight_kind weights = (weight_kind)random_below(&seed, 2 * (size_t)WEIGHT_KINDS);
+    printf("draw %zu: %s, float%d, kernel set %d\n", (size_t)number, sample_name(kind),
+           on.type == KMCL_FLOAT32 ? 32 : 64, on.kernels);
+
+    problem task = sample_problem(kind, on.type, size, seed);
+    if (weights < WEIGHT_KINDS)
+        task.weights = sample_weights(weights, on.type, size.rows, seed + 1);
+    const outcome found = fit_as_reference(on, task, 1 + random_below(&seed, 12), settings);
+    assert_memory_equal(predict(on, found.model, task.data, settings), found.labels,
+                        size.rows * sizeof(int32_t));
+
+    task.start = (matrix){0};
+    const char *seeded = scoped_text("clusters=%zu max_iter=9 seed=%zu init=%s", size.clusters,
+                                     (size_t)number, number % 4 ? "kmeans++" : "random");
+    assert_no_fault(
+        outcome_difference(fit((rig){.type = on.type}, task, seeded),
+                           fit(on, task, scoped_text("%s %s", seeded, settings))),
+        scoped_text("%zu x %zu, \"%s %s\"", size.rows, size.features, seeded, settings));
+}
+
+static void random_draws(rig on)
+{
+    (void)on;
+    const size_t first = number_from("KMEANS_CL_TEST_SEED", 0);
+    const size_t draws = number_from("KMEANS_CL_TEST_DRAWS", DEFAULT_DRAWS);
+    assert_true(draws > 0);
+    for (size_t number = first; number < first + draws; number++) {
+        run_draw(number);
+        scope_end();
+    }
+}
+
+const test property_tests[] = {
+    TEST(random_draws, ONCE),
+    {0},
+};

@@ -1,0 +1,52 @@
+/* Every portable kernel on inputs small enough for Oclgrind, which looks for data races and bad
+ * accesses while these run. */
+#include "groups.h"
+
+static void strategies(rig on)
+{
+    problem task = sample_problem(SAMPLE_DUPLICATE_START, on.type, (shape){301, NARROW, 4}, 1);
+    for (size_t i = 0; kmcl_strategy_at(i); i++) {
+        const char *settings =
+            scoped_text("labeling.method=direct strategy=%s", kmcl_strategy_at(i)->name);
+        fit_as_reference(on, task, 2, scoped_text("%s pipeline=three_stage", settings));
+        fit_as_reference(on, task, 2, settings);
+    }
+}
+
+static void weights_and_chunks(rig on)
+{
+    on.max_buffer = 4096;
+    problem task = sample_problem(SAMPLE_OUTLIERS, on.type, (shape){401, NARROW, 4}, 1);
+    task.weights = sample_weights(WEIGHTS_WIDE, on.type, task.data.rows, 1);
+    fit_as_reference(on, task, 2, "");
+}
+
+static void labeling(rig on)
+{
+    const problem task = sample_problem(SAMPLE_NEAR_TIES, on.type, (shape){71, WIDE, 9}, 1);
+    for (const char *const *method = labeling_methods(WIDE); *method; method++)
+        fit_as_reference(on, task, 2, scoped_text("labeling.method=%s", *method));
+}
+
+static void seeding_and_applying(rig on)
+{
+    problem task = sample_problem(SAMPLE_BLOBS, on.type, (shape){301, NARROW, 0}, 1);
+    const outcome found = fit(on, (problem){.data = task.data}, "clusters=3 max_iter=1");
+    task.start = found.centroids;
+    const outcome expected = reference_assign(task);
+    assert_near(found.inertia, expected.inertia, 0);
+    assert_memory_equal(predict(on, found.model, task.data, ""), expected.labels,
+                        task.data.rows * sizeof(int32_t));
+    const matrix distances = matrix_zeros(on.type, task.data.rows, 3);
+    assert_ok(kmcl_transform(found.model, data_of(on, task.data), distances.values));
+    const double last = matrix_at(distances, 300, 2);
+    assert_near(last * last, reference_distance(task.data, 300, task.start, 2).value, 1e-6);
+}
+
+const test race_tests[] = {
+    TEST(strategies, ON_PORTABLE_GPU | ON_PORTABLE_CPU | IN_FLOAT32),
+    TEST(weights_and_chunks, ON_PORTABLE_GPU | ON_PORTABLE_CPU | IN_FLOAT64),
+    TEST(labeling, ON_PORTABLE_GPU | ON_PORTABLE_CPU | IN_FLOAT32),
+    TEST(seeding_and_applying, ON_PORTABLE_GPU | ON_PORTABLE_CPU | IN_FLOAT32),
+    {0},
+};

@@ -1,0 +1,224 @@
+#include "harness.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MAX_CONTEXTS = 64,
+    MIN_PROJECTED_FEATURES = 32,
+};
+
+static struct {
+    rig key;
+    kmcl_context *context;
+} contexts[MAX_CONTEXTS];
+static size_t context_count;
+
+void check_no_fault(const char *fault, const char *subject, const char *file, int line)
+{
+    if (fault) {
+        print_error("%s: %s\n", subject, fault);
+        _fail(file, line);
+    }
+}
+
+const char *refusal_fault(kmcl_status found, kmcl_status expected, const char *const *texts)
+{
+    if (found != expected)
+        return scoped_text("status %d, not %d (%s)", found, expected,
+                           found == KMCL_OK ? "no error" : kmcl_last_error());
+    for (; *texts; texts++)
+        if (!strcasestr(kmcl_last_error(), *texts))
+            return scoped_text("\"%s\" does not mention \"%s\"", kmcl_last_error(), *texts);
+    return NULL;
+}
+
+const char *nearness_fault(double found, double expected, double tolerance)
+{
+    if (fabs(found - expected) <= tolerance * fabs(expected))
+        return NULL;
+    return scoped_text("%.17g is not within %g of %.17g", found, tolerance, expected);
+}
+
+double epsilon_of(kmcl_type type)
+{
+    return type == KMCL_FLOAT32 ? FLT_EPSILON : DBL_EPSILON;
+}
+
+static void set_variable(const char *name, const char *value)
+{
+    assert_int_equal(value ? setenv(name, value, 1) : unsetenv(name), 0);
+}
+
+static kmcl_context *create_context(rig on)
+{
+    static const char *const families[KERNEL_SETS] = {NULL, "gpu", "cpu"};
+    set_variable("KMEANS_CL_KERNELS", families[on.kernels]);
+    set_variable("KMEANS_CL_PORTABLE", families[on.kernels] ? "1" : NULL);
+    set_variable("KMEANS_CL_MAX_BUFFER", on.max_buffer ? scoped_text("%zu", on.max_buffer) : NULL);
+
+    kmcl_options *options = options_of("");
+    const char *device = on.device ? on.device : getenv("KMEANS_CL_TEST_DEVICE");
+    if (device)
+        assert_ok(kmcl_options_set(options, "device", device));
+    kmcl_context *context = NULL;
+    assert_ok(kmcl_context_create(options, &context));
+    return context;
+}
+
+kmcl_context *context_of(rig on)
+{
+    for (size_t i = 0; i < context_count; i++) {
+        const rig key = contexts[i].key;
+        if (key.kernels == on.kernels && key.max_buffer == on.max_buffer && key.device == on.device)
+            return contexts[i].context;
+    }
+    assert_true(context_count < MAX_CONTEXTS);
+    contexts[context_count].key = on;
+    contexts[context_count].context = create_context(on);
+    return contexts[context_count++].context;
+}
+
+void forget_contexts(void)
+{
+    while (context_count)
+        kmcl_context_free(contexts[--context_count].context);
+}
+
+bool runs_gpu_kernels(rig on)
+{
+    if (on.kernels == KERNELS_NATIVE)
+        return kmcl_context_device(context_of(on))->kind != KMCL_DEVICE_CPU;
+    return on.kernels == KERNELS_PORTABLE_GPU;
+}
+
+static void release_options(void *options)
+{
+    kmcl_options_free(options);
+}
+
+static void release_data(void *data)
+{
+    kmcl_data_free(data);
+}
+
+static void release_model(void *model)
+{
+    kmcl_model_free(model);
+}
+
+static void release_result(void *result)
+{
+    kmcl_result_free(result);
+}
+
+kmcl_options *options_of(const char *settings)
+{
+    kmcl_options *options = NULL;
+    assert_ok(kmcl_options_create(&options));
+    scoped(options, release_options);
+    char *rest = scoped_text("%s", settings);
+    for (char *value = NULL; (value = strtok_r(rest, " ", &rest));) {
+        const char *key = strsep(&value, "=");
+        assert_ok(kmcl_options_set(options, key, value));
+    }
+    return options;
+}
+
+static kmcl_layout layout_of(matrix values)
+{
+    return kmcl_row_major(values.type, values.rows, values.columns);
+}
+
+kmcl_data *data_of(rig on, matrix values)
+{
+    kmcl_data *data = NULL;
+    if (values.values)
+        assert_ok(
+            kmcl_data_from_host(context_of(on), values.values, layout_of(values), NULL, &data));
+    return scoped(data, release_data);
+}
+
+kmcl_model *model_of(matrix centroids)
+{
+    kmcl_model *model = NULL;
+    if (centroids.values)
+        assert_ok(kmcl_model_create(centroids.values, layout_of(centroids), &model));
+    return scoped(model, release_model);
+}
+
+outcome outcome_of(kmcl_result *result)
+{
+    scoped(result, release_result);
+    const kmcl_summary *summary = kmcl_result_summary(result);
+    const kmcl_model *model = kmcl_result_model(result);
+    const matrix centroids =
+        matrix_zeros(kmcl_model_precision(model), summary->clusters, summary->features);
+    memcpy(centroids.values, kmcl_model_centroids(model), matrix_bytes(centroids));
+
+    outcome found = outcome_create(summary->points, centroids);
+    assert_ok(kmcl_result_labels(result, found.labels));
+    memcpy(found.masses, summary->masses, summary->clusters * sizeof(double));
+    found.clusters_in_use = summary->clusters_in_use;
+    found.inertia = summary->inertia;
+    found.iterations = summary->iterations;
+    found.converged = summary->converged;
+    found.summary = summary;
+    found.model = model;
+    return found;
+}
+
+kmcl_status try_fit(rig on, problem task, const char *settings, outcome *found)
+{
+    const kmcl_fit_extras extras = {
+        .weights = data_of(on, task.weights),
+        .start = model_of(task.start),
+        .scaling = task.scaling,
+    };
+    kmcl_result *result = NULL;
+    const kmcl_status status =
+        kmcl_fit(data_of(on, task.data), options_of(settings), &extras, &result);
+    assert_true((status == KMCL_OK) == (result != NULL));
+    if (result && found)
+        *found = outcome_of(result);
+    else
+        kmcl_result_free(result);
+    return status;
+}
+
+outcome fit(rig on, problem task, const char *settings)
+{
+    outcome found = {0};
+    if (try_fit(on, task, settings, &found) != KMCL_OK)
+        FAIL("fit with \"%s\": %s", settings, kmcl_last_error());
+    return found;
+}
+
+int32_t *predict(rig on, const kmcl_model *model, matrix values, const char *settings)
+{
+    int32_t *labels = scoped_array(values.rows, sizeof(int32_t));
+    assert_ok(kmcl_predict(model, data_of(on, values), options_of(settings), labels));
+    return labels;
+}
+
+outcome fit_as_reference(rig on, problem task, size_t max_iter, const char *settings)
+{
+    const char *all = scoped_text("tol=0 max_iter=%zu %s", max_iter, settings);
+    const outcome found = fit(on, task, all);
+    const kmcl_plan plan = found.summary->plan;
+    assert_no_fault(outcome_difference(reference_fit(task, max_iter), found),
+                    scoped_text("%zu x %zu, k=%zu%s, max_buffer %zu, \"%s\" ran %s %s %s %s",
+                                task.data.rows, task.data.columns, task.start.rows,
+                                task.weights.values ? ", weighted" : "", on.max_buffer, all,
+                                plan.pipeline, plan.labeling, plan.mass_update,
+                                plan.centroid_update));
+    return found;
+}
+
+const char *const *labeling_methods(size_t features)
+{
+    static const char *const methods[] = {"projected", "sketch", "direct", NULL};
+    return features >= MIN_PROJECTED_FEATURES ? methods : methods + 1;
+}

@@ -1,0 +1,18 @@
+/* Memory and handles that last until the running test ends, however it ends. */
+#ifndef TESTS_SCOPE_H
+#define TESTS_SCOPE_H
+
+#include <stddef.h>
+
+/* Returns `item`. */
+void *scoped(void *item, void (*release)(void *item));
+
+/* Zeroed. */
+void *scoped_array(size_t count, size_t size);
+
+char *scoped_text(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Releases everything, the newest first. */
+void scope_end(void);
+
+#endif
