@@ -20,6 +20,7 @@ add_project_arguments(
 
 math_dep = cc.find_library('m', required: false)
 threads_dep = dependency('threads')
+dl_dep = dependency('dl')
 opencl_dep = dependency('OpenCL')
 yaml_dep = dependency('yaml-0.1')
 jansson_dep = dependency('jansson')
@@ -31,13 +32,18 @@ library_sources = []
 subdir('src/base')
 subdir('src/config')
 subdir('src/model')
+subdir('kernels')
+subdir('src/runtime')
+subdir('src/primitives')
+subdir('src/strategies')
+subdir('src/labeling')
 subdir('src/engine')
 
 libkmeans_cl = both_libraries(
   'kmeans_cl',
   library_sources,
   include_directories: [public_include, private_include],
-  dependencies: [math_dep, threads_dep, opencl_dep, yaml_dep, jansson_dep],
+  dependencies: [math_dep, threads_dep, dl_dep, opencl_dep, yaml_dep, jansson_dep],
   gnu_symbol_visibility: 'hidden',
   version: meson.project_version(),
   install: true,

@@ -6,3 +6,5 @@ test_environment.set('POCL_SIGFPE_HANDLER', '0')
 
 add_test_setup('default', is_default: true, exclude_suites: ['slow'], env: test_environment)
 add_test_setup('slow', env: test_environment)
+subdir('support')
+subdir('engine')

@@ -1,0 +1,15 @@
+library_sources += files(
+  'data.c',
+  'fit.c',
+  'inertia.c',
+  'labels.c',
+  'lloyd.c',
+  'pipeline.c',
+  'plan.c',
+  'predict.c',
+  'problem.c',
+  'refill.c',
+  'result.c',
+  'seed_greedy.c',
+  'seed_random.c',
+)

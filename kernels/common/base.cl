@@ -1,0 +1,112 @@
+/* What every kernel file starts from.
+ *
+ * The host defines LOCAL_SIZE and the target: CPU_KERNELS (a few work-items with long vectors, not
+ * many in groups), FLOAT_LANES, PORTABLE, TENSOR_CORES and HAS_VNNI. Kernels loop over their tasks,
+ * so that any global size is correct. */
+#pragma OPENCL FP_CONTRACT OFF
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+
+#define KERNEL kernel __attribute__((reqd_work_group_size(LOCAL_SIZE, 1, 1))) void
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("unroll")
+#define ROLLED _Pragma("unroll 1")
+
+#define JOIN_EXPANDED(a, b) a##b
+#define JOIN(a, b) JOIN_EXPANDED(a, b)
+
+/* VECTOR(float, n) is floatn, and plain float for n = 1. It serves convert_ and as_ too. */
+#define VECTOR(name, lanes) JOIN(name, JOIN(SUFFIX_, lanes))
+#define SUFFIX_1
+#define SUFFIX_2 2
+#define SUFFIX_4 4
+#define SUFFIX_8 8
+#define SUFFIX_16 16
+
+/* Unaligned access, for n = 1 too. */
+#define LOAD(lanes, pointer) JOIN(LOAD_, lanes)(0, pointer)
+#define LOAD_1(offset, pointer) (pointer)[offset]
+#define LOAD_2 vload2
+#define LOAD_4 vload4
+#define LOAD_8 vload8
+#define LOAD_16 vload16
+#define STORE(lanes, value, pointer) JOIN(STORE_, lanes)(value, 0, pointer)
+#define STORE_1(value, offset, pointer) ((pointer)[offset] = (value))
+#define STORE_2 vstore2
+#define STORE_4 vstore4
+#define STORE_8 vstore8
+#define STORE_16 vstore16
+
+/* Folds a vector's lanes as a binary tree, with `join` a macro or function of two values. */
+#define FOLD(lanes, join, v) JOIN(FOLD_, lanes)(join, v)
+#define FOLD_1(join, v) (v)
+#define FOLD_2(join, v) join((v).s0, (v).s1)
+#define FOLD_4(join, v) FOLD_2(join, join((v).lo, (v).hi))
+#define FOLD_8(join, v) FOLD_4(join, join((v).lo, (v).hi))
+#define FOLD_16(join, v) FOLD_8(join, join((v).lo, (v).hi))
+#define ADD(a, b) ((a) + (b))
+#define OR(a, b) ((a) | (b))
+#define LESSER(a, b) ((a) < (b) ? (a) : (b))
+#define GREATER(a, b) ((a) > (b) ? (a) : (b))
+
+#define DIVIDE_UP(value, step) (((value) + (step)-1) / (step))
+
+#if CPU_KERNELS && !PORTABLE && defined(__SSE2__) && defined(__clang__)
+#define X86 1
+#define PREFETCH(pointer) __builtin_prefetch((const void *)(size_t)(pointer))
+#else
+#define X86 0
+#define PREFETCH(pointer)
+#endif
+
+/* Doubles that a work-item handles at once. */
+#if CPU_KERNELS
+#define DOUBLE_LANES 8
+#else
+#define DOUBLE_LANES 1
+#endif
+
+/* KMCL_ROW_BLOCK: per-row arrays are padded to a multiple of it. */
+#define ROW_BLOCK 128
+
+#define ITEM ((uint)get_global_id(0))
+#define ITEMS ((uint)get_global_size(0))
+#define LOCAL_ITEM ((uint)get_local_id(0))
+
+INLINE uint lowest_bit(ulong bits)
+{
+#if X86
+    return __builtin_ctzl(bits);
+#else
+    return 63 - (uint)clz(bits & -bits);
+#endif
+}
+
+/* For -1022 <= exponent <= 1023. */
+INLINE double power_of_two(int exponent)
+{
+    return as_double((ulong)(exponent + 1023) << 52);
+}
+
+/* The tasks of one of `workers`: runs of `length`, `stride` apart. A CPU thread takes long runs so
+ * that it streams, but several, so that an uneven stretch of the data is shared. */
+typedef struct {
+    uint first;
+    uint length;
+    uint stride;
+} share;
+
+INLINE share share_of(uint tasks, uint worker, uint workers, uint longest_run)
+{
+    const uint length = CPU_KERNELS ? clamp(tasks / workers / 16, 1u, longest_run) : 1;
+    return (share){worker * length, length, workers * length};
+}
+
+#if CPU_KERNELS
+#define FOR_SHARE(task, tasks, mine)                                                               \
+    for (uint run = (mine).first; run < (tasks); run += (mine).stride)                             \
+        for (uint task = run, end = min(run + (mine).length, (uint)(tasks)); task < end; task++)
+#else
+#define FOR_SHARE(task, tasks, mine)                                                               \
+    for (uint task = (mine).first; task < (tasks); task += (mine).stride)
+#endif

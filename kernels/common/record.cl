@@ -1,0 +1,16 @@
+/* What an iteration reports; kmcl_record on the host. Several iterations are enqueued at once, and
+ * each does its work only if the one before left nothing for the host to decide. */
+#include "common/base.cl"
+
+#define SHIFT_LIMIT (1UL << 40)
+
+typedef struct {
+    ulong moved; /* rows that changed cluster */
+    ulong shift; /* within the tolerance if at most SHIFT_LIMIT */
+    ulong empty; /* clusters with no mass */
+} record;
+
+INLINE bool goes_on_after(global const record *last)
+{
+    return last->moved > 0 && last->shift > SHIFT_LIMIT && last->empty == 0;
+}

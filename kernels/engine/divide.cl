@@ -1,0 +1,120 @@
+/* Divides the exact sums by the exact masses, as docs/guarantees.md defines it. A team of TEAM
+ * work-items owns a cluster, and each takes SUM_LANES features at a time. Unlike float32's,
+ * float64's division is correctly rounded on every device. */
+#include "common/record.cl"
+#include "primitives/group.cl"
+#include "strategies/digits.cl"
+
+#define SIGNIFICAND ((1UL << 53) - 1)
+
+/* The magnitude is (high + low) * 2^(length - 1) units, cut to 106 bits; length is 0 for zero. */
+typedef struct {
+    sum_doubles high, low;
+    sum_longs length, sign;
+} leading_bits;
+
+typedef struct {
+    global const long *first;
+    uint stride;
+    int count;
+    int bits;
+    bool scalar; /* one number, for all lanes */
+} limbs;
+
+/* The next digit from the bottom of the number times (1 | sign). The top one keeps the carry. */
+INLINE sum_longs carried_digit(limbs number, int limb, sum_longs sign, sum_longs *carry)
+{
+    global const long *at = number.first + limb * number.stride;
+    const sum_longs stored = number.scalar ? (sum_longs)*at : *(global const sum_longs *)at;
+    const sum_longs value = *carry + ((stored ^ sign) - sign);
+    *carry = value >> number.bits;
+    return limb == number.count - 1 ? value : value & ((1L << number.bits) - 1);
+}
+
+INLINE leading_bits leading_bits_of(limbs number)
+{
+    sum_longs carry = 0;
+    for (int limb = 0; limb < number.count; limb++)
+        carried_digit(number, limb, 0, &carry);
+    const sum_longs sign = carry >> 63;
+
+    sum_longs length = 0;
+    carry = 0;
+    for (int limb = 0; limb < number.count; limb++) {
+        const sum_longs digit = carried_digit(number, limb, sign, &carry);
+        length = digit != 0 ? limb * number.bits + 64 - clz(digit) : length;
+    }
+
+    sum_bits high = 0, low = 0;
+    carry = 0;
+    for (int limb = 0; limb < number.count; limb++) {
+        const sum_bits digit = as_sum_bits(carried_digit(number, limb, sign, &carry));
+        high |= shifted(digit, limb * number.bits + 53 - length);
+        low |= shifted(digit, limb * number.bits + 106 - length);
+    }
+    return (leading_bits){convert_sum_doubles(as_sum_longs(high)) * 0x1p-52,
+                          convert_sum_doubles(as_sum_longs(low & SIGNIFICAND)) * 0x1p-105, length,
+                          sign};
+}
+
+/* In two steps, of which only the second can round. */
+INLINE sum_doubles times_power_of_two(sum_doubles value, sum_longs exponent)
+{
+    exponent = max(exponent, (sum_longs)-2000);
+    const sum_longs first = exponent >> 1;
+    return value * as_sum_doubles((first + 1023) << 52) *
+           as_sum_doubles((exponent - first + 1023) << 52);
+}
+
+INLINE sum_reals mean_of(leading_bits sum, leading_bits mass, sum_format format)
+{
+    const sum_doubles quotient = sum.high / mass.high;
+    const sum_doubles rest =
+        fma(-quotient, mass.low, fma(-quotient, mass.high, sum.high) + sum.low);
+    const sum_doubles mean = times_power_of_two(
+        quotient + rest / mass.high, sum.length - mass.length + format.sum_base - format.mass_base);
+    return VECTOR(JOIN(convert_, real), SUM_LANES)(sum.length == 0 ? (sum_doubles)0
+                                                   : sum.sign != 0 ? -mean
+                                                                   : mean);
+}
+
+/* The squared shift in whole units, so that it sums in any order; past the limit it saturates. */
+INLINE sum_longs shift_units(sum_reals before, sum_reals after, double shift_scale)
+{
+    const sum_doubles shift = convert_sum_doubles(after) - convert_sum_doubles(before);
+    const sum_doubles scaled = shift == 0 ? (sum_doubles)0 : shift * shift_scale;
+    return VECTOR(convert_long, SUM_LANES)(LESSER(scaled * scaled, (sum_doubles)(SHIFT_LIMIT + 1)));
+}
+
+KERNEL divide_sums(global const long *totals, sum_format format, uint clusters,
+                   global const real *centroids, global real *means, double shift_scale,
+                   global record *records, uint slot)
+{
+    local uint scratch[4];
+    clusters = goes_on_after(records + slot - 1) ? clusters : 0;
+    const uint member = ITEM % TEAM;
+    sum_longs shift = 0;
+    uint empty = 0;
+    const share mine = share_of(clusters, ITEM / TEAM, ITEMS / TEAM, 64);
+    FOR_SHARE (cluster, clusters, mine) {
+        const leading_bits mass = leading_bits_of(
+            (limbs){totals + cluster * format.mass_limbs, 1, format.mass_limbs, format.bits, true});
+        const bool has_mass = FOLD(SUM_LANES, OR, mass.length) != 0;
+        empty += !has_mass && member == 0;
+        global const long *sums =
+            totals + format.sums_start + cluster * format.sum_limbs * SUM_PITCH;
+        for (uint j = member * SUM_LANES; j < FEATURES; j += TEAM * SUM_LANES) {
+            const sum_reals before = load_sum_reals(ROW(centroids, cluster), j);
+            const limbs sum = {sums + j, SUM_PITCH, format.sum_limbs, format.bits, false};
+            const sum_reals after = has_mass ? mean_of(leading_bits_of(sum), mass, format) : before;
+            shift =
+                min(shift + shift_units(before, after, shift_scale), (sum_longs)(SHIFT_LIMIT + 1));
+            real lanes[SUM_LANES];
+            STORE(SUM_LANES, after, lanes);
+            for (uint lane = 0; lane < SUM_LANES && j + lane < FEATURES; lane++)
+                ROW(means, cluster)[j + lane] = lanes[lane];
+        }
+    }
+    group_add(&records[slot].shift, FOLD(SUM_LANES, ADD, shift), scratch);
+    group_add(&records[slot].empty, empty, scratch + 2);
+}

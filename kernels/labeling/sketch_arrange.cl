@@ -1,0 +1,57 @@
+/* Lays the centroids' sketches out for scoring: negated, in panels of PANEL centroids, padded with
+ * centroids that nothing is near. A task is one pair of coordinates of one centroid. */
+#include "labeling/sketch.cl"
+#include "primitives/group.cl"
+
+#define PAIRS (SKETCH_PITCH / 2)
+
+INLINE void place_pair(global uint *panel, uint column, uint pair, ushort2 coordinates)
+{
+#if CPU_KERNELS
+    /* [pair][column] of two shorts. */
+    panel[pair * PANEL + column] = as_uint(-as_short2(coordinates));
+#elif TENSOR_CORES
+    /* [step][column tile][lane][word], as mma wants its second operand; see sketch_scores_gpu.cl.
+     */
+    const uint words = SKETCH_PITCH == 16 ? 2 : 4;
+    const uint slot = column % (PANEL / 4);
+    const uint lane = (column / (PANEL / 4) * 2 + slot % 2) * 4 + pair / words % 4;
+    panel[((pair / (4 * words) * (PANEL / 8) + slot / 2) * 32 + lane) * words + pair % words] =
+        as_uint(coordinates) ^ 0x80008000;
+#else
+    /* [coordinate][column] of floats. */
+    const float2 values = -vload_half2(0, (const half *)&coordinates);
+    panel[2 * pair * PANEL + column] = as_uint(values.x);
+    panel[(2 * pair + 1) * PANEL + column] = as_uint(values.y);
+#endif
+}
+
+#define PANEL_WORDS ((size_t)PANEL * PAIRS * (CPU_KERNELS || TENSOR_CORES ? 1 : 2))
+
+/* `largest` starts zeroed. */
+KERNEL arrange_centroids(global const ushort2 *sketches, global const float2 *extents,
+                         uint clusters, uint padded, global uint *panels, global uint *biases,
+                         global centroid_extents *largest)
+{
+    local uint scratch[3];
+    const uint team = CPU_KERNELS ? 1 : 8;
+    float length = 0, radius = 0, relative_radius = 0;
+    const share mine = share_of(padded, ITEM / team, ITEMS / team, PANEL);
+    FOR_SHARE (cluster, padded, mine) {
+        const bool is_real = cluster < clusters;
+        for (uint pair = ITEM % team; pair < PAIRS; pair += team)
+            place_pair(panels + cluster / PANEL * PANEL_WORDS, cluster % PANEL, pair,
+                       is_real ? sketches[(size_t)cluster * PAIRS + pair] : (ushort2)0);
+        const float2 extent = is_real ? extents[cluster] : (float2)0;
+        const float bias = is_real ? extent.x / 2 : 1.05f * SCORE_CAP;
+        if (ITEM % team == 0)
+            biases[cluster] = CPU_KERNELS ? (uint)bias : as_uint(bias);
+        const float own_length = sqrt(extent.x);
+        length = fmax(length, own_length * (1 + LENGTH_ERROR));
+        radius = fmax(radius, extent.y);
+        relative_radius = fmax(relative_radius, extent.y / (own_length + 1) * (1 + LENGTH_ERROR));
+    }
+    group_max(&largest->length, as_uint(length), scratch);
+    group_max(&largest->radius, as_uint(radius), scratch + 1);
+    group_max(&largest->relative_radius, as_uint(relative_radius), scratch + 2);
+}

@@ -1,0 +1,81 @@
+/* From scores to distances and back, by the inequalities of sketch.cl, for BOUND_LANES rows. */
+#include "common/distance.cl"
+#include "labeling/sketch.cl"
+
+typedef VECTOR(float, BOUND_LANES) floats;
+
+/* Covers the canonical distance's own error, twice 67 roundoffs in the square, and all rounding in
+ * this file that is relative to a distance. */
+#define MARGIN (1 + 0x1p-15f)
+
+typedef struct {
+    float length, radius, relative_radius;
+} centroid_limits;
+
+INLINE centroid_limits limits_of(global const centroid_extents *extents)
+{
+    return (centroid_limits){as_float(extents->length), as_float(extents->radius),
+                             as_float(extents->relative_radius)};
+}
+
+typedef struct {
+    floats square, length, radius;
+} row_extent;
+
+INLINE row_extent extent_of(floats square, floats radius)
+{
+    return (row_extent){square, sqrt(square) * (MARGIN + LENGTH_ERROR), radius};
+}
+
+/* For any centroid whose sketch lies within `gap` of the row's: its greatest length. */
+INLINE floats centroid_length(row_extent row, centroid_limits limits, floats gap)
+{
+    return LESSER(row.length + gap, (floats)limits.length);
+}
+
+INLINE floats score_slack(row_extent row, floats centroid_length)
+{
+    const floats both = row.length + centroid_length;
+    return both * both * (SCORE_ERROR / 2 * MARGIN) + (CPU_KERNELS ? 2 : 0x1p-20f);
+}
+
+INLINE floats centroid_radius(centroid_limits limits, floats length)
+{
+    return LESSER(limits.relative_radius * (length + 1), (floats)limits.radius);
+}
+
+/* An upper bound on the scaled distance to a centroid of this score, or infinity if the sketches
+ * may be closer than the points. */
+INLINE floats reach_of_score(row_extent row, centroid_limits limits, floats score)
+{
+    if (PROJECTED)
+        return INFINITY;
+    const floats square = GREATER(row.square + 2 * score, (floats)0);
+    /* gap <= sqrt(square + 2) + sqrt(SCORE_ERROR) * (2 |px| + gap), solved for gap. */
+    const float root = sqrt(SCORE_ERROR) * MARGIN;
+    const floats rough_gap = (sqrt(square + 2) + 2 * root * row.length) * (MARGIN / (1 - root));
+    const floats length = centroid_length(row, limits, rough_gap);
+    const floats reach =
+        sqrt(square + 2 * score_slack(row, length)) + row.radius + centroid_radius(limits, length);
+    /* A point that was pulled in lies on the ball. */
+    return GREATER(row.length, length) < 0.9f * SKETCH_BALL ? reach : (floats)INFINITY;
+}
+
+INLINE float reach_of_distance(distance_value distance, double scale)
+{
+    return (float)(sqrt((double)distance.value) * power_of_two(distance.exponent / 2) * scale);
+}
+
+/* A centroid of a higher score is farther than `reach`, by the canonical distance too. */
+INLINE floats score_limit(row_extent row, centroid_limits limits, floats reach)
+{
+    const floats near = reach * MARGIN + row.radius;
+    /* rc <= relative_radius * (|px| + near + rc + 1), so rc is at most twice the rest. */
+    const floats rough_radius =
+        limits.relative_radius < 0.5f
+            ? LESSER(2 * limits.relative_radius * (row.length + near + 1), (floats)limits.radius)
+            : (floats)limits.radius;
+    const floats length = centroid_length(row, limits, near + rough_radius);
+    const floats gap = (near + centroid_radius(limits, length)) * MARGIN;
+    return LESSER((gap * gap - row.square) / 2 + score_slack(row, length), (floats)SCORE_CAP);
+}

@@ -1,0 +1,75 @@
+/* Rounds points to sketches (see sketch.cl) and measures their extents. A team owns a point. */
+#include "common/distance.cl"
+#include "labeling/sketch.cl"
+
+#define member_floats VECTOR(float, MEMBER_LANES)
+#define MY_FEATURE(first) ((first) + DISTANCE_MEMBER * MEMBER_LANES)
+
+typedef struct {
+    float exact_square, rounded_square, error_square;
+} squares;
+
+INLINE float sum_of_floats(member_floats v)
+{
+    return (float)team_sum((real)FOLD(MEMBER_LANES, ADD, v));
+}
+
+/* Stores the rounded values, and returns them. */
+INLINE member_floats round_and_store(member_floats exact, global ushort *sketch)
+{
+#if CPU_KERNELS
+    const float rounder = 0x1.8p23f;
+    const member_floats shifted = exact + rounder;
+    vstore16(convert_ushort16(as_uint16(shifted)), 0, sketch);
+    return shifted - rounder;
+#else
+    VECTOR(ushort, MEMBER_LANES) halves;
+    JOIN(vstore_half, MEMBER_LANES)(exact, 0, (half *)&halves);
+    *(global VECTOR(ushort, MEMBER_LANES) *)sketch = halves;
+    return JOIN(vload_half, MEMBER_LANES)(0, (const half *)&halves);
+#endif
+}
+
+INLINE squares round_point(global const real *x, global const real *origin, real scale,
+                           float shrink, global ushort *sketch)
+{
+    member_floats exact_square = 0, rounded_square = 0, error_square = 0;
+    _Pragma("unroll 4")
+    for (uint first = 0; first < SKETCH_PITCH; first += 16) {
+        member_lanes mapped = load_member_lanes(x, MY_FEATURE(first));
+        if (!PROJECTED) {
+            mapped = (mapped - load_member_lanes(origin, MY_FEATURE(first))) * scale;
+            mapped = LESSER(mapped, (member_lanes)SKETCH_BALL);
+            mapped = GREATER(mapped, (member_lanes)-SKETCH_BALL);
+        }
+        const member_floats exact = VECTOR(convert_float, MEMBER_LANES)(mapped) * shrink;
+        const member_floats rounded = round_and_store(exact, sketch + MY_FEATURE(first));
+        exact_square = fma(exact, exact, exact_square);
+        rounded_square = fma(rounded, rounded, rounded_square);
+        error_square = fma(exact - rounded, exact - rounded, error_square);
+    }
+    return (squares){sum_of_floats(exact_square), sum_of_floats(rounded_square),
+                     sum_of_floats(error_square)};
+}
+
+/* `input_error` is how far the input may be off, relative to its length. */
+KERNEL make_sketches(global const real *restrict points, uint count,
+                     global const real *restrict origin, double scale, float input_error,
+                     global ushort *restrict sketches, global float2 *restrict extents)
+{
+    const share mine = share_of(count, ITEM / DISTANCE_TEAM, ITEMS / DISTANCE_TEAM, 16384);
+    FOR_SHARE (point, count, mine) {
+        global ushort *sketch = sketches + (size_t)point * SKETCH_PITCH;
+        squares found = round_point(ROW(points, point), origin, (real)scale, 1, sketch);
+        const float length = sqrt(found.exact_square);
+        float drift = input_error + 4 * FLOAT_ROUNDOFF;
+        if (length * (1 + LENGTH_ERROR) > SKETCH_BALL) {
+            found = round_point(ROW(points, point), origin, (real)scale,
+                                fmin(SKETCH_BALL / length, 1), sketch);
+            drift += LENGTH_ERROR;
+        }
+        const float radius = sqrt(found.error_square) + LESSER(length, SKETCH_BALL) * drift;
+        if (DISTANCE_MEMBER == 0)
+            extents[point] = (float2)(found.rounded_square, radius * (1 + LENGTH_ERROR) + 0x1p-30f);
+    }
+}

@@ -1,0 +1,89 @@
+/* Projects points for their sketches (see sketch.cl): SKETCH_WIDTH - 1 principal coordinates, then
+ * the length of what they leave out. That length is a difference of squares, hence doubles.
+ *
+ * A work-item owns POINTS points, and makes 16 coordinates at a time. The axes are orthonormal, and
+ * laid out as [SKETCH_WIDTH / 16][FEATURES rounded up to 16][16]; the last is zero. */
+#include "common/real.cl"
+#include "labeling/sketch.cl"
+
+#if CPU_KERNELS
+#define POINTS (FLOAT_LANES == 16 ? 8 : FLOAT_LANES / 4)
+#define STEP 16
+#else
+#define POINTS 2
+#define STEP 4
+#endif
+#define AXIS_PITCH (DIVIDE_UP(FEATURES, 16) * 16)
+
+typedef VECTOR(double, STEP) step_doubles;
+DEFINE_FEATURE_LOADER(load_step, STEP)
+
+INLINE step_doubles mapped_step(global const real *x, global const real *origin, double scale,
+                                uint first)
+{
+    const step_doubles mapped = (VECTOR(convert_double, STEP)(load_step(x, first)) -
+                                 VECTOR(convert_double, STEP)(load_step(origin, first))) *
+                                scale;
+    const step_doubles capped = LESSER(mapped, (step_doubles)SKETCH_BALL);
+    return GREATER(capped, (step_doubles)-SKETCH_BALL);
+}
+
+KERNEL project_points(global const real *restrict points, uint count,
+                      global const real *restrict origin, double scale,
+                      global const double16 *restrict axes, global float16 *restrict projected)
+{
+    const uint panels = SKETCH_WIDTH / 16;
+    const uint batches = DIVIDE_UP(count, POINTS);
+    const share mine = share_of(batches, ITEM, ITEMS, 256);
+    FOR_SHARE (batch, batches, mine) {
+        global const real *x[POINTS];
+        double left_out[POINTS];
+        UNROLLED
+        for (uint p = 0; p < POINTS; p++) {
+            x[p] = ROW(points, min(batch * POINTS + p, count - 1));
+            step_doubles square = 0;
+            ROLLED
+            for (uint first = 0; first < FEATURES; first += STEP) {
+                const step_doubles mapped = mapped_step(x[p], origin, scale, first);
+                square = fma(mapped, mapped, square);
+            }
+            left_out[p] = FOLD(STEP, ADD, square);
+        }
+
+        ROLLED
+        for (uint panel = 0; panel < panels; panel++) {
+            double16 sums[POINTS];
+            UNROLLED
+            for (uint p = 0; p < POINTS; p++)
+                sums[p] = 0;
+            ROLLED
+            for (uint first = 0; first < FEATURES; first += STEP) {
+                double mapped[POINTS][STEP];
+                UNROLLED
+                for (uint p = 0; p < POINTS; p++)
+                    STORE(STEP, mapped_step(x[p], origin, scale, first), mapped[p]);
+#if CPU_KERNELS
+                ROLLED
+#else
+                UNROLLED
+#endif
+                for (uint j = 0; j < STEP; j++) {
+                    const double16 axis = axes[(size_t)panel * AXIS_PITCH + first + j];
+                    UNROLLED
+                    for (uint p = 0; p < POINTS; p++)
+                        sums[p] = fma((double16)mapped[p][j], axis, sums[p]);
+                }
+            }
+            UNROLLED
+            for (uint p = 0; p < POINTS; p++) {
+                const double16 squares = sums[p] * sums[p];
+                left_out[p] -= FOLD(16, ADD, squares);
+                if (panel == panels - 1)
+                    sums[p].sf = sqrt(GREATER(left_out[p], 0.0));
+                if (batch * POINTS + p < count)
+                    projected[(size_t)(batch * POINTS + p) * panels + panel] =
+                        convert_float16(sums[p]);
+            }
+        }
+    }
+}

@@ -1,0 +1,72 @@
+/* Moving a row between clusters, on whichever strategy's table was included before. Both pipelines
+ * update through these two functions. Cells outside the table's tile are left to another launch. */
+#include "common/labels.cl"
+
+/* Loads issued before the first is used: a GPU would otherwise wait for each in turn. */
+#define LOADS_AHEAD (CPU_KERNELS ? 1 : LESSER(4, DIVIDE_UP(FEATURES, TEAM)))
+
+#ifndef TABLE_ADDS_VECTORS
+INLINE void table_add_vector(const table *t, uint cell, sum_longs values)
+{
+    long lanes[SUM_LANES];
+    STORE(SUM_LANES, values, lanes);
+    UNROLLED
+    for (uint lane = 0; lane < SUM_LANES; lane++)
+        table_add(t, cell + lane, lanes[lane]);
+}
+#endif
+
+#define IN_TILE(t, cell) (!TILED || (cell) < (t)->cells)
+
+INLINE void move_mass(const table *t, sum_format format, real weight, uint from, uint to)
+{
+    const int limbs = WEIGHTED ? format.mass_limbs : 1;
+    digit_source source = start_digits((sum_reals)weight, 1, limbs, format.mass_base, format.bits);
+    for (int limb = limbs - 1; limb >= 0; limb--) {
+        long lanes[SUM_LANES];
+        STORE(SUM_LANES, next_digits(&source, format.bits), lanes);
+        const long digit = WEIGHTED ? lanes[0] : 1;
+        const uint gains = to * limbs + limb - t->first;
+        const uint loses = from * limbs + limb - t->first;
+        if (IN_TILE(t, gains))
+            table_add(t, gains, digit);
+        if (from != NO_LABEL && IN_TILE(t, loses))
+            table_add(t, loses, -digit);
+    }
+}
+
+/* Called by the whole team. */
+INLINE void move_sums(const table *t, sum_format format, global const real *row, real weight,
+                      uint from, uint to)
+{
+    const uint span = format.sum_limbs * SUM_PITCH;
+    const uint gains = format.sums_start + to * span - t->first;
+    const uint loses = format.sums_start + from * span - t->first;
+    const uint reach = t->cells + span;
+    if (TILED && gains + span >= reach && (from == NO_LABEL || loses + span >= reach))
+        return;
+
+    const uint step = TEAM * SUM_LANES;
+    for (uint start = LOCAL_ITEM % TEAM * SUM_LANES; start < FEATURES;
+         start += LOADS_AHEAD * step) {
+        digit_source sources[LOADS_AHEAD];
+        UNROLLED
+        for (uint i = 0; i < LOADS_AHEAD; i++)
+            sources[i] = start_digits(load_sum_reals(row, start + i * step), weight,
+                                      format.sum_limbs, format.sum_base, format.bits);
+        ROLLED
+        for (int limb = format.sum_limbs - 1; limb >= 0; limb--) {
+            UNROLLED
+            for (uint i = 0; i < LOADS_AHEAD; i++) {
+                const sum_longs digits = next_digits(&sources[i], format.bits);
+                const uint cell = limb * SUM_PITCH + start + i * step;
+                if (FEATURES % (LOADS_AHEAD * step) && start + i * step >= FEATURES)
+                    continue;
+                if (IN_TILE(t, gains + cell))
+                    table_add_vector(t, gains + cell, digits);
+                if (from != NO_LABEL && IN_TILE(t, loses + cell))
+                    table_add_vector(t, loses + cell, -digits);
+            }
+        }
+    }
+}

@@ -1,0 +1,33 @@
+/* A table per work-group in local memory: the low words of [cell][copy], then the high words.
+ * Neighbouring teams use different copies, which lie in different banks. The group itself reduces
+ * its copies into the totals. */
+#include "primitives/group.cl"
+#include "strategies/table.cl"
+
+INLINE void table_open(table *t)
+{
+    for (uint word = LOCAL_ITEM; word < 2 * t->cells * t->copies; word += LOCAL_SIZE)
+        t->shared[word] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+}
+
+INLINE void table_add(const table *t, uint cell, long value)
+{
+    local uint *low = t->shared + cell * t->copies + (LOCAL_ITEM / TEAM & (t->copies - 1));
+    local_add(low, low + t->cells * t->copies, value);
+}
+
+INLINE void table_close(const table *t)
+{
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (uint cell = LOCAL_ITEM; cell < t->cells; cell += LOCAL_SIZE) {
+        ulong sum = 0;
+        for (uint copy = 0; copy < t->copies; copy++) {
+            local const uint *low =
+                t->shared + cell * t->copies + ((copy + cell) & (t->copies - 1));
+            sum += upsample(low[t->cells * t->copies], *low);
+        }
+        if (sum)
+            atom_add(t->totals + t->first + cell, (long)sum);
+    }
+}

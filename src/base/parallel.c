@@ -1,0 +1,45 @@
+#include "base/parallel.h"
+
+#include "base/sizes.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+
+typedef struct crew {
+    void (*run)(void *user, size_t worker, size_t task);
+    void *user;
+    size_t tasks;
+    atomic_size_t next_task;
+    atomic_size_t next_worker;
+} crew;
+
+static void *work(void *argument)
+{
+    crew *shared = argument;
+    const size_t worker = shared->next_worker++;
+    for (size_t task = shared->next_task++; task < shared->tasks; task = shared->next_task++)
+        shared->run(shared->user, worker, task);
+    return NULL;
+}
+
+static size_t usable_cores(void)
+{
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1;
+}
+
+void kmcl_parallel_for(size_t tasks, void (*run)(void *user, size_t worker, size_t task),
+                       void *user)
+{
+    crew shared = {.run = run, .user = user, .tasks = tasks};
+    const size_t workers =
+        tasks > 1 ? kmcl_min(kmcl_min(tasks, usable_cores()), KMCL_MAX_WORKERS) : 1;
+    pthread_t threads[KMCL_MAX_WORKERS];
+    size_t started = 0;
+    while (started + 1 < workers && pthread_create(&threads[started], NULL, work, &shared) == 0)
+        started++;
+    work(&shared);
+    while (started > 0)
+        pthread_join(threads[--started], NULL);
+}

@@ -1,0 +1,131 @@
+#include "base/hash.h"
+#include "base/layout.h"
+#include "engine/inertia.h"
+#include "engine/result.h"
+#include "engine/seed.h"
+#include "model/model.h"
+
+#include <math.h>
+
+static kmcl_status check_start(const kmcl_data *data, const kmcl_settings *settings,
+                               const kmcl_model *start)
+{
+    if (!start && settings->init == KMCL_INIT_FILE)
+        return KMCL_FAIL(KMCL_ERROR_OPTION, "init names a file, which only the command reads: give "
+                                            "the library the centroids as the start");
+    if (start && kmcl_model_features(start) != data->rows.features)
+        return KMCL_FAIL(KMCL_ERROR_INPUT, "the start has %zu features, but the data has %zu",
+                         kmcl_model_features(start), data->rows.features);
+    if (start && settings->clusters && settings->clusters != kmcl_model_clusters(start))
+        return KMCL_FAIL(KMCL_ERROR_INPUT, "the start has %zu centroids, but clusters is %zu",
+                         kmcl_model_clusters(start), settings->clusters);
+    return KMCL_OK;
+}
+
+static void upload_start(kmcl_job *job, const kmcl_rows *rows, const kmcl_fit_extras *extras,
+                         cl_mem centroids)
+{
+    const size_t count = kmcl_model_clusters(extras->start) * rows->features;
+    const void *given = kmcl_model_centroids(extras->start);
+    const kmcl_type given_precision = kmcl_model_precision(extras->start);
+    const kmcl_scaling scaling = extras->scaling;
+    void *values = kmcl_host_array(job, count, kmcl_type_size(rows->precision));
+    for (size_t first = 0; kmcl_ok(job) && first < count; first += rows->features)
+        for (size_t j = 0; j < rows->features; j++) {
+            const double value = kmcl_real_at(given, given_precision, first + j);
+            kmcl_set_real(values, rows->precision, first + j,
+                          scaling.offset ? (value - scaling.offset[j]) / scaling.scale[j] : value);
+            if (!isfinite(kmcl_real_at(values, rows->precision, first + j)))
+                KMCL_JOB_FAIL(
+                    job, KMCL_ERROR_INPUT,
+                    "the start is too large for the data's precision at row %zu, column %zu",
+                    first / rows->features, j);
+        }
+    kmcl_write(job, centroids, values, count * kmcl_type_size(rows->precision));
+}
+
+static void seed(kmcl_job *job, const kmcl_problem *problem, const kmcl_settings *settings,
+                 const kmcl_fit_extras *extras, const kmcl_reporter *reporter, cl_mem centroids)
+{
+    const uint64_t key = kmcl_random(kmcl_random(settings->seed, 0), reporter->run);
+    job->stamp.run = reporter->run;
+    job->stamp.iteration = 0;
+    if (extras->start)
+        upload_start(job, &problem->rows, extras, centroids);
+    else if (settings->init == KMCL_INIT_RANDOM)
+        kmcl_seed_randomly(job, problem, settings->clusters, key, centroids);
+    else
+        kmcl_seed_greedily(job, problem, settings->clusters, key, reporter, centroids);
+}
+
+static kmcl_outcome run_once(kmcl_job *job, kmcl_lloyd *lloyd, const kmcl_reporter *reporter)
+{
+    const kmcl_rows *rows = &lloyd->problem->rows;
+    const size_t clusters = lloyd->stages.sums.clusters;
+    kmcl_outcome outcome = {.run = kmcl_lloyd_run(job, lloyd, reporter)};
+    void *centroids = kmcl_host_array(job, clusters, kmcl_row_bytes(rows));
+    kmcl_read(job, outcome.run.centroids, centroids, clusters * kmcl_row_bytes(rows));
+    outcome.centroids = centroids;
+    outcome.masses = kmcl_read_masses(job, &lloyd->stages.sums);
+    outcome.labels = lloyd->stages.labels;
+    outcome.inertia =
+        kmcl_measure_inertia(job, rows, outcome.labels, outcome.run.centroids, clusters);
+    return outcome;
+}
+
+static kmcl_result *fit(kmcl_job *job, const kmcl_data *data, const kmcl_settings *settings,
+                        const kmcl_fit_extras *extras)
+{
+    kmcl_problem problem =
+        kmcl_problem_create(job, data, extras->weights, data->rows.precision, extras->scaling);
+    cl_mem start = kmcl_device_array(job, settings->clusters, kmcl_row_bytes(&problem.rows));
+    kmcl_reporter reporter = {extras->progress, extras->user, 0, settings->n_init};
+    kmcl_lloyd lloyd = {0};
+    kmcl_outcome best = {0};
+    for (; kmcl_ok(job) && reporter.run < reporter.runs; reporter.run++) {
+        seed(job, &problem, settings, extras, &reporter, start);
+        if (reporter.run == 0)
+            kmcl_lloyd_prepare(job, &lloyd, &problem, settings->clusters, settings, start);
+        const kmcl_outcome outcome = run_once(job, &lloyd, &reporter);
+        if (reporter.run == 0 || outcome.inertia < best.inertia) {
+            /* The next run takes the labels that have just lost, or new ones. */
+            lloyd.stages.labels = best.labels;
+            best = outcome;
+        }
+    }
+    kmcl_check_inertia(job, best.inertia);
+    return kmcl_result_create(job, &best, &lloyd.stages, extras->scaling);
+}
+
+kmcl_status kmcl_fit(const kmcl_data *data, const kmcl_options *options,
+                     const kmcl_fit_extras *extras, kmcl_result **result)
+{
+    KMCL_REQUIRE(result);
+    *result = NULL;
+    KMCL_REQUIRE(data);
+    const kmcl_fit_extras given = extras ? *extras : (kmcl_fit_extras){0};
+    kmcl_settings settings = kmcl_settings_of(options, kmcl_context_device(data->context));
+    KMCL_TRY(check_start(data, &settings, given.start));
+    KMCL_TRY(kmcl_scaling_check(given.scaling, data->rows.features));
+    if (given.start) {
+        settings.clusters = kmcl_model_clusters(given.start);
+        settings.n_init = 1;
+    } else if (!settings.clusters) {
+        settings.clusters = KMCL_DEFAULT_CLUSTERS;
+    }
+    if (settings.clusters > data->rows.count)
+        return KMCL_FAIL(KMCL_ERROR_INPUT,
+                         "too few points: %zu clusters need as many rows, and the "
+                         "data has %zu",
+                         settings.clusters, data->rows.count);
+
+    kmcl_job job = kmcl_job_start(data->context);
+    job.measuring = settings.measurements;
+    *result = fit(&job, data, &settings, &given);
+    const kmcl_status status = kmcl_job_end(&job);
+    if (status != KMCL_OK) {
+        kmcl_result_free(*result);
+        *result = NULL;
+    }
+    return status;
+}

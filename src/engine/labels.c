@@ -1,0 +1,53 @@
+#include "engine/labels.h"
+
+#include "runtime/buffer.h"
+#include "runtime/launch.h"
+#include "runtime/transfer.h"
+
+#include <string.h>
+
+typedef struct widening {
+    int32_t *target;
+    size_t label_bytes;
+} widening;
+
+static void widen(const void *user, size_t first, size_t count, void *bytes)
+{
+    const widening *how = user;
+    int32_t *restrict target = how->target + first;
+    if (how->label_bytes == 1)
+        for (size_t i = 0; i < count; i++)
+            target[i] = ((const uint8_t *)bytes)[i];
+    else if (how->label_bytes == 2)
+        for (size_t i = 0; i < count; i++)
+            target[i] = ((const uint16_t *)bytes)[i];
+    else
+        memcpy(target, bytes, count * sizeof *target);
+}
+
+void kmcl_labels_to_host(kmcl_job *job, const kmcl_rows *rows, const cl_mem *labels,
+                         size_t clusters, int32_t *target)
+{
+    for (size_t chunk = 0; kmcl_ok(job) && chunk < rows->chunks; chunk++) {
+        const widening how = {target + chunk * rows->chunk_rows, kmcl_label_bytes(clusters)};
+        kmcl_run_transfer(job, &(kmcl_transfer){labels[chunk], kmcl_rows_in(rows, chunk),
+                                                how.label_bytes, false, widen, &how});
+    }
+}
+
+void kmcl_labels_to_buffer(kmcl_job *job, const kmcl_rows *rows, const cl_mem *labels,
+                           size_t clusters, cl_mem target, size_t offset)
+{
+    KMCL_STEP(job,
+              kmcl_buffer_check(job->context, target, offset, rows->count, sizeof(cl_int), true));
+    kmcl_recipe recipe = {0};
+    kmcl_recipe_define(&recipe, "LABEL_BYTES", kmcl_label_bytes(clusters));
+    const kmcl_kernel *kernel =
+        kmcl_kernel_of(job, recipe, "primitives/widen_labels.cl", "widen_labels");
+    for (size_t chunk = 0; kmcl_ok(job) && chunk < rows->chunks; chunk++) {
+        const size_t count = kmcl_rows_in(rows, chunk);
+        kmcl_launch(job, kernel, kmcl_items_for(job->context, count, 1),
+                    KMCL_ARGUMENTS(KMCL_MEM(labels[chunk]), KMCL_UINT(count), KMCL_MEM(target),
+                                   KMCL_ULONG(offset / sizeof(cl_int) + chunk * rows->chunk_rows)));
+    }
+}

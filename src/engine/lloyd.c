@@ -1,0 +1,148 @@
+#include "engine/lloyd.h"
+
+#include "engine/refill.h"
+
+#include <math.h>
+#include <string.h>
+
+/* SHIFT_LIMIT in the kernels. */
+#define SHIFT_LIMIT 0x1p40
+
+enum {
+    /* Iterations enqueued after the last one cost their launches and no more. */
+    MOST_ITERATIONS_PER_WAIT = 12,
+    FIRST_CAPACITY = 512
+};
+
+/* Scales a shift so that its square reaches SHIFT_LIMIT at the tolerance. */
+static double shift_scale_for(kmcl_job *job, kmcl_problem *problem, double tol)
+{
+    if (tol == 0 || !kmcl_take_sample(job, &problem->rows, &problem->sample) ||
+        problem->sample.deviation == 0)
+        return INFINITY;
+    return sqrt(SHIFT_LIMIT / tol) / problem->sample.deviation / problem->sample.unit;
+}
+
+void kmcl_lloyd_prepare(kmcl_job *job, kmcl_lloyd *lloyd, kmcl_problem *problem, size_t clusters,
+                        const kmcl_settings *settings, cl_mem start)
+{
+    *lloyd = (kmcl_lloyd){
+        .problem = problem,
+        .max_iter = settings->max_iter,
+        .shift_scale = shift_scale_for(job, problem, settings->tol),
+        .centroids = {start, kmcl_device_array(job, clusters, kmcl_row_bytes(&problem->rows))},
+        .records = kmcl_device_array(job, 1 + MOST_ITERATIONS_PER_WAIT, sizeof(kmcl_record)),
+    };
+    kmcl_plan_stages(job, &lloyd->stages, problem, clusters, settings, start);
+    const kmcl_sums *sums = &lloyd->stages.sums;
+    const size_t team = kmcl_team_for_sums(job->context, sums);
+    lloyd->divide =
+        kmcl_kernel_of(job, kmcl_recipe_for_sums(sums, team), "engine/divide.cl", "divide_sums");
+    lloyd->divide_items =
+        kmcl_items_for(job->context, clusters * team, 16 * problem->rows.features);
+}
+
+/* Slot 0 lets slot 1 run. */
+static void clear_records(kmcl_job *job, const kmcl_lloyd *lloyd)
+{
+    const kmcl_record records[1 + MOST_ITERATIONS_PER_WAIT] = {{.moved = 1, .shift = UINT64_MAX}};
+    kmcl_write(job, lloyd->records, records, sizeof records);
+}
+
+static void divide(kmcl_job *job, const kmcl_lloyd *lloyd, size_t iteration, size_t slot)
+{
+    const kmcl_sums *sums = &lloyd->stages.sums;
+    kmcl_launch(job, lloyd->divide, lloyd->divide_items,
+                KMCL_ARGUMENTS(KMCL_MEM(sums->totals), KMCL_STRUCT(sums->format),
+                               KMCL_UINT(sums->clusters), KMCL_MEM(lloyd->centroids[iteration % 2]),
+                               KMCL_MEM(lloyd->centroids[(iteration + 1) % 2]),
+                               KMCL_DOUBLE(lloyd->shift_scale), KMCL_MEM(lloyd->records),
+                               KMCL_UINT(slot)));
+}
+
+static void assign(kmcl_job *job, kmcl_lloyd *lloyd, size_t iteration, size_t slot)
+{
+    job->stamp.iteration = iteration + 1;
+    kmcl_assign_rows(job, &lloyd->stages, lloyd->centroids[iteration % 2], lloyd->records, slot);
+}
+
+static size_t iterations_per_wait(const kmcl_context *context, const kmcl_labeler *labeler)
+{
+    if (!labeler->fused)
+        return 1;
+    const double operations =
+        (double)labeler->rows->count * (double)labeler->method->cost(context, labeler);
+    return kmcl_steps_per_wait(context, operations, MOST_ITERATIONS_PER_WAIT);
+}
+
+/* Runs a few iterations from `first` on, and fills records[1...]. They stop by themselves after one
+ * that converges or leaves a cluster empty. Returns how many were enqueued. */
+static size_t iterate(kmcl_job *job, kmcl_lloyd *lloyd, size_t first, kmcl_record *records)
+{
+    const size_t count = kmcl_min(iterations_per_wait(job->context, &lloyd->stages.labeler),
+                                  lloyd->max_iter - first);
+    clear_records(job, lloyd);
+    for (size_t i = 0; i < count; i++) {
+        assign(job, lloyd, first + i, 1 + i);
+        divide(job, lloyd, first + i, 1 + i);
+    }
+    kmcl_read(job, lloyd->records, records, (1 + count) * sizeof *records);
+    return kmcl_wait(job) ? count : 0;
+}
+
+/* Refills the iteration's empty clusters, and divides again. */
+static kmcl_record refill(kmcl_job *job, kmcl_lloyd *lloyd, size_t iteration, kmcl_record record)
+{
+    job->stamp.iteration = iteration + 1;
+    const size_t taken = kmcl_refill_empty_clusters(job, lloyd->problem, &lloyd->stages,
+                                                    lloyd->centroids[iteration % 2], record.empty);
+    if (taken == 0)
+        return record;
+    kmcl_record records[2] = {0};
+    clear_records(job, lloyd);
+    divide(job, lloyd, iteration, 1);
+    kmcl_read(job, lloyd->records, records, sizeof records);
+    kmcl_wait(job);
+    records[1].moved = record.moved + taken;
+    return records[1];
+}
+
+static void count_iteration(kmcl_job *job, kmcl_run *run, uint64_t moved)
+{
+    if (run->iterations == run->capacity) {
+        run->capacity = kmcl_max(FIRST_CAPACITY, 2 * run->capacity);
+        uint64_t *longer = kmcl_host_array(job, run->capacity, sizeof *longer);
+        if (longer && run->moved)
+            memcpy(longer, run->moved, run->iterations * sizeof *longer);
+        run->moved = longer;
+    }
+    if (run->moved)
+        run->moved[run->iterations++] = moved;
+}
+
+kmcl_run kmcl_lloyd_run(kmcl_job *job, kmcl_lloyd *lloyd, const kmcl_reporter *reporter)
+{
+    kmcl_run run = {0};
+    kmcl_record last = {0};
+    kmcl_clear_stages(job, &lloyd->stages);
+    while (kmcl_ok(job) && !run.converged && run.iterations < lloyd->max_iter) {
+        kmcl_record records[1 + MOST_ITERATIONS_PER_WAIT];
+        const size_t count = iterate(job, lloyd, run.iterations, records);
+        for (size_t slot = 1; slot <= count; slot++) {
+            const bool had_empty = records[slot].empty > 0;
+            last = had_empty ? refill(job, lloyd, run.iterations, records[slot]) : records[slot];
+            run.converged = last.moved == 0 || (double)last.shift <= SHIFT_LIMIT;
+            count_iteration(job, &run, last.moved);
+            kmcl_report(job, reporter, KMCL_STAGE_ITERATING, run.iterations, lloyd->max_iter,
+                        last.moved);
+            if (run.converged || had_empty)
+                break;
+        }
+    }
+    if (kmcl_ok(job) && last.moved > 0) {
+        clear_records(job, lloyd);
+        assign(job, lloyd, run.iterations, 1);
+    }
+    run.centroids = lloyd->centroids[run.iterations % 2];
+    return run;
+}

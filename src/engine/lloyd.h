@@ -1,0 +1,34 @@
+/* The Lloyd loop. */
+#ifndef KMCL_ENGINE_LLOYD_H
+#define KMCL_ENGINE_LLOYD_H
+
+#include "engine/pipeline.h"
+#include "engine/progress.h"
+
+typedef struct kmcl_lloyd {
+    kmcl_problem *problem;
+    kmcl_stages stages;
+    size_t max_iter;
+    double shift_scale;
+    const kmcl_kernel *divide;
+    size_t divide_items;
+    cl_mem centroids[2]; /* iteration i, from 0, reads number i % 2 and writes the other */
+    cl_mem records;
+} kmcl_lloyd;
+
+typedef struct kmcl_run {
+    size_t iterations;
+    bool converged;
+    uint64_t *moved; /* per iteration; the job's */
+    size_t capacity; /* of `moved` */
+    cl_mem centroids;
+} kmcl_run;
+
+/* `start` holds the first run's centroids, and is where later runs' are put. */
+void kmcl_lloyd_prepare(kmcl_job *job, kmcl_lloyd *lloyd, kmcl_problem *problem, size_t clusters,
+                        const kmcl_settings *settings, cl_mem start);
+
+/* Afterwards, the stages' labels and sums belong to the run's centroids. */
+kmcl_run kmcl_lloyd_run(kmcl_job *job, kmcl_lloyd *lloyd, const kmcl_reporter *reporter);
+
+#endif

@@ -1,0 +1,142 @@
+#include "base/layout.h"
+#include "engine/inertia.h"
+#include "engine/labels.h"
+#include "engine/problem.h"
+#include "labeling/labeler.h"
+#include "model/model.h"
+#include "runtime/buffer.h"
+
+#include <kmeans_cl/predict.h>
+
+/* Distances are made and fetched in slabs of about this size. */
+#define SLAB_BYTES (16 * KMCL_MIB)
+
+/* A model and data, ready to be compared. */
+typedef struct application {
+    kmcl_job job;
+    kmcl_problem problem;
+    size_t clusters;
+    cl_mem centroids;
+} application;
+
+/* After KMCL_OK, the caller ends the job, which holds any later failure. */
+static kmcl_status start(application *app, const kmcl_model *model, const kmcl_data *data,
+                         const kmcl_data *weights)
+{
+    KMCL_REQUIRE(model);
+    KMCL_REQUIRE(data);
+    const size_t features = kmcl_model_features(model);
+    if (features != data->rows.features)
+        return KMCL_FAIL(KMCL_ERROR_INPUT, "the model has %zu features, but the data has %zu",
+                         features, data->rows.features);
+    const kmcl_type own = kmcl_model_precision(model);
+    const kmcl_type precision = own == KMCL_FLOAT64 ? own : data->rows.precision;
+    *app =
+        (application){.job = kmcl_job_start(data->context), .clusters = kmcl_model_clusters(model)};
+    kmcl_job *job = &app->job;
+    const size_t row_bytes = features * kmcl_type_size(precision);
+    void *centroids = kmcl_host_array(job, app->clusters, row_bytes);
+    if (centroids)
+        kmcl_pack_rows(kmcl_model_scaled_centroids(model),
+                       kmcl_row_major(own, app->clusters, features), 0, app->clusters, precision,
+                       centroids);
+    app->centroids = kmcl_device_copy(job, centroids, app->clusters, row_bytes);
+    app->problem = kmcl_problem_create(job, data, weights, precision, kmcl_model_scaling(model));
+    return KMCL_OK;
+}
+
+static const cl_mem *label(application *app, const kmcl_options *options)
+{
+    kmcl_job *job = &app->job;
+    const kmcl_rows *rows = &app->problem.rows;
+    kmcl_labeler labeler = {
+        .rows = rows, .clusters = app->clusters, .sample = &app->problem.sample};
+    const kmcl_settings settings = kmcl_settings_of(options, kmcl_context_device(job->context));
+    kmcl_choose_labeling(job, &labeler, settings.labeling, app->centroids, 1, false);
+    labeler.method->prepare(job, &labeler);
+    const kmcl_labeling_pass pass = {
+        .centroids = app->centroids,
+        .labels = kmcl_per_row_array(job, rows, kmcl_label_bytes(app->clusters))};
+    labeler.method->label(job, &labeler, &pass);
+    return pass.labels;
+}
+
+kmcl_status kmcl_predict(const kmcl_model *model, const kmcl_data *data,
+                         const kmcl_options *options, int32_t *labels)
+{
+    KMCL_REQUIRE(labels);
+    application app;
+    KMCL_TRY(start(&app, model, data, NULL));
+    kmcl_labels_to_host(&app.job, &app.problem.rows, label(&app, options), app.clusters, labels);
+    return kmcl_job_end(&app.job);
+}
+
+kmcl_status kmcl_predict_to_buffer(const kmcl_model *model, const kmcl_data *data,
+                                   const kmcl_options *options, cl_mem labels, size_t offset)
+{
+    application app;
+    KMCL_TRY(start(&app, model, data, NULL));
+    kmcl_labels_to_buffer(&app.job, &app.problem.rows, label(&app, options), app.clusters, labels,
+                          offset);
+    return kmcl_job_end(&app.job);
+}
+
+kmcl_status kmcl_score(const kmcl_model *model, const kmcl_data *data, const kmcl_data *weights,
+                       const kmcl_options *options, double *inertia)
+{
+    KMCL_REQUIRE(inertia);
+    application app;
+    KMCL_TRY(start(&app, model, data, weights));
+    *inertia = kmcl_measure_inertia(&app.job, &app.problem.rows, label(&app, options),
+                                    app.centroids, app.clusters);
+    kmcl_check_inertia(&app.job, *inertia);
+    return kmcl_job_end(&app.job);
+}
+
+/* Writes values of `size` bytes to `host` through a slab, or else to `buffer` from value `first`.
+ */
+static void transform(application *app, size_t size, char *host, cl_mem buffer, size_t first)
+{
+    kmcl_job *job = &app->job;
+    const kmcl_rows *rows = &app->problem.rows;
+    const size_t row_bytes = app->clusters * size;
+    const size_t slab_rows = kmcl_clamp(SLAB_BYTES / row_bytes, 1, rows->count);
+    kmcl_recipe recipe = kmcl_recipe_for_rows(rows);
+    kmcl_recipe_define(&recipe, "OUTPUT_BYTES", size);
+    const kmcl_kernel *kernel =
+        kmcl_kernel_of(job, recipe, "engine/transform.cl", "transform_rows");
+    cl_mem target = host ? kmcl_device_array(job, slab_rows, row_bytes) : buffer;
+    for (size_t row = 0, count = 0; kmcl_ok(job) && row < rows->count; row += count) {
+        const size_t chunk = row / rows->chunk_rows;
+        const size_t within = row % rows->chunk_rows;
+        count = kmcl_min(slab_rows, kmcl_rows_in(rows, chunk) - within);
+        kmcl_launch(
+            job, kernel, kmcl_items_for_distances(job->context, rows, count * app->clusters, 1),
+            KMCL_ARGUMENTS(KMCL_MEM(rows->values[chunk]), KMCL_UINT(within), KMCL_UINT(count),
+                           KMCL_MEM(app->centroids), KMCL_UINT(app->clusters), KMCL_MEM(target),
+                           KMCL_ULONG(host ? 0 : first + row * app->clusters)));
+        if (host)
+            kmcl_read(job, target, host + row * row_bytes, count * row_bytes);
+    }
+}
+
+kmcl_status kmcl_transform(const kmcl_model *model, const kmcl_data *data, void *distances)
+{
+    KMCL_REQUIRE(distances);
+    application app;
+    KMCL_TRY(start(&app, model, data, NULL));
+    transform(&app, kmcl_type_size(data->rows.precision), distances, NULL, 0);
+    return kmcl_job_end(&app.job);
+}
+
+kmcl_status kmcl_transform_to_buffer(const kmcl_model *model, const kmcl_data *data,
+                                     cl_mem distances, size_t offset)
+{
+    application app;
+    KMCL_TRY(start(&app, model, data, NULL));
+    const size_t size = kmcl_type_size(data->rows.precision);
+    KMCL_STEP(&app.job, kmcl_buffer_check(data->context, distances, offset,
+                                          kmcl_times(data->rows.count, app.clusters), size, true));
+    transform(&app, size, NULL, distances, offset / size);
+    return kmcl_job_end(&app.job);
+}

@@ -1,0 +1,87 @@
+#include "engine/problem.h"
+
+#include "base/sizes.h"
+#include "primitives/convert.h"
+#include "primitives/extrema.h"
+
+#include <math.h>
+
+enum {
+    HIGHEST_POTENTIAL_TOP = 880,
+    LOWEST_POTENTIAL_TOP = -100
+};
+
+static void refuse_values(kmcl_job *job, const kmcl_rows *rows, bool may_have_overflowed)
+{
+    const kmcl_cell cell = kmcl_find_first_invalid(job, rows, false);
+    KMCL_JOB_FAIL(job, KMCL_ERROR_INPUT, "the data has %s at row %zu, column %zu",
+                  isnan(cell.value)     ? "NaN"
+                  : may_have_overflowed ? "infinity, or a value too large for its precision,"
+                                        : "infinity",
+                  cell.row, cell.column);
+}
+
+static void refuse_weights(kmcl_job *job, const kmcl_rows *weights, bool may_have_overflowed)
+{
+    const kmcl_cell cell = kmcl_find_first_invalid(job, weights, true);
+    KMCL_JOB_FAIL(job, KMCL_ERROR_INPUT, "the weights have %s at row %zu, column 0",
+                  isnan(cell.value)     ? "NaN"
+                  : cell.value < 0      ? "a negative value"
+                  : may_have_overflowed ? "infinity, or a value too large for float32,"
+                                        : "infinity",
+                  cell.row);
+}
+
+static void attach_weights(kmcl_job *job, kmcl_problem *problem, const kmcl_data *weights)
+{
+    const kmcl_rows *given = &weights->rows;
+    if (weights->context != job->context)
+        KMCL_JOB_FAIL(job, KMCL_ERROR_INPUT, "the weights and the data are on different contexts");
+    if (given->count != problem->rows.count || given->features != 1)
+        KMCL_JOB_FAIL(job, KMCL_ERROR_INPUT,
+                      "the weights are %zu x %zu, but one column of %zu rows is needed",
+                      given->count, given->features, problem->rows.count);
+    kmcl_rows column = problem->rows;
+    column.features = 1;
+    kmcl_convert_rows(job, given, (kmcl_scaling){0}, &column);
+    problem->rows.weights = column.values;
+    problem->weight_range = kmcl_find_range(job, &column);
+    const bool narrowed =
+        weights->narrowed || (given->precision == KMCL_FLOAT64 && column.precision == KMCL_FLOAT32);
+    if (!problem->weight_range.finite || problem->weight_range.negative)
+        refuse_weights(job, &column, narrowed);
+    if (problem->weight_range.zero)
+        KMCL_JOB_FAIL(job, KMCL_ERROR_INPUT, "the weights are all zero%s",
+                      narrowed ? " in float32" : "");
+}
+
+kmcl_problem kmcl_problem_create(kmcl_job *job, const kmcl_data *data, const kmcl_data *weights,
+                                 kmcl_type precision, kmcl_scaling scaling)
+{
+    kmcl_problem problem = {.rows = data->rows, .weight_range = {.top = 1}};
+    if (precision != data->rows.precision || scaling.offset) {
+        problem.rows =
+            kmcl_rows_shaped(job->context, precision, data->rows.count, data->rows.features);
+        kmcl_convert_rows(job, &data->rows, scaling, &problem.rows);
+    }
+    problem.value_range = kmcl_find_range(job, &problem.rows);
+    if (!problem.value_range.finite)
+        refuse_values(job, &problem.rows, data->narrowed || scaling.offset);
+    if (weights)
+        attach_weights(job, &problem, weights);
+    return problem;
+}
+
+int kmcl_potential_exponent(const kmcl_problem *problem, int top)
+{
+    /* Whatever float32 gives is inside already, and the kernels are faster with no factor. */
+    const bool inside = problem->rows.precision == KMCL_FLOAT32 ||
+                        (top >= LOWEST_POTENTIAL_TOP && top <= HIGHEST_POTENTIAL_TOP &&
+                         2 * problem->value_range.bottom > -HIGHEST_POTENTIAL_TOP);
+    return inside ? 0 : HIGHEST_POTENTIAL_TOP - top;
+}
+
+int kmcl_distance_top(const kmcl_problem *problem)
+{
+    return 2 * (problem->value_range.top + 1) + kmcl_bit_length(problem->rows.features);
+}

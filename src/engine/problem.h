@@ -1,0 +1,27 @@
+/* The rows that a call works on: in its precision, scaled, weighted, and checked. */
+#ifndef KMCL_ENGINE_PROBLEM_H
+#define KMCL_ENGINE_PROBLEM_H
+
+#include "engine/data.h"
+#include "primitives/reduce.h"
+#include "primitives/sample.h"
+
+typedef struct kmcl_problem {
+    kmcl_rows rows;
+    kmcl_range value_range;
+    kmcl_range weight_range;
+    kmcl_sample sample; /* taken when first needed */
+} kmcl_problem;
+
+/* `weights` may be NULL. */
+kmcl_problem kmcl_problem_create(kmcl_job *job, const kmcl_data *data, const kmcl_data *weights,
+                                 kmcl_type precision, kmcl_scaling scaling);
+
+/* The power of two that brings values below 2^top well inside the range of the potentials of
+ * kernels/common/distance.cl. */
+int kmcl_potential_exponent(const kmcl_problem *problem, int top);
+
+/* Every squared distance between rows and their means is below 2^this. */
+int kmcl_distance_top(const kmcl_problem *problem);
+
+#endif

@@ -1,0 +1,123 @@
+#include "engine/result.h"
+
+#include "engine/labels.h"
+#include "model/model.h"
+#include "runtime/buffer.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct kmcl_result {
+    kmcl_context *context;
+    kmcl_summary summary;
+    kmcl_model *model;
+    char note[160];
+    kmcl_rows shape;
+    cl_mem labels[];
+};
+
+static void summarise(kmcl_result *result, const kmcl_outcome *outcome, const kmcl_sums *sums,
+                      double *masses)
+{
+    kmcl_summary *summary = &result->summary;
+    for (size_t cluster = 0; cluster < sums->clusters; cluster++) {
+        masses[cluster] = kmcl_mass_of(sums, outcome->masses, cluster);
+        summary->clusters_in_use += masses[cluster] > 0;
+    }
+    if (summary->clusters_in_use < sums->clusters) {
+        snprintf(result->note, sizeof result->note, "only %zu of the %zu clusters %s in use%s",
+                 summary->clusters_in_use, sums->clusters,
+                 summary->clusters_in_use == 1 ? "is" : "are",
+                 outcome->inertia == 0 ? ": the data has no more distinct points" : "");
+        summary->note = result->note;
+    }
+}
+
+kmcl_result *kmcl_result_create(kmcl_job *job, const kmcl_outcome *outcome,
+                                const kmcl_stages *stages, kmcl_scaling scaling)
+{
+    if (!kmcl_ok(job))
+        return NULL;
+    const kmcl_rows *rows = stages->sums.rows;
+    const size_t clusters = stages->sums.clusters;
+    kmcl_result *result = calloc(1, sizeof *result + rows->chunks * sizeof(cl_mem));
+    if (!result) {
+        job->status = KMCL_OUT_OF_MEMORY();
+        return NULL;
+    }
+    result->context = kmcl_context_retain(job->context);
+    result->shape = kmcl_rows_shaped(job->context, rows->precision, rows->count, rows->features);
+    for (size_t chunk = 0; chunk < rows->chunks; chunk++)
+        result->labels[chunk] = kmcl_job_disown(job, outcome->labels[chunk]);
+
+    double *masses = calloc(clusters, sizeof *masses);
+    uint64_t *moved = calloc(outcome->run.iterations, sizeof *moved);
+    kmcl_summary *summary = &result->summary;
+    *summary = (kmcl_summary){.points = rows->count,
+                              .features = rows->features,
+                              .clusters = clusters,
+                              .inertia = outcome->inertia,
+                              .iterations = outcome->run.iterations,
+                              .converged = outcome->run.converged,
+                              .masses = masses,
+                              .moved = moved,
+                              .plan = kmcl_plan_of(stages)};
+    if (masses && moved) {
+        memcpy(moved, outcome->run.moved, outcome->run.iterations * sizeof *moved);
+        summarise(result, outcome, &stages->sums, masses);
+    } else {
+        job->status = KMCL_OUT_OF_MEMORY();
+    }
+    summary->measurements = kmcl_collect_timings(job, &summary->measurement_count);
+    KMCL_STEP(job,
+              kmcl_model_create_scaled(outcome->centroids,
+                                       kmcl_row_major(rows->precision, clusters, rows->features),
+                                       scaling, &result->model));
+    if (kmcl_ok(job))
+        return result;
+    kmcl_result_free(result);
+    return NULL;
+}
+
+void kmcl_result_free(kmcl_result *result)
+{
+    if (!result)
+        return;
+    for (size_t chunk = 0; chunk < result->shape.chunks; chunk++)
+        kmcl_buffer_recycle(result->context, result->labels[chunk]);
+    kmcl_context_free(result->context);
+    kmcl_model_free(result->model);
+    free((void *)result->summary.masses);
+    free((void *)result->summary.moved);
+    free((void *)result->summary.measurements);
+    free(result);
+}
+
+const kmcl_summary *kmcl_result_summary(const kmcl_result *result)
+{
+    return &result->summary;
+}
+
+kmcl_model *kmcl_result_model(kmcl_result *result)
+{
+    return result->model;
+}
+
+kmcl_status kmcl_result_labels(const kmcl_result *result, int32_t *labels)
+{
+    KMCL_REQUIRE(result);
+    KMCL_REQUIRE(labels);
+    kmcl_job job = kmcl_job_start(result->context);
+    kmcl_labels_to_host(&job, &result->shape, result->labels, result->summary.clusters, labels);
+    return kmcl_job_end(&job);
+}
+
+kmcl_status kmcl_result_labels_to_buffer(const kmcl_result *result, cl_mem labels, size_t offset)
+{
+    KMCL_REQUIRE(result);
+    kmcl_job job = kmcl_job_start(result->context);
+    kmcl_labels_to_buffer(&job, &result->shape, result->labels, result->summary.clusters, labels,
+                          offset);
+    return kmcl_job_end(&job);
+}

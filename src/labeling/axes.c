@@ -1,0 +1,182 @@
+#include "labeling/axes.h"
+
+#include "base/layout.h"
+#include "base/sizes.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    FEATURES_PER_AXIS = 8,
+    WIDEST_PROJECTION = 128,
+    /* Rows kept out of the axes, so that the estimate is not flattered. */
+    TEST_ROWS = 16,
+    TRAINING_ROWS = 512,
+    TEST_CENTROIDS = 128,
+    LANES = 16
+};
+
+#if defined(__x86_64__) && defined(__GLIBC__)
+#define VECTORISED __attribute__((target_clones("avx512f", "avx2", "default")))
+#else
+#define VECTORISED
+#endif
+
+/* Separate sums in lanes, since the compiler may not reorder one. */
+#define DEFINE_SUM(name, type, term)                                                               \
+    VECTORISED static type name(const type *a, const type *b, size_t count)                        \
+    {                                                                                              \
+        type lanes[LANES] = {0};                                                                   \
+        size_t done = 0;                                                                           \
+        for (; done + LANES <= count; done += LANES)                                               \
+            for (size_t lane = 0; lane < LANES; lane++)                                            \
+                lanes[lane] += term(a[done + lane], b[done + lane]);                               \
+        type sum = 0;                                                                              \
+        for (; done < count; done++)                                                               \
+            sum += term(a[done], b[done]);                                                         \
+        for (size_t lane = 0; lane < LANES; lane++)                                                \
+            sum += lanes[lane];                                                                    \
+        return sum;                                                                                \
+    }
+#define PRODUCT(a, b) ((a) * (b))
+#define SQUARED_DIFFERENCE(a, b) (((a) - (b)) * ((a) - (b)))
+
+DEFINE_SUM(dot, double, PRODUCT)
+DEFINE_SUM(squared_distance, double, SQUARED_DIFFERENCE)
+
+VECTORISED static void add_multiple(double *restrict sum, const double *restrict vector,
+                                    double factor, size_t count)
+{
+    for (size_t j = 0; j < count; j++)
+        sum[j] += factor * vector[j];
+}
+
+size_t kmcl_projection_width(size_t features)
+{
+    const size_t wanted = features / FEATURES_PER_AXIS;
+    return wanted < 24 ? 16 : kmcl_min((wanted + 16) / 32 * 32, WIDEST_PROJECTION);
+}
+
+/* Gram-Schmidt. A second round removes what rounding left of the first. */
+static void orthonormalise(double *vectors, size_t count, size_t features, int rounds)
+{
+    for (size_t i = 0; i < count; i++) {
+        double *vector = vectors + i * features;
+        const double before = dot(vector, vector, features);
+        for (int round = 0; round < rounds; round++)
+            for (const double *earlier = vectors; earlier < vector; earlier += features)
+                add_multiple(vector, earlier, -dot(vector, earlier, features), features);
+        const double after = dot(vector, vector, features);
+        const double factor = after > before * 1e-16 && after > 1e-200 ? 1 / sqrt(after) : 0;
+        for (size_t j = 0; j < features; j++)
+            vector[j] *= factor;
+    }
+}
+
+static void widen(const float *row, size_t features, double *wide)
+{
+    for (size_t j = 0; j < features; j++)
+        wide[j] = row[j];
+}
+
+static bool is_test_row(const kmcl_sample *sample, size_t row)
+{
+    return row % kmcl_max(2, sample->count / TEST_ROWS) == 1;
+}
+
+/* One step of subspace iteration, from rows of the sample. */
+const kmcl_axes *kmcl_find_axes(kmcl_job *job, const kmcl_sample *sample, size_t features)
+{
+    const size_t count = kmcl_projection_width(features) - 1;
+    kmcl_axes *axes = kmcl_host_array(job, 1, sizeof *axes);
+    double *start = kmcl_host_array(job, count * features, sizeof *start);
+    double *vectors = kmcl_host_array(job, count * features, sizeof *vectors);
+    double *row = kmcl_host_array(job, features, sizeof *row);
+    if (!kmcl_ok(job))
+        return NULL;
+    const size_t training = kmcl_min(sample->count, TRAINING_ROWS);
+    for (size_t i = 0; i < training; i++) {
+        const size_t index = i * sample->count / training;
+        widen(sample->rows + index * features, features, row);
+        add_multiple(start + i % count * features, row, !is_test_row(sample, index), features);
+    }
+    orthonormalise(start, count, features, 1);
+    for (size_t i = 0; i < training; i++) {
+        const size_t index = i * sample->count / training;
+        widen(sample->rows + index * features, features, row);
+        for (size_t axis = 0; axis < count && !is_test_row(sample, index); axis++)
+            add_multiple(vectors + axis * features, row,
+                         dot(row, start + axis * features, features), features);
+    }
+    orthonormalise(vectors, count, features, 2);
+    *axes = (kmcl_axes){count + 1, vectors};
+    return axes;
+}
+
+static void project(const kmcl_axes *axes, const double *point, size_t features, double *projection)
+{
+    const size_t count = axes->width - 1;
+    for (size_t axis = 0; axis < count; axis++)
+        projection[axis] = dot(point, axes->vectors + axis * features, features);
+    projection[count] =
+        sqrt(fmax(0, dot(point, point, features) - dot(projection, projection, count)));
+}
+
+typedef struct test_row {
+    double *point;
+    double projection[WIDEST_PROJECTION];
+    double nearest;
+} test_row;
+
+static size_t take_test_rows(kmcl_job *job, const kmcl_axes *axes, const kmcl_sample *sample,
+                             size_t features, test_row *tests)
+{
+    size_t count = 0;
+    for (size_t row = 0; row < sample->count && count < TEST_ROWS; row++) {
+        double *point =
+            is_test_row(sample, row) ? kmcl_host_array(job, features, sizeof *point) : NULL;
+        if (!point)
+            continue;
+        widen(sample->rows + row * features, features, point);
+        tests[count] = (test_row){.point = point, .nearest = INFINITY};
+        project(axes, point, features, tests[count++].projection);
+    }
+    return count;
+}
+
+double kmcl_surviving_share(kmcl_job *job, const kmcl_axes *axes, const kmcl_sample *sample,
+                            const kmcl_rows *rows, cl_mem centroids, size_t clusters)
+{
+    const size_t features = rows->features;
+    const size_t step = kmcl_divide_up(clusters, TEST_CENTROIDS);
+    const kmcl_holding *mark = kmcl_job_mark(job);
+    void *values = kmcl_host_array(job, clusters, kmcl_row_bytes(rows));
+    double *centroid = kmcl_host_array(job, features, sizeof *centroid);
+    double(*projections)[WIDEST_PROJECTION] =
+        kmcl_host_array(job, TEST_CENTROIDS, sizeof *projections);
+    test_row *tests = kmcl_host_array(job, TEST_ROWS, sizeof *tests);
+    kmcl_read(job, centroids, values, clusters * kmcl_row_bytes(rows));
+    const size_t test_count =
+        kmcl_wait(job) ? take_test_rows(job, axes, sample, features, tests) : 0;
+
+    for (size_t cluster = 0; test_count > 0 && cluster < clusters; cluster++) {
+        const double per_unit = 1 / sample->unit;
+        for (size_t j = 0; j < features; j++)
+            centroid[j] = (kmcl_real_at(values, rows->precision, cluster * features + j) -
+                           sample->centre[j]) *
+                          per_unit;
+        for (size_t i = 0; i < test_count; i++)
+            tests[i].nearest =
+                fmin(tests[i].nearest, squared_distance(tests[i].point, centroid, features));
+        if (cluster % step == 0)
+            project(axes, centroid, features, projections[cluster / step]);
+    }
+    const size_t projected = kmcl_divide_up(clusters, step);
+    size_t survivors = 0;
+    for (size_t i = 0; i < test_count; i++)
+        for (size_t c = 0; c < projected; c++)
+            survivors += squared_distance(tests[i].projection, projections[c], axes->width) <=
+                         tests[i].nearest;
+    kmcl_job_free_since(job, mark);
+    return test_count ? (double)survivors / (double)(test_count * projected) : 1;
+}

@@ -1,0 +1,95 @@
+/* Choosing a labeling method from the shape and a sample. The choice changes only the time. */
+#include "labeling/axes.h"
+#include "labeling/labeler.h"
+
+#include <string.h>
+
+static const kmcl_labeling_method *const methods[] = {
+    &kmcl_direct_labeling,
+    &kmcl_sketch_labeling,
+    &kmcl_projected_labeling,
+};
+
+/* In the units of a method's cost, summed over the device. */
+typedef struct prices {
+    double setup;           /* the sample and its round trip */
+    double pass;            /* the launches that sketch the centroids */
+    double host_operation;  /* a multiply-add on the host */
+    double sketch_feature;  /* sketching one feature of one row */
+    double project_product; /* a multiply-add of a projection */
+    double survivor; /* a canonical distance after the filter: fixed, and per byte of a row */
+    double survivor_byte;
+} prices;
+
+/* Tuned on Zen 5 and on an H100. */
+static const prices cpu_prices = {4e6, 2e5, 2, 3, 0.4, 100, 0.1};
+static const prices gpu_prices = {8e9, 1e9, 4e3, 40, 6, 400, 5};
+
+static double pass_price(const kmcl_context *context, kmcl_labeler labeler,
+                         const kmcl_labeling_method *method)
+{
+    labeler.method = method;
+    return (double)labeler.rows->count * (double)method->cost(context, &labeler);
+}
+
+/* Whether projecting beats `rival`, the price of the best other method. */
+static bool projecting_pays(kmcl_job *job, kmcl_labeler *labeler, const prices *price,
+                            cl_mem centroids, double passes, double rival)
+{
+    const kmcl_rows *rows = labeler->rows;
+    if (rows->features < KMCL_FEWEST_PROJECTED_FEATURES)
+        return false;
+    const double count = (double)rows->count;
+    const double clusters = (double)labeler->clusters;
+    const double products = (double)(rows->features * kmcl_projection_width(rows->features));
+    const double survivor = price->survivor + price->survivor_byte * (double)kmcl_row_bytes(rows);
+    const double trial =
+        price->host_operation * (1500 * products + 16 * clusters * (double)rows->features);
+    const double at_best =
+        price->setup + (count + passes * clusters) * products * price->project_product +
+        passes * (price->pass + pass_price(job->context, *labeler, &kmcl_projected_labeling) +
+                  2 * count * survivor);
+    /* A trial that fails must not cost much of what the rival takes. */
+    if (at_best + trial > 0.8 * rival || trial > 0.1 * rival ||
+        !kmcl_take_sample(job, rows, labeler->sample))
+        return false;
+    labeler->axes = kmcl_find_axes(job, labeler->sample, rows->features);
+    const double share = kmcl_surviving_share(job, labeler->axes, labeler->sample, rows, centroids,
+                                              labeler->clusters);
+    /* Means are smoother than the rows that a fit starts from, and leave about half as many. */
+    const double survivors = share * clusters * (passes > 1 ? 0.5 : 1);
+    return at_best + passes * count * survivors * survivor < rival;
+}
+
+static const kmcl_labeling_method *fastest(kmcl_job *job, kmcl_labeler *labeler, cl_mem centroids,
+                                           double passes)
+{
+    const prices *price = job->context->cpu_kernels ? &cpu_prices : &gpu_prices;
+    const double values =
+        (double)labeler->rows->count * (double)kmcl_max(labeler->rows->features, 24);
+    const double direct = passes * pass_price(job->context, *labeler, &kmcl_direct_labeling);
+    const double sketch =
+        price->setup + values * price->sketch_feature +
+        passes * (price->pass + pass_price(job->context, *labeler, &kmcl_sketch_labeling));
+    if (direct <= sketch)
+        return &kmcl_direct_labeling;
+    return projecting_pays(job, labeler, price, centroids, passes, sketch)
+               ? &kmcl_projected_labeling
+               : &kmcl_sketch_labeling;
+}
+
+void kmcl_choose_labeling(kmcl_job *job, kmcl_labeler *labeler, const char *name, cl_mem centroids,
+                          size_t passes, bool must_fuse)
+{
+    labeler->method = &kmcl_direct_labeling;
+    for (size_t i = 0; name && i < KMCL_COUNT(methods); i++)
+        if (strcmp(methods[i]->name, name) == 0)
+            labeler->method = methods[i];
+    if (!name && (!must_fuse || kmcl_labeling_fuses(job->context, &kmcl_sketch_labeling)))
+        labeler->method = fastest(job, labeler, centroids, (double)passes);
+    if (labeler->method == &kmcl_projected_labeling &&
+        labeler->rows->features < KMCL_FEWEST_PROJECTED_FEATURES)
+        KMCL_JOB_FAIL(job, KMCL_ERROR_OPTION,
+                      "labeling.method: projected needs at least %d features, and there are %zu",
+                      KMCL_FEWEST_PROJECTED_FEATURES, labeler->rows->features);
+}

@@ -1,0 +1,77 @@
+#include "labeling/labeler.h"
+
+enum {
+    CHAIN_FEATURES = 16,
+    CPU_TILE_ROWS = 64,
+    CPU_LABELS_AT_ONCE = 16,
+    /* What the rows that a GPU work-item holds may take of its registers. Tuned on an H100. */
+    GPU_ROW_BYTES = 128,
+    GPU_MOST_ROWS = 8
+};
+
+bool kmcl_labeling_fuses(const kmcl_context *context, const kmcl_labeling_method *method)
+{
+    return context->cpu_kernels || method->fuses_on_gpu;
+}
+
+size_t kmcl_distance_team(const kmcl_context *context, const kmcl_rows *rows)
+{
+    return context->tensor_cores && rows->features > CHAIN_FEATURES ? 4 : 1;
+}
+
+size_t kmcl_items_for_distances(const kmcl_context *context, const kmcl_rows *rows, size_t count,
+                                size_t distances)
+{
+    return kmcl_items_for(context, count * kmcl_distance_team(context, rows),
+                          distances * (16 + rows->features / 2));
+}
+
+kmcl_row_walk kmcl_labeling_walk(const kmcl_context *context, const kmcl_labeler *labeler)
+{
+    if (labeler->fused)
+        return labeler->fused->walk;
+    const kmcl_rows *rows = labeler->rows;
+    const size_t count = kmcl_rows_in(rows, 0);
+    const size_t cost = labeler->method->cost(context, labeler);
+    if (context->cpu_kernels)
+        return (kmcl_row_walk){
+            1, CPU_LABELS_AT_ONCE,
+            kmcl_items_for(context, kmcl_divide_up(count, CPU_TILE_ROWS), CPU_TILE_ROWS * cost)};
+    const size_t team = kmcl_distance_team(context, rows);
+    const size_t held =
+        rows->features > CHAIN_FEATURES
+            ? 1
+            : kmcl_min(GPU_MOST_ROWS,
+                       kmcl_floor_power_of_two(GPU_ROW_BYTES / kmcl_row_bytes(rows)));
+    return (kmcl_row_walk){team, held,
+                           kmcl_items_for(context, kmcl_divide_up(count, held) * team, cost)};
+}
+
+kmcl_recipe kmcl_labeling_recipe(const kmcl_context *context, const kmcl_labeler *labeler)
+{
+    kmcl_recipe recipe;
+    if (labeler->fused) {
+        recipe = kmcl_updater_recipe(labeler->fused);
+    } else {
+        recipe = kmcl_recipe_for_rows(labeler->rows);
+        kmcl_recipe_define(&recipe, "LABEL_BYTES", kmcl_label_bytes(labeler->clusters));
+        kmcl_recipe_define(&recipe, "VECTOR_LENGTH",
+                           kmcl_labeling_walk(context, labeler).vector_length);
+    }
+    kmcl_recipe_define(&recipe, "FUSED", labeler->fused != NULL);
+    return recipe;
+}
+
+void kmcl_launch_labeling(kmcl_job *job, const kmcl_labeler *labeler, const kmcl_kernel *kernel,
+                          const kmcl_labeling_pass *pass, size_t chunk, kmcl_arguments *arguments)
+{
+    const kmcl_arguments *labels = KMCL_ARGUMENTS(KMCL_MEM(pass->labels[chunk]));
+    const kmcl_arguments *record = KMCL_ARGUMENTS(KMCL_MEM(pass->records), KMCL_UINT(pass->slot));
+    kmcl_arguments_append(arguments, labels);
+    if (labeler->fused) {
+        kmcl_arguments_append(arguments, record);
+        kmcl_launch_fused(job, labeler->fused, kernel, chunk, arguments);
+    } else {
+        kmcl_launch(job, kernel, kmcl_labeling_walk(job->context, labeler).items, arguments);
+    }
+}

@@ -1,0 +1,64 @@
+/* Labeling methods. All give each row its nearest centroid by the canonical distance. */
+#ifndef KMCL_LABELING_LABELER_H
+#define KMCL_LABELING_LABELER_H
+
+#include "primitives/sample.h"
+#include "strategies/updater.h"
+
+typedef struct kmcl_labeler kmcl_labeler;
+
+typedef struct kmcl_labeling_pass {
+    cl_mem centroids;
+    const cl_mem *labels;
+    /* The labels for nearby centroids, which may save time; or NULL. */
+    const cl_mem *hints;
+    /* If fused: where the moved rows are counted; see kernels/common/record.cl. */
+    cl_mem records;
+    size_t slot;
+} kmcl_labeling_pass;
+
+typedef struct kmcl_labeling_method {
+    const char *name;
+    bool fuses_on_gpu;
+    /* The time for one row, in CPU vector operations or GPU instructions. */
+    size_t (*cost)(const kmcl_context *context, const kmcl_labeler *labeler);
+    void (*prepare)(kmcl_job *job, kmcl_labeler *labeler);
+    void (*label)(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass *pass);
+} kmcl_labeling_method;
+
+extern const kmcl_labeling_method kmcl_direct_labeling;
+extern const kmcl_labeling_method kmcl_sketch_labeling;
+extern const kmcl_labeling_method kmcl_projected_labeling;
+
+struct kmcl_labeler {
+    const kmcl_labeling_method *method;
+    const kmcl_rows *rows;
+    size_t clusters;
+    kmcl_sample *sample; /* taken when first needed */
+    const struct kmcl_axes *axes;
+    /* Set before preparing, so that labeling also updates the counters. */
+    kmcl_updater *fused;
+    void *state;
+};
+
+/* Sets the method: the named one, or for NULL the fastest for about `passes` passes from these
+ * centroids, among those that can be fused if `must_fuse`. */
+void kmcl_choose_labeling(kmcl_job *job, kmcl_labeler *labeler, const char *name, cl_mem centroids,
+                          size_t passes, bool must_fuse);
+
+bool kmcl_labeling_fuses(const kmcl_context *context, const kmcl_labeling_method *method);
+
+/* The work-items that compute one canonical distance together; DISTANCE_TEAM in the kernels. */
+size_t kmcl_distance_team(const kmcl_context *context, const kmcl_rows *rows);
+
+/* Work-items for a kernel in which a team computes `distances` distances for each row. */
+size_t kmcl_items_for_distances(const kmcl_context *context, const kmcl_rows *rows, size_t count,
+                                size_t distances);
+
+/* For the methods' kernels that end in kernels/labeling/sink.cl, fused or not. */
+kmcl_row_walk kmcl_labeling_walk(const kmcl_context *context, const kmcl_labeler *labeler);
+kmcl_recipe kmcl_labeling_recipe(const kmcl_context *context, const kmcl_labeler *labeler);
+void kmcl_launch_labeling(kmcl_job *job, const kmcl_labeler *labeler, const kmcl_kernel *kernel,
+                          const kmcl_labeling_pass *pass, size_t chunk, kmcl_arguments *arguments);
+
+#endif

@@ -1,0 +1,10 @@
+library_sources += files(
+  'axes.c',
+  'choose.c',
+  'direct.c',
+  'labeler.c',
+  'sketch.c',
+  'sketch_cpu.c',
+  'sketch_gpu.c',
+  'sketcher.c',
+)

@@ -1,0 +1,91 @@
+/* Labeling by sketches, of all features or of a projection. The rows are sketched once, and the
+ * centroids on every pass; only the kernels that score them differ between CPUs and GPUs. */
+#include "labeling/sketch.h"
+
+enum {
+    /* centroid_extents in the kernels. */
+    LARGEST_BYTES = 3 * sizeof(cl_uint),
+    ARRANGE_TEAM = 8
+};
+
+static bool is_projected(const kmcl_labeler *labeler)
+{
+    return labeler->method == &kmcl_projected_labeling;
+}
+
+static const kmcl_scorer *scorer_of(const kmcl_context *context)
+{
+    return context->cpu_kernels ? &kmcl_cpu_scorer : &kmcl_gpu_scorer;
+}
+
+static size_t cost(const kmcl_context *context, const kmcl_labeler *labeler)
+{
+    const kmcl_sketch_shape shape =
+        kmcl_sketch_shape_for(context, labeler->rows->features, is_projected(labeler));
+    const kmcl_scorer *scorer = scorer_of(context);
+    return scorer->cost(
+        context, shape,
+        kmcl_round_up(labeler->clusters, scorer->panel(context, labeler->clusters)));
+}
+
+void kmcl_define_scoring(kmcl_recipe *recipe, const kmcl_sketch_state *state)
+{
+    kmcl_define_sketch_shape(recipe, state->sketcher.shape);
+    kmcl_recipe_define(recipe, "PANEL", state->panel);
+}
+
+static void prepare(kmcl_job *job, kmcl_labeler *labeler)
+{
+    const kmcl_context *context = job->context;
+    const kmcl_rows *rows = labeler->rows;
+    if (kmcl_take_sample(job, rows, labeler->sample) && is_projected(labeler) && !labeler->axes)
+        labeler->axes = kmcl_find_axes(job, labeler->sample, rows->features);
+    kmcl_sketch_state *state = labeler->state = kmcl_host_array(job, 1, sizeof *state);
+    kmcl_sketches *of_rows = kmcl_host_array(job, rows->chunks, sizeof *of_rows);
+    if (!kmcl_ok(job))
+        return;
+    state->sketcher = kmcl_sketcher_create(job, rows, labeler->sample,
+                                           is_projected(labeler) ? labeler->axes : NULL);
+    state->of_rows = of_rows;
+    for (size_t chunk = 0; chunk < rows->chunks; chunk++) {
+        const size_t count = kmcl_rows_in(rows, chunk);
+        of_rows[chunk] = kmcl_sketches_create(job, &state->sketcher, count);
+        kmcl_sketch(job, &state->sketcher, rows->values[chunk], count, of_rows[chunk]);
+    }
+
+    state->panel = scorer_of(context)->panel(context, labeler->clusters);
+    state->panel_count = kmcl_divide_up(labeler->clusters, state->panel);
+    const size_t padded = state->panel_count * state->panel;
+    const size_t coordinate_bytes =
+        context->cpu_kernels || context->tensor_cores ? sizeof(cl_ushort) : sizeof(cl_float);
+    state->of_centroids = kmcl_sketches_create(job, &state->sketcher, labeler->clusters);
+    state->panels = kmcl_device_array(job, padded * state->sketcher.shape.pitch, coordinate_bytes);
+    state->biases = kmcl_device_array(job, padded, sizeof(cl_uint));
+    state->largest = kmcl_device_array(job, 1, LARGEST_BYTES);
+    kmcl_recipe recipe = {0};
+    kmcl_define_scoring(&recipe, state);
+    state->arrange = kmcl_kernel_of(job, recipe, "labeling/sketch_arrange.cl", "arrange_centroids");
+    scorer_of(context)->prepare(job, labeler, state);
+}
+
+static void label(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass *pass)
+{
+    if (!kmcl_ok(job))
+        return;
+    const kmcl_sketch_state *state = labeler->state;
+    const size_t padded = state->panel_count * state->panel;
+    kmcl_sketch(job, &state->sketcher, pass->centroids, labeler->clusters, state->of_centroids);
+    kmcl_fill(job, state->largest, 0, LARGEST_BYTES);
+    kmcl_launch(
+        job, state->arrange,
+        kmcl_items_for(job->context, padded * ARRANGE_TEAM, state->sketcher.shape.pitch / 4),
+        KMCL_ARGUMENTS(KMCL_MEM(state->of_centroids.coordinates),
+                       KMCL_MEM(state->of_centroids.extents), KMCL_UINT(labeler->clusters),
+                       KMCL_UINT(padded), KMCL_MEM(state->panels), KMCL_MEM(state->biases),
+                       KMCL_MEM(state->largest)));
+    for (size_t chunk = 0; chunk < labeler->rows->chunks; chunk++)
+        scorer_of(job->context)->label(job, labeler, state, pass, chunk);
+}
+
+const kmcl_labeling_method kmcl_sketch_labeling = {"sketch", false, cost, prepare, label};
+const kmcl_labeling_method kmcl_projected_labeling = {"projected", false, cost, prepare, label};

@@ -1,0 +1,131 @@
+#include "labeling/sketcher.h"
+
+#include "base/layout.h"
+#include "labeling/labeler.h"
+
+#include <math.h>
+
+/* SKETCH_BALL in the kernels. */
+#define BALL 30000.0
+/* Where the farthest row of the sample lands. Integers need the range, and leave a little for rows
+ * beyond the sample; halves keep their precision at any scale, and leave a lot. */
+#define INTEGER_RADIUS (0.65 * BALL)
+#define HALF_RADIUS 256.0
+
+enum {
+    AXIS_PANEL = 16
+};
+
+kmcl_sketch_shape kmcl_sketch_shape_for(const kmcl_context *context, size_t features,
+                                        bool projected)
+{
+    const size_t width = projected ? kmcl_projection_width(features) : features;
+    return (kmcl_sketch_shape){projected, width,
+                               kmcl_round_up(width, context->tensor_cores && width > 16 ? 32 : 16)};
+}
+
+void kmcl_define_sketch_shape(kmcl_recipe *recipe, kmcl_sketch_shape shape)
+{
+    kmcl_recipe_define(recipe, "PROJECTED", shape.projected);
+    kmcl_recipe_define(recipe, "SKETCH_WIDTH", shape.width);
+    kmcl_recipe_define(recipe, "SKETCH_PITCH", shape.pitch);
+}
+
+/* A value of the data's type, and so large that a difference which overflows lies outside the box.
+ */
+static double choose_scale(const kmcl_context *context, const kmcl_rows *rows,
+                           const kmcl_sample *sample)
+{
+    const double limit = rows->precision == KMCL_FLOAT32 ? 0x1p120 : 0x1p1000;
+    const double radius = context->cpu_kernels ? INTEGER_RADIUS : HALF_RADIUS;
+    const double wanted = sample->radius > 0 ? radius / sample->radius / sample->unit : 1;
+    const double scale = fmax(BALL / limit, fmin(wanted, limit));
+    return rows->precision == KMCL_FLOAT32 ? (float)scale : scale;
+}
+
+static cl_mem upload_origin(kmcl_job *job, const kmcl_rows *rows, const kmcl_sample *sample)
+{
+    void *origin = kmcl_host_array(job, 1, kmcl_row_bytes(rows));
+    for (size_t j = 0; origin && j < rows->features; j++) {
+        kmcl_set_real(origin, rows->precision, j, sample->centre[j]);
+        if (!isfinite(kmcl_real_at(origin, rows->precision, j)))
+            kmcl_set_real(origin, rows->precision, j, 0);
+    }
+    return kmcl_device_copy(job, origin, 1, kmcl_row_bytes(rows));
+}
+
+static cl_mem upload_axes(kmcl_job *job, const kmcl_axes *axes, size_t features)
+{
+    const size_t pitch = kmcl_round_up(features, AXIS_PANEL);
+    double *panels = kmcl_host_array(job, axes->width * pitch, sizeof *panels);
+    for (size_t axis = 0; panels && axis + 1 < axes->width; axis++)
+        for (size_t j = 0; j < features; j++)
+            panels[(axis / AXIS_PANEL * pitch + j) * AXIS_PANEL + axis % AXIS_PANEL] =
+                axes->vectors[axis * features + j];
+    return kmcl_device_copy(job, panels, axes->width * pitch, sizeof *panels);
+}
+
+/* What make_sketches reads: the points, or their projections. */
+static kmcl_rows input_shape(const kmcl_sketcher *sketcher)
+{
+    return sketcher->shape.projected
+               ? (kmcl_rows){.precision = KMCL_FLOAT32, .features = sketcher->shape.width}
+               : *sketcher->rows;
+}
+
+kmcl_sketcher kmcl_sketcher_create(kmcl_job *job, const kmcl_rows *rows, const kmcl_sample *sample,
+                                   const kmcl_axes *axes)
+{
+    kmcl_sketcher sketcher = {
+        .shape = kmcl_sketch_shape_for(job->context, rows->features, axes != NULL),
+        .rows = rows,
+        .scale = choose_scale(job->context, rows, sample),
+        .origin = upload_origin(job, rows, sample),
+    };
+    if (axes) {
+        kmcl_recipe recipe = kmcl_recipe_for_rows(rows);
+        kmcl_define_sketch_shape(&recipe, sketcher.shape);
+        sketcher.project =
+            kmcl_kernel_of(job, recipe, "labeling/sketch_project.cl", "project_points");
+        sketcher.axes = upload_axes(job, axes, rows->features);
+    }
+    const kmcl_rows input = input_shape(&sketcher);
+    kmcl_recipe recipe = kmcl_recipe_for_rows(&input);
+    kmcl_define_sketch_shape(&recipe, sketcher.shape);
+    sketcher.make = kmcl_kernel_of(job, recipe, "labeling/sketch_make.cl", "make_sketches");
+    return sketcher;
+}
+
+kmcl_sketches kmcl_sketches_create(kmcl_job *job, const kmcl_sketcher *sketcher, size_t count)
+{
+    const size_t padded = kmcl_round_up(count, KMCL_ROW_BLOCK);
+    return (kmcl_sketches){
+        kmcl_device_array(job, padded, sketcher->shape.pitch * sizeof(cl_ushort)),
+        kmcl_device_array(job, padded, sizeof(cl_float2))};
+}
+
+void kmcl_sketch(kmcl_job *job, const kmcl_sketcher *sketcher, cl_mem points, size_t count,
+                 kmcl_sketches sketches)
+{
+    const kmcl_holding *mark = kmcl_job_mark(job);
+    const size_t width = sketcher->shape.width;
+    cl_float input_error = 0;
+    if (sketcher->shape.projected) {
+        const size_t products = sketcher->rows->features * width;
+        cl_mem projections = kmcl_device_array(job, count, width * sizeof(cl_float));
+        kmcl_launch(job, sketcher->project,
+                    kmcl_items_for(job->context, kmcl_divide_up(count, 2), products),
+                    KMCL_ARGUMENTS(KMCL_MEM(points), KMCL_UINT(count), KMCL_MEM(sketcher->origin),
+                                   KMCL_DOUBLE(sketcher->scale), KMCL_MEM(sketcher->axes),
+                                   KMCL_MEM(projections)));
+        points = projections;
+        /* The last coordinate is the root of a difference that each product may have rounded. */
+        input_error = (cl_float)sqrt((double)products * 0x1p-50);
+    }
+    const kmcl_rows input = input_shape(sketcher);
+    kmcl_launch(job, sketcher->make, kmcl_items_for_distances(job->context, &input, count, 4),
+                KMCL_ARGUMENTS(KMCL_MEM(points), KMCL_UINT(count), KMCL_MEM(sketcher->origin),
+                               KMCL_DOUBLE(sketcher->scale), KMCL_STRUCT(input_error),
+                               KMCL_MEM(sketches.coordinates), KMCL_MEM(sketches.extents)));
+    kmcl_job_free_since(job, mark);
+}

@@ -1,0 +1,42 @@
+/* Making the sketches of kernels/labeling/sketch.cl. */
+#ifndef KMCL_LABELING_SKETCHER_H
+#define KMCL_LABELING_SKETCHER_H
+
+#include "labeling/axes.h"
+
+typedef struct kmcl_sketch_shape {
+    bool projected;
+    size_t width;
+    size_t pitch;
+} kmcl_sketch_shape;
+
+kmcl_sketch_shape kmcl_sketch_shape_for(const kmcl_context *context, size_t features,
+                                        bool projected);
+void kmcl_define_sketch_shape(kmcl_recipe *recipe, kmcl_sketch_shape shape);
+
+typedef struct kmcl_sketcher {
+    kmcl_sketch_shape shape;
+    const kmcl_rows *rows;
+    double scale;
+    cl_mem origin;
+    cl_mem axes;
+    const kmcl_kernel *project;
+    const kmcl_kernel *make;
+} kmcl_sketcher;
+
+/* `axes` is NULL for sketches of all features. */
+kmcl_sketcher kmcl_sketcher_create(kmcl_job *job, const kmcl_rows *rows, const kmcl_sample *sample,
+                                   const kmcl_axes *axes);
+
+typedef struct kmcl_sketches {
+    cl_mem coordinates;
+    cl_mem extents;
+} kmcl_sketches;
+
+kmcl_sketches kmcl_sketches_create(kmcl_job *job, const kmcl_sketcher *sketcher, size_t count);
+
+/* `points` are rows or centroids. */
+void kmcl_sketch(kmcl_job *job, const kmcl_sketcher *sketcher, cl_mem points, size_t count,
+                 kmcl_sketches sketches);
+
+#endif

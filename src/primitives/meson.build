@@ -1,0 +1,1 @@
+library_sources += files('convert.c', 'extrema.c', 'reduce.c', 'sample.c', 'scatter.c')

@@ -1,0 +1,33 @@
+/* Reductions on the device. */
+#ifndef KMCL_PRIMITIVES_REDUCE_H
+#define KMCL_PRIMITIVES_REDUCE_H
+
+#include "runtime/rows.h"
+
+enum {
+    /* Tables of counters start and end on multiples of this many cells. */
+    KMCL_CELL_ALIGNMENT = 8
+};
+
+/* Adds `count` tables of 64-bit counters, `stride` cells apart, to `totals` from cell `first` on,
+ * and clears them. */
+void kmcl_reduce_tables(kmcl_job *job, cl_mem tables, size_t count, size_t stride, size_t cells,
+                        cl_mem totals, size_t first);
+
+/* Adds the number of labels that differ to the 64-bit counter totals[total]. */
+void kmcl_count_changes(kmcl_job *job, const kmcl_rows *rows, const cl_mem *before,
+                        const cl_mem *after, size_t label_bytes, cl_mem totals, size_t total);
+
+/* Every value is a multiple of 2^bottom, and smaller than 2^top in magnitude. */
+typedef struct kmcl_range {
+    int top;
+    int bottom;
+    bool finite;
+    bool negative; /* some value is */
+    bool zero;     /* every value is */
+} kmcl_range;
+
+/* Waits for the result. */
+kmcl_range kmcl_find_range(kmcl_job *job, const kmcl_rows *rows);
+
+#endif

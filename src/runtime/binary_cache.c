@@ -1,0 +1,90 @@
+/* An entry is a file named after its key: a checksum of the key and the binary, then the binary. */
+#include "runtime/binary_cache.h"
+
+#include "base/hash.h"
+#include "base/sizes.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define MAX_BINARY_BYTES (256 * KMCL_MIB)
+
+char *kmcl_cache_folder(void)
+{
+    static const char *const places[][2] = {
+        {"KMEANS_CL_CACHE_DIR", ""},
+        {"XDG_CACHE_HOME", "/kmeans-cl"},
+        {"HOME", "/.cache/kmeans-cl"},
+    };
+    for (size_t i = 0; i < KMCL_COUNT(places); i++) {
+        const char *parent = secure_getenv(places[i][0]);
+        char *folder = NULL;
+        if (parent && *parent)
+            return asprintf(&folder, "%s%s", parent, places[i][1]) < 0 ? NULL : folder;
+    }
+    return NULL;
+}
+
+static bool entry_path(const char *folder, uint64_t key, const char *suffix, char path[PATH_MAX])
+{
+    return folder &&
+           snprintf(path, PATH_MAX, "%s/%016" PRIx64 ".bin%s", folder, key, suffix) < PATH_MAX;
+}
+
+unsigned char *kmcl_cache_load(const char *folder, uint64_t key, size_t *size)
+{
+    char path[PATH_MAX];
+    FILE *file = entry_path(folder, key, "", path) ? fopen(path, "rbe") : NULL;
+    if (!file)
+        return NULL;
+    unsigned char *binary = NULL;
+    uint64_t checksum = 0;
+    struct stat status;
+    /* A binary is code that this process will run, so another user's is not trusted. */
+    if (fstat(fileno(file), &status) == 0 && (status.st_uid == geteuid() || status.st_uid == 0) &&
+        (size_t)status.st_size > sizeof checksum && (size_t)status.st_size < MAX_BINARY_BYTES) {
+        *size = (size_t)status.st_size - sizeof checksum;
+        binary = malloc(*size);
+    }
+    if (binary &&
+        !(fread(&checksum, sizeof checksum, 1, file) == 1 && fread(binary, *size, 1, file) == 1 &&
+          checksum == kmcl_hash(key, binary, *size))) {
+        free(binary);
+        binary = NULL;
+    }
+    fclose(file);
+    return binary;
+}
+
+static void make_parents(char *path)
+{
+    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        mkdir(path, S_IRWXU);
+        *slash = '/';
+    }
+}
+
+void kmcl_cache_store(const char *folder, uint64_t key, const unsigned char *binary, size_t size)
+{
+    char path[PATH_MAX];
+    char draft[PATH_MAX];
+    if (!entry_path(folder, key, "", path) || !entry_path(folder, key, ".XXXXXX", draft))
+        return;
+    make_parents(path);
+    const int file = mkostemp(draft, O_CLOEXEC);
+    if (file < 0)
+        return;
+    const uint64_t checksum = kmcl_hash(key, binary, size);
+    const bool written = write(file, &checksum, sizeof checksum) == (ssize_t)sizeof checksum &&
+                         write(file, binary, size) == (ssize_t)size;
+    if (close(file) != 0 || !written || rename(draft, path) != 0)
+        unlink(draft);
+}

@@ -1,0 +1,16 @@
+/* Program binaries on disk. The cache only saves time, so none of its failures is an error. */
+#ifndef KMCL_RUNTIME_BINARY_CACHE_H
+#define KMCL_RUNTIME_BINARY_CACHE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* From the environment, for the caller to free; NULL if it names none. */
+char *kmcl_cache_folder(void);
+
+/* For the caller to free; NULL if the entry is missing or damaged. */
+unsigned char *kmcl_cache_load(const char *folder, uint64_t key, size_t *size);
+
+void kmcl_cache_store(const char *folder, uint64_t key, const unsigned char *binary, size_t size);
+
+#endif

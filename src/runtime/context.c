@@ -1,0 +1,155 @@
+#include "runtime/context.h"
+
+#include "base/sizes.h"
+#include "base/status.h"
+#include "config/settings.h"
+#include "runtime/binary_cache.h"
+#include "runtime/buffer.h"
+#include "runtime/program.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    GPU_LOCAL_SIZE = 256,
+    FIRST_MMA_GENERATION = 8
+};
+
+static bool variable_is(const char *name, const char *value)
+{
+    const char *set = getenv(name);
+    return set && strcmp(set, value) == 0;
+}
+
+static void choose_kernels(kmcl_context *context)
+{
+    const kmcl_device *device = &context->device;
+    context->cpu_kernels =
+        variable_is("KMEANS_CL_KERNELS", "cpu") ||
+        (device->info.kind == KMCL_DEVICE_CPU && !variable_is("KMEANS_CL_KERNELS", "gpu"));
+    context->portable = variable_is("KMEANS_CL_PORTABLE", "1");
+    context->tensor_cores = !context->cpu_kernels && !context->portable &&
+                            device->nvidia_generation >= FIRST_MMA_GENERATION;
+    context->lanes = kmcl_clamp(kmcl_floor_power_of_two(device->float_lanes), 4, 16);
+    context->local_size =
+        context->cpu_kernels
+            ? 1
+            : kmcl_min(GPU_LOCAL_SIZE, kmcl_floor_power_of_two(device->max_local_size));
+
+    const char *cap = getenv("KMEANS_CL_MAX_BUFFER");
+    const size_t cap_bytes = cap ? strtoull(cap, NULL, 10) : 0;
+    context->max_chunk_bytes = kmcl_min(cap_bytes ? cap_bytes : SIZE_MAX, device->max_buffer_bytes);
+}
+
+/* `queue` is the caller's, or NULL for a new one. */
+static kmcl_status connect(kmcl_context *context, cl_command_queue queue)
+{
+    cl_int code = CL_SUCCESS;
+    if (queue) {
+        KMCL_TRY(kmcl_check_cl(clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context),
+                                                     &context->handle, NULL),
+                               "querying the queue"));
+        clRetainContext(context->handle);
+        clRetainCommandQueue(queue);
+        context->queue = queue;
+        return KMCL_OK;
+    }
+    const cl_context_properties properties[] = {
+        CL_CONTEXT_PLATFORM, (cl_context_properties)context->device.platform_handle, 0};
+    context->handle = clCreateContext(properties, 1, &context->device.handle, NULL, NULL, &code);
+    KMCL_TRY(kmcl_check_cl(code, "creating a context"));
+    context->queue = clCreateCommandQueue(context->handle, context->device.handle,
+                                          CL_QUEUE_PROFILING_ENABLE, &code);
+    return kmcl_check_cl(code, "creating a queue");
+}
+
+static kmcl_status create(cl_device_id device, cl_command_queue queue, kmcl_context **result)
+{
+    kmcl_context *context = calloc(1, sizeof *context);
+    if (!context)
+        return KMCL_OUT_OF_MEMORY();
+    context->references = 1;
+    pthread_mutex_init(&context->lock, NULL);
+    pthread_mutex_init(&context->staging_lock, NULL);
+    kmcl_status status = kmcl_device_describe(device, &context->device);
+    if (status == KMCL_OK)
+        status = connect(context, queue);
+    if (status != KMCL_OK) {
+        kmcl_context_free(context);
+        return status;
+    }
+    choose_kernels(context);
+    context->cache_folder = kmcl_cache_folder();
+    *result = context;
+    return KMCL_OK;
+}
+
+kmcl_status kmcl_context_create(const kmcl_options *options, kmcl_context **context)
+{
+    KMCL_REQUIRE(context);
+    *context = NULL;
+    const kmcl_device *device = NULL;
+    KMCL_TRY(kmcl_device_find(kmcl_settings_of(options, NULL).device, &device));
+    return create(device->handle, NULL, context);
+}
+
+kmcl_status kmcl_context_from_queue(cl_command_queue queue, kmcl_context **context)
+{
+    KMCL_REQUIRE(context);
+    *context = NULL;
+    KMCL_REQUIRE(queue);
+    KMCL_TRY(kmcl_check_not_forked());
+    cl_device_id device = NULL;
+    cl_command_queue_properties properties = 0;
+    cl_int code =
+        clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device, NULL);
+    if (code == CL_SUCCESS)
+        code =
+            clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL);
+    KMCL_TRY(kmcl_check_cl(code, "querying the queue"));
+    if (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
+        return KMCL_FAIL(KMCL_ERROR_INPUT, "the queue is out-of-order; an in-order one is needed");
+    return create(device, queue, context);
+}
+
+kmcl_context *kmcl_context_retain(kmcl_context *context)
+{
+    context->references++;
+    return context;
+}
+
+void kmcl_context_free(kmcl_context *context)
+{
+    /* A forked child would wait for driver threads that it does not have. */
+    if (!context || --context->references > 0 || kmcl_forked())
+        return;
+    if (context->staging) {
+        clEnqueueUnmapMemObject(context->queue, context->staging, context->staging_bytes, 0, NULL,
+                                NULL);
+        clFinish(context->queue);
+        clReleaseMemObject(context->staging);
+    }
+    kmcl_release_spares(context);
+    kmcl_release_kernels(context);
+    if (context->queue)
+        clReleaseCommandQueue(context->queue);
+    if (context->handle)
+        clReleaseContext(context->handle);
+    pthread_mutex_destroy(&context->lock);
+    pthread_mutex_destroy(&context->staging_lock);
+    free(context->cache_folder);
+    free(context);
+}
+
+const kmcl_device_info *kmcl_context_device(const kmcl_context *context)
+{
+    return &context->device.info;
+}
+
+double kmcl_context_build_seconds(kmcl_context *context)
+{
+    pthread_mutex_lock(&context->lock);
+    const double seconds = context->build_seconds;
+    pthread_mutex_unlock(&context->lock);
+    return seconds;
+}

@@ -1,0 +1,43 @@
+/* A device with its queue, programs and spare buffers. */
+#ifndef KMCL_RUNTIME_CONTEXT_H
+#define KMCL_RUNTIME_CONTEXT_H
+
+#include "runtime/device.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+struct kmcl_context {
+    atomic_size_t references;
+    kmcl_device device;
+    cl_context handle;
+    cl_command_queue queue;
+
+    /* Which kernels run: long vectors on a few work-items, or many work-items in groups. */
+    bool cpu_kernels;
+    bool portable;     /* no vendor instructions */
+    bool tensor_cores; /* NVIDIA's mma and shfl, through inline PTX */
+    size_t lanes;      /* floats to a vector in the CPU kernels */
+    size_t local_size; /* the default */
+    size_t max_chunk_bytes;
+    char *cache_folder; /* NULL: none */
+
+    /* Guards the programs, their kernels' arguments, and the spare buffers. */
+    pthread_mutex_t lock;
+    struct kmcl_kernel *kernels;
+    struct kmcl_spare *spares;
+    double build_seconds;
+
+    pthread_mutex_t staging_lock;
+    cl_mem staging;
+    void *staging_bytes;
+};
+
+kmcl_context *kmcl_context_retain(kmcl_context *context);
+
+static inline bool kmcl_shares_host_memory(const kmcl_context *context)
+{
+    return context->device.info.kind == KMCL_DEVICE_CPU;
+}
+
+#endif

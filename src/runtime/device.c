@@ -1,0 +1,249 @@
+#include "runtime/device.h"
+
+#include "base/sizes.h"
+#include "base/status.h"
+#include "config/settings.h"
+
+#include <CL/cl_ext.h>
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    MAX_PLATFORMS = 16,
+    MAX_DEVICES = 64,
+    MAX_EXTENSION_BYTES = 16384
+};
+
+static pthread_once_t listed = PTHREAD_ONCE_INIT;
+static _Atomic pid_t owner;
+static kmcl_device devices[MAX_DEVICES];
+static kmcl_device_info infos[MAX_DEVICES];
+static size_t device_count;
+static const char *advice;
+
+bool kmcl_forked(void)
+{
+    return owner != 0 && owner != getpid();
+}
+
+kmcl_status kmcl_check_not_forked(void)
+{
+    if (kmcl_forked())
+        return KMCL_FAIL(KMCL_ERROR_DEVICE,
+                         "OpenCL cannot be used after fork() in a process that had used it; start "
+                         "a new process instead (in Python, with the \"spawn\" start method)");
+    return KMCL_OK;
+}
+
+kmcl_status kmcl_check_cl(cl_int code, const char *action)
+{
+    switch (code) {
+    case CL_SUCCESS:
+        return KMCL_OK;
+    case CL_OUT_OF_HOST_MEMORY:
+        return KMCL_FAIL(KMCL_ERROR_MEMORY, "out of host memory while %s", action);
+    case CL_MEM_OBJECT_ALLOCATION_FAILURE:
+    case CL_INVALID_BUFFER_SIZE:
+        return KMCL_FAIL(KMCL_ERROR_MEMORY, "out of device memory while %s", action);
+    default:
+        return KMCL_FAIL(KMCL_ERROR_DEVICE, "OpenCL error %d while %s", code, action);
+    }
+}
+
+/* A property that the driver does not answer reads as 0. Little-endian hosts only. */
+static uint64_t number_of(cl_device_id handle, cl_device_info property)
+{
+    uint64_t value = 0;
+    clGetDeviceInfo(handle, property, sizeof value, &value, NULL);
+    return value;
+}
+
+static const char *why_unusable(cl_device_id handle, const char *extensions)
+{
+    if (!number_of(handle, CL_DEVICE_AVAILABLE) || !number_of(handle, CL_DEVICE_COMPILER_AVAILABLE))
+        return "it is not available, or has no compiler";
+    if (!number_of(handle, CL_DEVICE_ENDIAN_LITTLE))
+        return "it is big-endian";
+    if (!strstr(extensions, "cl_khr_fp64"))
+        return "it has no float64";
+    if (!strstr(extensions, "cl_khr_int64_base_atomics"))
+        return "it has no 64-bit atomics";
+    if (!(number_of(handle, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM))
+        return "it flushes float32 denormals to zero";
+    return NULL;
+}
+
+static void describe(cl_device_id handle, kmcl_device *device)
+{
+    char extensions[MAX_EXTENSION_BYTES] = "";
+    const size_t text = KMCL_DEVICE_TEXT - 1;
+    cl_platform_id platform = NULL;
+    clGetDeviceInfo(handle, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL);
+    *device = (kmcl_device){
+        .handle = handle,
+        .platform_handle = platform,
+        .max_buffer_bytes = number_of(handle, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+        .local_memory_bytes = number_of(handle, CL_DEVICE_LOCAL_MEM_SIZE),
+        .max_local_size = number_of(handle, CL_DEVICE_MAX_WORK_GROUP_SIZE),
+        .float_lanes = number_of(handle, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT),
+    };
+    clGetDeviceInfo(handle, CL_DEVICE_EXTENSIONS, sizeof extensions - 1, extensions, NULL);
+    clGetDeviceInfo(handle, CL_DEVICE_NAME, text, device->name, NULL);
+    clGetDeviceInfo(handle, CL_DRIVER_VERSION, text, device->driver, NULL);
+    clGetPlatformInfo(platform, CL_PLATFORM_NAME, text, device->platform, NULL);
+    clGetPlatformInfo(platform, CL_PLATFORM_VERSION, text, device->platform_version, NULL);
+    if (strstr(extensions, "cl_nv_device_attribute_query"))
+        device->nvidia_generation =
+            (unsigned)number_of(handle, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV);
+
+    const uint64_t type = number_of(handle, CL_DEVICE_TYPE);
+    device->info = (kmcl_device_info){
+        .id = device->id,
+        .name = device->name,
+        .platform = device->platform,
+        .driver = device->driver,
+        .kind = type & CL_DEVICE_TYPE_GPU   ? KMCL_DEVICE_GPU
+                : type & CL_DEVICE_TYPE_CPU ? KMCL_DEVICE_CPU
+                                            : KMCL_DEVICE_OTHER,
+        .compute_units = (unsigned)kmcl_max(1, number_of(handle, CL_DEVICE_MAX_COMPUTE_UNITS)),
+        .memory_bytes = number_of(handle, CL_DEVICE_GLOBAL_MEM_SIZE),
+        .unusable = why_unusable(handle, extensions),
+    };
+}
+
+static const char *find_advice(size_t platform_count)
+{
+    bool has_nvidia = false;
+    for (size_t i = 0; i < device_count; i++)
+        has_nvidia |= devices[i].nvidia_generation > 0;
+    void *library = has_nvidia ? NULL : dlopen("libnvidia-opencl.so.1", RTLD_LAZY | RTLD_NODELETE);
+    if (library) {
+        dlclose(library);
+        return "NVIDIA's OpenCL library is installed but shows no device, most often because it is "
+               "not registered. Register it (echo libnvidia-opencl.so.1 | sudo tee "
+               "/etc/OpenCL/vendors/nvidia.icd), or set OCL_ICD_FILENAMES=libnvidia-opencl.so.1 "
+               "(OCL_ICD_VENDORS with the ocl-icd loader)";
+    }
+    if (platform_count == 0)
+        return "No OpenCL driver is installed. For the CPU, install PoCL (apt install "
+               "pocl-opencl-icd); for a GPU, its maker's OpenCL driver";
+    if (device_count == 0)
+        return "An OpenCL driver is installed but shows no device. PoCL does that when it cannot "
+               "write its cache: set POCL_CACHE_DIR to a writable folder";
+    return NULL;
+}
+
+static void list_devices(void)
+{
+    owner = getpid();
+    cl_platform_id platforms[MAX_PLATFORMS];
+    cl_uint platform_count = 0;
+    if (clGetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count) != CL_SUCCESS)
+        platform_count = 0;
+    for (cl_uint p = 0; p < platform_count && p < MAX_PLATFORMS; p++) {
+        cl_device_id handles[MAX_DEVICES];
+        cl_uint count = 0;
+        if (clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, MAX_DEVICES, handles, &count) !=
+            CL_SUCCESS)
+            continue;
+        for (cl_uint d = 0; d < count && device_count < MAX_DEVICES; d++) {
+            kmcl_device *device = &devices[device_count];
+            describe(handles[d], device);
+            snprintf(device->id, sizeof device->id, "%u:%u", p, d);
+            infos[device_count++] = device->info;
+        }
+    }
+    advice = find_advice(platform_count);
+}
+
+static kmcl_status start_opencl(void)
+{
+    KMCL_TRY(kmcl_check_not_forked());
+    pthread_once(&listed, list_devices);
+    return KMCL_OK;
+}
+
+kmcl_status kmcl_devices(const kmcl_device_info **list, size_t *count)
+{
+    KMCL_REQUIRE(list);
+    KMCL_REQUIRE(count);
+    KMCL_TRY(start_opencl());
+    *list = infos;
+    *count = device_count;
+    return KMCL_OK;
+}
+
+const char *kmcl_device_advice(void)
+{
+    return start_opencl() == KMCL_OK ? advice : NULL;
+}
+
+static kmcl_status refuse_unusable(const kmcl_device *device)
+{
+    if (device->info.unusable)
+        return KMCL_FAIL(KMCL_ERROR_DEVICE, "%s cannot give exact results: %s", device->name,
+                         device->info.unusable);
+    return KMCL_OK;
+}
+
+kmcl_status kmcl_device_describe(cl_device_id handle, kmcl_device *device)
+{
+    KMCL_TRY(start_opencl());
+    describe(handle, device);
+    for (size_t i = 0; i < device_count; i++)
+        if (devices[i].handle == handle)
+            memcpy(device->id, devices[i].id, sizeof device->id);
+    return refuse_unusable(device);
+}
+
+static kmcl_status refuse_selector(const char *selector)
+{
+    kmcl_set_error("no OpenCL device matches \"%s\"", selector);
+    for (size_t i = 0; i < device_count; i++)
+        kmcl_set_error("%s%s%s %s", kmcl_last_error(), i ? ", " : "; found ", devices[i].id,
+                       devices[i].name);
+    const char *cure = advice;
+    if (!cure && strcmp(selector, "gpu") == 0)
+        cure = "Install the GPU maker's OpenCL driver (nvidia-opencl-icd, rocm-opencl-icd or "
+               "intel-opencl-icd)";
+    if (!cure && strcmp(selector, "cpu") == 0)
+        cure = "Install PoCL (apt install pocl-opencl-icd)";
+    return KMCL_FAIL(KMCL_ERROR_DEVICE, "%s%s%s", kmcl_last_error(), cure ? ". " : "",
+                     cure ? cure : "");
+}
+
+/* Usable devices first, and GPUs first among those. */
+static int preference(const kmcl_device *device)
+{
+    return 2 * !device->info.unusable + (device->info.kind == KMCL_DEVICE_GPU);
+}
+
+kmcl_status kmcl_device_find(const char *selector, const kmcl_device **device)
+{
+    KMCL_TRY(start_opencl());
+    const bool any = !selector || strcmp(selector, "auto") == 0;
+    const kmcl_device *best = NULL;
+    for (size_t i = 0; i < device_count; i++)
+        if ((any || kmcl_device_matches(&infos[i], selector)) &&
+            (!best || preference(&devices[i]) > preference(best)))
+            best = &devices[i];
+    if (!best)
+        return refuse_selector(any ? "auto" : selector);
+    *device = best;
+    return refuse_unusable(best);
+}
+
+kmcl_status kmcl_device_select(const char *selector, const kmcl_device_info **device)
+{
+    KMCL_REQUIRE(device);
+    *device = NULL;
+    const kmcl_device *found = NULL;
+    KMCL_TRY(kmcl_device_find(selector, &found));
+    *device = &infos[found - devices];
+    return KMCL_OK;
+}

@@ -1,0 +1,170 @@
+#include "runtime/job.h"
+
+#include "base/sizes.h"
+#include "runtime/buffer.h"
+#include "runtime/launch.h"
+
+#include <stdalign.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct kmcl_holding {
+    kmcl_holding *next;
+    cl_mem buffer;
+    alignas(max_align_t) unsigned char bytes[];
+};
+
+kmcl_job kmcl_job_start(kmcl_context *context)
+{
+    return (kmcl_job){
+        .context = context, .status = kmcl_check_not_forked(), .stamp = {.strategy = ""}};
+}
+
+static kmcl_holding *hold(kmcl_job *job, kmcl_holding **list, size_t bytes)
+{
+    if (!kmcl_ok(job))
+        return NULL;
+    kmcl_holding *holding = bytes < PTRDIFF_MAX / 2 ? calloc(1, sizeof *holding + bytes) : NULL;
+    if (!holding) {
+        job->status = KMCL_OUT_OF_MEMORY();
+        return NULL;
+    }
+    holding->next = *list;
+    *list = holding;
+    return holding;
+}
+
+void *kmcl_host_array(kmcl_job *job, size_t count, size_t size)
+{
+    kmcl_holding *holding = hold(job, &job->held, kmcl_times(count, size));
+    return holding ? holding->bytes : NULL;
+}
+
+cl_mem kmcl_device_array(kmcl_job *job, size_t count, size_t size)
+{
+    kmcl_holding *holding = hold(job, &job->held, 0);
+    if (!holding)
+        return NULL;
+    job->status = kmcl_buffer_create(job->context, kmcl_times(count, size), &holding->buffer);
+    return holding->buffer;
+}
+
+cl_mem kmcl_device_zeros(kmcl_job *job, size_t count, size_t size)
+{
+    cl_mem buffer = kmcl_device_array(job, count, size);
+    kmcl_fill(job, buffer, 0, count * size);
+    return buffer;
+}
+
+cl_mem kmcl_device_copy(kmcl_job *job, const void *values, size_t count, size_t size)
+{
+    cl_mem buffer = kmcl_device_array(job, count, size);
+    kmcl_write(job, buffer, values, count * size);
+    return buffer;
+}
+
+const kmcl_holding *kmcl_job_mark(const kmcl_job *job)
+{
+    return job->held;
+}
+
+static void free_in_flight(kmcl_job *job)
+{
+    while (job->in_flight) {
+        kmcl_holding *holding = job->in_flight;
+        job->in_flight = holding->next;
+        free(holding);
+    }
+}
+
+void kmcl_job_free_since(kmcl_job *job, const kmcl_holding *mark)
+{
+    while (job->held != mark) {
+        kmcl_holding *holding = job->held;
+        job->held = holding->next;
+        kmcl_buffer_recycle(job->context, holding->buffer);
+        holding->next = job->in_flight;
+        job->in_flight = holding;
+    }
+    if (!job->busy)
+        free_in_flight(job);
+}
+
+cl_mem kmcl_job_disown(kmcl_job *job, cl_mem buffer)
+{
+    for (kmcl_holding *holding = job->held; holding; holding = holding->next)
+        if (holding->buffer == buffer)
+            holding->buffer = NULL;
+    return buffer;
+}
+
+static void enqueued(kmcl_job *job, cl_int code, const char *action)
+{
+    job->busy = true;
+    job->status = kmcl_check_cl(code, action);
+}
+
+void kmcl_fill(kmcl_job *job, cl_mem buffer, unsigned char byte, size_t bytes)
+{
+    if (!kmcl_ok(job) || bytes == 0)
+        return;
+    /* Drivers copy the pattern piece by piece, so the longest one is the fastest. */
+    unsigned char pattern[sizeof(cl_ulong16)];
+    memset(pattern, byte, sizeof pattern);
+    const size_t longest = kmcl_shares_host_memory(job->context) ? sizeof pattern : sizeof(cl_uint);
+    const size_t length = kmcl_min(longest, bytes & -bytes);
+    enqueued(
+        job,
+        clEnqueueFillBuffer(job->context->queue, buffer, pattern, length, 0, bytes, 0, NULL, NULL),
+        "filling a buffer");
+}
+
+void kmcl_copy(kmcl_job *job, cl_mem from, cl_mem to, size_t bytes)
+{
+    if (kmcl_ok(job))
+        enqueued(job,
+                 clEnqueueCopyBuffer(job->context->queue, from, to, 0, 0, bytes, 0, NULL, NULL),
+                 "copying a buffer");
+}
+
+void kmcl_write(kmcl_job *job, cl_mem buffer, const void *values, size_t bytes)
+{
+    kmcl_holding *copy = hold(job, &job->in_flight, bytes);
+    if (!copy)
+        return;
+    memcpy(copy->bytes, values, bytes);
+    enqueued(job,
+             clEnqueueWriteBuffer(job->context->queue, buffer, CL_FALSE, 0, bytes, copy->bytes, 0,
+                                  NULL, NULL),
+             "writing to the device");
+}
+
+void kmcl_read(kmcl_job *job, cl_mem buffer, void *values, size_t bytes)
+{
+    if (kmcl_ok(job))
+        enqueued(job,
+                 clEnqueueReadBuffer(job->context->queue, buffer, CL_FALSE, 0, bytes, values, 0,
+                                     NULL, NULL),
+                 "reading from the device");
+}
+
+bool kmcl_wait(kmcl_job *job)
+{
+    if (job->busy) {
+        const cl_int code = clFinish(job->context->queue);
+        KMCL_STEP(job, kmcl_check_cl(code, "running kernels"));
+        job->busy = false;
+    }
+    free_in_flight(job);
+    return kmcl_ok(job);
+}
+
+kmcl_status kmcl_job_end(kmcl_job *job)
+{
+    kmcl_wait(job);
+    kmcl_job_free_since(job, NULL);
+    kmcl_release_timings(job);
+    if (job->status == KMCL_ERROR_MEMORY)
+        kmcl_release_spares(job->context);
+    return job->status;
+}

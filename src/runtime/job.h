@@ -1,0 +1,68 @@
+/* One call's work on a context.
+ *
+ * A job remembers its first failure, and from then on its functions do nothing and return NULL. It
+ * owns the memory that it hands out. So the code above can enqueue steps one after another, and
+ * checks only where it reads a result. */
+#ifndef KMCL_RUNTIME_JOB_H
+#define KMCL_RUNTIME_JOB_H
+
+#include "base/status.h"
+#include "runtime/context.h"
+#include "runtime/program.h"
+
+#include <kmeans_cl/fit.h>
+
+typedef struct kmcl_holding kmcl_holding;
+typedef struct kmcl_timing kmcl_timing;
+
+typedef struct kmcl_job {
+    kmcl_context *context;
+    kmcl_status status;
+    bool busy; /* work may be in flight */
+    kmcl_holding *held;
+    kmcl_holding *in_flight; /* host memory that enqueued work may touch */
+
+    bool measuring;
+    kmcl_measurement stamp; /* the run, iteration and strategy of the next launches */
+    kmcl_timing *timings;
+} kmcl_job;
+
+kmcl_job kmcl_job_start(kmcl_context *context);
+
+/* Waits, frees what the job owns, and returns its status. */
+kmcl_status kmcl_job_end(kmcl_job *job);
+
+static inline bool kmcl_ok(const kmcl_job *job)
+{
+    return job->status == KMCL_OK;
+}
+
+/* Makes a call that returns a status, unless the job has failed. */
+#define KMCL_STEP(job, call) ((job)->status = kmcl_ok(job) ? (call) : (job)->status)
+#define KMCL_JOB_FAIL(job, status, ...) KMCL_STEP(job, KMCL_FAIL(status, __VA_ARGS__))
+
+/* Zeroed host memory. */
+void *kmcl_host_array(kmcl_job *job, size_t count, size_t size);
+
+/* Device memory: undefined, zeroed, or a copy of `values`. */
+cl_mem kmcl_device_array(kmcl_job *job, size_t count, size_t size);
+cl_mem kmcl_device_zeros(kmcl_job *job, size_t count, size_t size);
+cl_mem kmcl_device_copy(kmcl_job *job, const void *values, size_t count, size_t size);
+
+/* Frees what was handed out since the mark. Enqueued work may still use it. */
+const kmcl_holding *kmcl_job_mark(const kmcl_job *job);
+void kmcl_job_free_since(kmcl_job *job, const kmcl_holding *mark);
+
+/* The caller takes over a buffer, and ends its use with kmcl_buffer_recycle(). */
+cl_mem kmcl_job_disown(kmcl_job *job, cl_mem buffer);
+
+/* These only enqueue. A write takes its bytes at once; a read's are there after kmcl_wait(). */
+void kmcl_fill(kmcl_job *job, cl_mem buffer, unsigned char byte, size_t bytes);
+void kmcl_copy(kmcl_job *job, cl_mem from, cl_mem to, size_t bytes);
+void kmcl_write(kmcl_job *job, cl_mem buffer, const void *values, size_t bytes);
+void kmcl_read(kmcl_job *job, cl_mem buffer, void *values, size_t bytes);
+
+/* Waits for all enqueued work, even after a failure, and says whether the job is still sound. */
+bool kmcl_wait(kmcl_job *job);
+
+#endif

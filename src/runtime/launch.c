@@ -1,0 +1,125 @@
+#include "runtime/launch.h"
+
+#include <stdlib.h>
+
+enum {
+    /* Less than this is done before another thread has woken. Tuned on Zen 5. */
+    OPERATIONS_PER_THREAD = 400000,
+    /* Whole waves at most occupancies. */
+    GPU_ITEMS_PER_UNIT = 6144
+};
+
+struct kmcl_timing {
+    kmcl_timing *earlier;
+    cl_event event;
+    kmcl_measurement measurement;
+};
+
+void kmcl_arguments_append(kmcl_arguments *arguments, const kmcl_arguments *more)
+{
+    kmcl_argument *end = arguments->list;
+    while (end->size)
+        end++;
+    for (const kmcl_argument *argument = more->list; argument->size; argument++)
+        *end++ = *argument;
+}
+
+const kmcl_kernel *kmcl_kernel_of(kmcl_job *job, kmcl_recipe recipe, const char *file,
+                                  const char *name)
+{
+    const kmcl_kernel *kernel = NULL;
+    kmcl_recipe_add(&recipe, file);
+    KMCL_STEP(job, kmcl_kernel_get(job->context, &recipe, name, &kernel));
+    return kernel;
+}
+
+size_t kmcl_items_for(const kmcl_context *context, size_t tasks, size_t operations)
+{
+    const size_t units = context->device.info.compute_units;
+    if (context->cpu_kernels)
+        return kmcl_clamp(kmcl_times(tasks, operations) / OPERATIONS_PER_THREAD, 1,
+                          kmcl_min(tasks, units));
+    return kmcl_clamp(tasks, 1, units * GPU_ITEMS_PER_UNIT);
+}
+
+static cl_event *start_timing(kmcl_job *job, const kmcl_kernel *kernel, size_t global_size)
+{
+    kmcl_timing *timing = malloc(sizeof *timing);
+    if (!timing) {
+        job->status = KMCL_OUT_OF_MEMORY();
+        return NULL;
+    }
+    *timing = (kmcl_timing){job->timings, NULL, job->stamp};
+    timing->measurement.kernel = kernel->name;
+    timing->measurement.global_size = global_size;
+    timing->measurement.local_size = kernel->local_size;
+    job->timings = timing;
+    return &timing->event;
+}
+
+void kmcl_launch(kmcl_job *job, const kmcl_kernel *kernel, size_t items,
+                 const kmcl_arguments *arguments)
+{
+    if (!kmcl_ok(job))
+        return;
+    const size_t global_size = kmcl_round_up(kmcl_max(items, 1), kernel->local_size);
+    cl_event *event = job->measuring ? start_timing(job, kernel, global_size) : NULL;
+    cl_int code = CL_SUCCESS;
+    pthread_mutex_lock(&job->context->lock);
+    for (cl_uint i = 0; arguments->list[i].size && code == CL_SUCCESS; i++)
+        code = clSetKernelArg(kernel->handle, i, arguments->list[i].size, arguments->list[i].value);
+    if (code == CL_SUCCESS)
+        code = clEnqueueNDRangeKernel(job->context->queue, kernel->handle, 1, NULL, &global_size,
+                                      &kernel->local_size, 0, NULL, event);
+    pthread_mutex_unlock(&job->context->lock);
+    job->busy = true;
+    if (code != CL_SUCCESS) {
+        const kmcl_status status = kmcl_check_cl(code, "launching");
+        KMCL_JOB_FAIL(job, status, "%s %s with %zu work-items in groups of %zu", kmcl_last_error(),
+                      kernel->name, global_size, kernel->local_size);
+    }
+}
+
+static kmcl_status event_seconds(cl_event event, double *seconds)
+{
+    cl_ulong start = 0;
+    cl_ulong end = 0;
+    if (clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL) ||
+        clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL))
+        return KMCL_FAIL(KMCL_ERROR_OPTION,
+                         "output.measurements needs a queue with CL_QUEUE_PROFILING_ENABLE");
+    *seconds = (double)(end - start) * 1e-9;
+    return KMCL_OK;
+}
+
+kmcl_measurement *kmcl_collect_timings(kmcl_job *job, size_t *count)
+{
+    *count = 0;
+    if (!job->timings || !kmcl_wait(job))
+        return NULL;
+    size_t left = 0;
+    for (const kmcl_timing *timing = job->timings; timing; timing = timing->earlier)
+        left++;
+    kmcl_measurement *measurements = calloc(left, sizeof *measurements);
+    if (!measurements) {
+        job->status = KMCL_OUT_OF_MEMORY();
+        return NULL;
+    }
+    *count = left;
+    for (const kmcl_timing *timing = job->timings; timing; timing = timing->earlier) {
+        measurements[--left] = timing->measurement;
+        KMCL_STEP(job, event_seconds(timing->event, &measurements[left].seconds));
+    }
+    return measurements;
+}
+
+void kmcl_release_timings(kmcl_job *job)
+{
+    while (job->timings) {
+        kmcl_timing *timing = job->timings;
+        job->timings = timing->earlier;
+        if (timing->event)
+            clReleaseEvent(timing->event);
+        free(timing);
+    }
+}

@@ -1,0 +1,50 @@
+/* Launching kernels, and timing them. */
+#ifndef KMCL_RUNTIME_LAUNCH_H
+#define KMCL_RUNTIME_LAUNCH_H
+
+#include "base/sizes.h"
+#include "runtime/job.h"
+
+typedef struct kmcl_argument {
+    size_t size;
+    const void *value; /* NULL: local memory of that size */
+} kmcl_argument;
+
+#define KMCL_MEM(buffer) ((kmcl_argument){sizeof(cl_mem), &(cl_mem){buffer}})
+#define KMCL_INT(number) ((kmcl_argument){sizeof(cl_int), &(cl_int){(cl_int)(number)}})
+#define KMCL_UINT(number) ((kmcl_argument){sizeof(cl_uint), &(cl_uint){(cl_uint)(number)}})
+#define KMCL_ULONG(number) ((kmcl_argument){sizeof(cl_ulong), &(cl_ulong){(cl_ulong)(number)}})
+#define KMCL_DOUBLE(number) ((kmcl_argument){sizeof(cl_double), &(cl_double){number}})
+#define KMCL_STRUCT(variable) ((kmcl_argument){sizeof(variable), &(variable)})
+#define KMCL_LOCAL(bytes) ((kmcl_argument){bytes, NULL})
+
+enum {
+    KMCL_MAX_ARGUMENTS = 24
+};
+
+/* Arguments in the kernel's order, ended by one of size 0. */
+typedef struct kmcl_arguments {
+    kmcl_argument list[KMCL_MAX_ARGUMENTS];
+} kmcl_arguments;
+
+#define KMCL_ARGUMENTS(...) (&(kmcl_arguments){{__VA_ARGS__}})
+
+void kmcl_arguments_append(kmcl_arguments *arguments, const kmcl_arguments *more);
+
+/* The kernel `name` of the recipe with `file` added. */
+const kmcl_kernel *kmcl_kernel_of(kmcl_job *job, kmcl_recipe recipe, const char *file,
+                                  const char *name);
+
+/* How many work-items are worth starting for `tasks` independent tasks of about `operations` each.
+ * Kernels loop over their tasks, so any number is correct. */
+size_t kmcl_items_for(const kmcl_context *context, size_t tasks, size_t operations);
+
+/* `items` is rounded up to whole work-groups. */
+void kmcl_launch(kmcl_job *job, const kmcl_kernel *kernel, size_t items,
+                 const kmcl_arguments *arguments);
+
+/* Every launch so far of a job that is measuring, for the caller to free. */
+kmcl_measurement *kmcl_collect_timings(kmcl_job *job, size_t *count);
+void kmcl_release_timings(kmcl_job *job);
+
+#endif

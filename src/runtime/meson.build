@@ -1,0 +1,11 @@
+library_sources += files(
+  'binary_cache.c',
+  'buffer.c',
+  'context.c',
+  'device.c',
+  'job.c',
+  'launch.c',
+  'program.c',
+  'rows.c',
+  'transfer.c',
+)

@@ -1,0 +1,256 @@
+#include "runtime/program.h"
+
+#include "base/hash.h"
+#include "base/sizes.h"
+#include "base/status.h"
+#include "runtime/binary_cache.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+/* No warnings: PoCL would print them, and the library never prints. */
+static const char build_options[] = "-cl-std=CL1.2 -w";
+static const char include_start[] = "#include \"";
+
+/* Some drivers' compilers are not thread-safe, even between contexts. */
+static pthread_mutex_t compiler_lock = PTHREAD_MUTEX_INITIALIZER;
+
+enum {
+    MAX_SOURCES = 64
+};
+
+void kmcl_recipe_define(kmcl_recipe *recipe, const char *name, size_t value)
+{
+    const size_t used = strlen(recipe->defines);
+    snprintf(recipe->defines + used, sizeof recipe->defines - used, "#define %s %zu\n", name,
+             value);
+}
+
+void kmcl_recipe_add(kmcl_recipe *recipe, const char *file)
+{
+    const size_t used = strlen(recipe->includes);
+    snprintf(recipe->includes + used, sizeof recipe->includes - used, "%s%s\"\n", include_start,
+             file);
+}
+
+kmcl_recipe kmcl_recipe_for(kmcl_type precision)
+{
+    kmcl_recipe recipe = {0};
+    kmcl_recipe_define(&recipe, "REAL_BYTES", kmcl_type_size(precision));
+    return recipe;
+}
+
+/* Writes `text` with each #include replaced by the embedded file, the first time it is named. */
+static void expand(FILE *out, const char *text, bool included[MAX_SOURCES])
+{
+    for (const char *line = text; *line;) {
+        const size_t length = strcspn(line, "\n");
+        size_t found = MAX_SOURCES;
+        if (strncmp(line, include_start, strlen(include_start)) == 0) {
+            const char *path = line + strlen(include_start);
+            for (size_t i = 0; i < MAX_SOURCES && kmcl_sources[i].path; i++)
+                if (strncmp(path, kmcl_sources[i].path, strlen(kmcl_sources[i].path)) == 0)
+                    found = i;
+        }
+        if (found == MAX_SOURCES) {
+            fprintf(out, "%.*s\n", (int)length, line);
+        } else if (!included[found]) {
+            included[found] = true;
+            expand(out, kmcl_sources[found].text, included);
+        }
+        line += length + (line[length] == '\n');
+    }
+}
+
+/* PoCL compiles for a family of processors, so its compiler does not know of these itself. */
+static bool has_vnni(const kmcl_context *context)
+{
+#ifdef __x86_64__
+    return kmcl_shares_host_memory(context) && __builtin_cpu_supports("avx512vnni");
+#else
+    (void)context;
+    return false;
+#endif
+}
+
+static char *assemble(const kmcl_context *context, const kmcl_recipe *recipe, size_t local_size)
+{
+    char *source = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&source, &size);
+    if (!out)
+        return NULL;
+    kmcl_recipe target = {0};
+    kmcl_recipe_define(&target, "CPU_KERNELS", context->cpu_kernels);
+    kmcl_recipe_define(&target, "PORTABLE", context->portable);
+    kmcl_recipe_define(&target, "TENSOR_CORES", context->tensor_cores);
+    kmcl_recipe_define(&target, "HAS_VNNI", has_vnni(context));
+    kmcl_recipe_define(&target, "FLOAT_LANES", context->lanes);
+    kmcl_recipe_define(&target, "LOCAL_SIZE", local_size);
+    fputs(target.defines, out);
+    fputs(recipe->defines, out);
+    expand(out, recipe->includes, (bool[MAX_SOURCES]){false});
+    const bool failed = ferror(out);
+    if (fclose(out) != 0 || failed) {
+        free(source);
+        return NULL;
+    }
+    return source;
+}
+
+static uint64_t hash_texts(const char *const *texts, size_t count)
+{
+    uint64_t hash = KMCL_HASH_START;
+    for (size_t i = 0; i < count; i++)
+        hash = kmcl_hash(hash, texts[i], strlen(texts[i]) + 1);
+    return hash;
+}
+
+static cl_program load_binary(kmcl_context *context, uint64_t key)
+{
+    size_t size = 0;
+    unsigned char *binary = kmcl_cache_load(context->cache_folder, key, &size);
+    if (!binary)
+        return NULL;
+    cl_program program =
+        clCreateProgramWithBinary(context->handle, 1, &context->device.handle, &size,
+                                  (const unsigned char **)&binary, NULL, NULL);
+    free(binary);
+    if (program && clBuildProgram(program, 1, &context->device.handle, build_options, NULL, NULL) !=
+                       CL_SUCCESS) {
+        clReleaseProgram(program);
+        return NULL;
+    }
+    return program;
+}
+
+static void store_binary(kmcl_context *context, uint64_t key, cl_program program)
+{
+    /* These queries fail in a caller's context of several devices, which then goes uncached. */
+    size_t size = 0;
+    if (!context->cache_folder ||
+        clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL) != CL_SUCCESS)
+        return;
+    unsigned char *binary = size ? malloc(size) : NULL;
+    if (binary &&
+        clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL) == CL_SUCCESS)
+        kmcl_cache_store(context->cache_folder, key, binary, size);
+    free(binary);
+}
+
+static kmcl_status refuse_build(kmcl_context *context, cl_program program, const char *name)
+{
+    size_t size = 0;
+    clGetProgramBuildInfo(program, context->device.handle, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+    char *log = calloc(size + 1, 1);
+    if (log)
+        clGetProgramBuildInfo(program, context->device.handle, CL_PROGRAM_BUILD_LOG, size, log,
+                              NULL);
+    kmcl_set_error("%s cannot build the kernel %s:\n%s", context->device.name, name,
+                   log ? log : "");
+    free(log);
+    return KMCL_ERROR_DEVICE;
+}
+
+static kmcl_status compile(kmcl_context *context, const char *source, kmcl_kernel *kernel)
+{
+    const kmcl_device *device = &context->device;
+    const char *const identity[] = {source, build_options, device->name, device->driver,
+                                    device->platform_version};
+    const uint64_t key = hash_texts(identity, KMCL_COUNT(identity));
+    kernel->program = load_binary(context, key);
+    if (kernel->program)
+        return KMCL_OK;
+    cl_int code = CL_SUCCESS;
+    kernel->program = clCreateProgramWithSource(context->handle, 1, &source, NULL, &code);
+    KMCL_TRY(kmcl_check_cl(code, "creating a program"));
+    code = clBuildProgram(kernel->program, 1, &device->handle, build_options, NULL, NULL);
+    if (code == CL_BUILD_PROGRAM_FAILURE)
+        return refuse_build(context, kernel->program, kernel->name);
+    KMCL_TRY(kmcl_check_cl(code, "building a program"));
+    store_binary(context, key, kernel->program);
+    return KMCL_OK;
+}
+
+static double seconds_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+static kmcl_status build(kmcl_context *context, const kmcl_recipe *recipe, kmcl_kernel *kernel)
+{
+    const double started = seconds_now();
+    char *source = assemble(context, recipe, kernel->local_size);
+    pthread_mutex_lock(&compiler_lock);
+    const kmcl_status status = source ? compile(context, source, kernel) : KMCL_OUT_OF_MEMORY();
+    pthread_mutex_unlock(&compiler_lock);
+    free(source);
+    context->build_seconds += seconds_now() - started;
+    return status;
+}
+
+static void release_kernel(kmcl_kernel *kernel)
+{
+    if (kernel->handle)
+        clReleaseKernel(kernel->handle);
+    if (kernel->program)
+        clReleaseProgram(kernel->program);
+    free(kernel);
+}
+
+static kmcl_status find_or_build(kmcl_context *context, const kmcl_recipe *recipe, const char *name,
+                                 const kmcl_kernel **result)
+{
+    const size_t local_size = recipe->local_size ? recipe->local_size : context->local_size;
+    const char *const parts[] = {recipe->defines, recipe->includes};
+    const uint64_t hash = kmcl_hash(hash_texts(parts, 2), &local_size, sizeof local_size);
+    cl_program program = NULL;
+    for (const kmcl_kernel *known = context->kernels; known; known = known->next) {
+        if (known->recipe_hash != hash)
+            continue;
+        program = known->program;
+        if (strcmp(known->name, name) == 0) {
+            *result = known;
+            return KMCL_OK;
+        }
+    }
+
+    kmcl_kernel *kernel = malloc(sizeof *kernel);
+    if (!kernel)
+        return KMCL_OUT_OF_MEMORY();
+    *kernel = (kmcl_kernel){context->kernels, name, NULL, local_size, program, hash};
+    kmcl_status status = program ? kmcl_check_cl(clRetainProgram(program), "retaining a program")
+                                 : build(context, recipe, kernel);
+    if (status == KMCL_OK) {
+        cl_int code = CL_SUCCESS;
+        kernel->handle = clCreateKernel(kernel->program, name, &code);
+        status = kmcl_check_cl(code, "creating a kernel");
+    }
+    if (status == KMCL_OK)
+        *result = context->kernels = kernel;
+    else
+        release_kernel(kernel);
+    return status;
+}
+
+kmcl_status kmcl_kernel_get(kmcl_context *context, const kmcl_recipe *recipe, const char *name,
+                            const kmcl_kernel **kernel)
+{
+    pthread_mutex_lock(&context->lock);
+    const kmcl_status status = find_or_build(context, recipe, name, kernel);
+    pthread_mutex_unlock(&context->lock);
+    return status;
+}
+
+void kmcl_release_kernels(kmcl_context *context)
+{
+    while (context->kernels) {
+        kmcl_kernel *kernel = context->kernels;
+        context->kernels = kernel->next;
+        release_kernel(kernel);
+    }
+}

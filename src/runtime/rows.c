@@ -1,0 +1,65 @@
+#include "runtime/rows.h"
+
+#include "base/sizes.h"
+
+enum {
+    /* Kernels index a chunk's rows in 32 bits. */
+    MAX_CHUNK_ROWS = 1 << 30,
+    /* No per-row array is wider than this, or than the row itself. */
+    WIDEST_PER_ROW_BYTES = 32
+};
+
+kmcl_rows kmcl_rows_shaped(const kmcl_context *context, kmcl_type precision, size_t count,
+                           size_t features)
+{
+    kmcl_rows rows = {.precision = precision, .count = count, .features = features};
+    const size_t fit =
+        context->max_chunk_bytes / kmcl_max(kmcl_row_bytes(&rows), WIDEST_PER_ROW_BYTES);
+    rows.chunk_rows =
+        kmcl_clamp(fit / KMCL_ROW_BLOCK * KMCL_ROW_BLOCK, KMCL_ROW_BLOCK, MAX_CHUNK_ROWS);
+    rows.chunks = kmcl_divide_up(count, rows.chunk_rows);
+    return rows;
+}
+
+size_t kmcl_rows_in(const kmcl_rows *rows, size_t chunk)
+{
+    return kmcl_min(rows->chunk_rows, rows->count - chunk * rows->chunk_rows);
+}
+
+size_t kmcl_row_bytes(const kmcl_rows *rows)
+{
+    return rows->features * kmcl_type_size(rows->precision);
+}
+
+cl_mem kmcl_weights_in(const kmcl_rows *rows, size_t chunk)
+{
+    return rows->weights ? rows->weights[chunk] : NULL;
+}
+
+cl_mem *kmcl_per_row_array(kmcl_job *job, const kmcl_rows *rows, size_t size)
+{
+    cl_mem *buffers = kmcl_host_array(job, rows->chunks, sizeof(cl_mem));
+    for (size_t chunk = 0; kmcl_ok(job) && chunk < rows->chunks; chunk++)
+        buffers[chunk] =
+            kmcl_device_array(job, kmcl_round_up(kmcl_rows_in(rows, chunk), KMCL_ROW_BLOCK), size);
+    return kmcl_ok(job) ? buffers : NULL;
+}
+
+kmcl_recipe kmcl_recipe_for_rows(const kmcl_rows *rows)
+{
+    kmcl_recipe recipe = kmcl_recipe_for(rows->precision);
+    kmcl_recipe_define(&recipe, "FEATURES", rows->features);
+    return recipe;
+}
+
+kmcl_recipe kmcl_recipe_for_weighted_rows(const kmcl_rows *rows)
+{
+    kmcl_recipe recipe = kmcl_recipe_for_rows(rows);
+    kmcl_recipe_define(&recipe, "WEIGHTED", rows->weights != NULL);
+    return recipe;
+}
+
+size_t kmcl_label_bytes(size_t clusters)
+{
+    return clusters <= UINT8_MAX ? 1 : clusters <= UINT16_MAX ? 2 : 4;
+}

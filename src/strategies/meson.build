@@ -1,0 +1,10 @@
+library_sources += files(
+  'global_atomic.c',
+  'global_tables.c',
+  'part_global.c',
+  'part_local.c',
+  'part_private.c',
+  'registry.c',
+  'sums.c',
+  'updater.c',
+)

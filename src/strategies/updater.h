@@ -1,0 +1,69 @@
+/* A strategy set to work on some of a fit's counters. */
+#ifndef KMCL_STRATEGIES_UPDATER_H
+#define KMCL_STRATEGIES_UPDATER_H
+
+#include "config/settings.h"
+#include "runtime/launch.h"
+#include "strategies/strategy.h"
+#include "strategies/sums.h"
+
+typedef enum kmcl_update_part {
+    KMCL_UPDATE_MASSES,
+    KMCL_UPDATE_SUMS,
+    KMCL_UPDATE_FUSED, /* both, from inside a labeling kernel */
+} kmcl_update_part;
+
+/* How a kernel takes its rows, where the settings leave that open. */
+typedef struct kmcl_row_walk {
+    size_t team;
+    size_t vector_length;
+    size_t items;
+} kmcl_row_walk;
+
+/* table_tile in the kernels. */
+typedef struct kmcl_tile {
+    cl_uint first;
+    cl_uint cells;
+    cl_uint stride;
+    cl_uint copies;
+} kmcl_tile;
+
+typedef struct kmcl_updater {
+    const kmcl_strategy *strategy;
+    const kmcl_sums *sums;
+    kmcl_update_part part;
+    size_t first_cell;
+    size_t cells;
+    size_t local_size;
+    kmcl_row_walk walk;
+    kmcl_table_plan tables;
+    cl_mem scratch;
+    const kmcl_kernel *kernel;
+} kmcl_updater;
+
+/* The walk of a separate mass or centroid update. */
+kmcl_row_walk kmcl_update_walk(const kmcl_context *context, const kmcl_sums *sums,
+                               kmcl_update_part part);
+
+/* Only decides. Sizes in `settings` win over `walk`. */
+kmcl_updater kmcl_updater_plan(const kmcl_context *context, const kmcl_strategy *strategy,
+                               const kmcl_sums *sums, kmcl_update_part part,
+                               const kmcl_update_settings *settings, kmcl_row_walk walk);
+
+static inline bool kmcl_updater_fits(const kmcl_updater *updater)
+{
+    return updater->tables.tile_cells == updater->cells;
+}
+
+/* Moves the rows whose labels differ from the previous ones, in kernels of its own. */
+void kmcl_update(kmcl_job *job, kmcl_updater *updater, const cl_mem *previous,
+                 const cl_mem *labels);
+
+/* For a fused kernel: the start of its recipe; a launch with the weights and the table's arguments
+ * appended; and the reduction after the last chunk. */
+kmcl_recipe kmcl_updater_recipe(const kmcl_updater *updater);
+void kmcl_launch_fused(kmcl_job *job, kmcl_updater *updater, const kmcl_kernel *kernel,
+                       size_t chunk, kmcl_arguments *arguments);
+void kmcl_combine_fused(kmcl_job *job, const kmcl_updater *updater);
+
+#endif
