@@ -17,6 +17,10 @@ typedef struct kmcl_scaling {
 /* From a copy of finite centroids, one a row. Its precision is what `precision: auto` gives. */
 KMCL_API kmcl_status kmcl_model_create(const void *centroids, kmcl_layout layout,
                                        kmcl_model **model);
+
+/* The same for centroids in scaled units, with a copy of their scaling. */
+KMCL_API kmcl_status kmcl_model_create_scaled(const void *centroids, kmcl_layout layout,
+                                              kmcl_scaling scaling, kmcl_model **model);
 KMCL_API void kmcl_model_free(kmcl_model *model);
 
 KMCL_API size_t kmcl_model_clusters(const kmcl_model *model);
@@ -26,6 +30,9 @@ KMCL_API kmcl_scaling kmcl_model_scaling(const kmcl_model *model);
 
 /* clusters x features, dense, in the model's precision and the input's units. */
 KMCL_API const void *kmcl_model_centroids(const kmcl_model *model);
+
+/* The same in scaled units: the centroids that distances are measured to. */
+KMCL_API const void *kmcl_model_scaled_centroids(const kmcl_model *model);
 
 /* Copies one UTF-8 name per feature; NULL removes the names. */
 KMCL_API kmcl_status kmcl_model_set_columns(kmcl_model *model, const char *const *names);

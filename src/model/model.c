@@ -89,6 +89,7 @@ static kmcl_status apply_scaling(kmcl_model *model, kmcl_scaling scaling)
 kmcl_status kmcl_model_create_scaled(const void *centroids, kmcl_layout layout,
                                      kmcl_scaling scaling, kmcl_model **model)
 {
+    KMCL_REQUIRE(model);
     *model = NULL;
     KMCL_TRY(kmcl_layout_check(layout, "centroids"));
     KMCL_REQUIRE(centroids);

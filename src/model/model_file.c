@@ -1,6 +1,7 @@
 /* Saving and loading a model. docs/model-file.md defines the format. */
 #include "model/model.h"
 
+#include "base/hash.h"
 #include "base/status.h"
 #include "model/safetensors.h"
 
@@ -12,9 +13,6 @@
 #define FORMAT "kmeans-cl"
 #define FORMAT_VERSION "1"
 #define METRIC "euclidean"
-
-#define FNV_BASIS 0xcbf29ce484222325U
-#define FNV_PRIME 0x100000001b3U
 
 /* In the file's order, which keeps each aligned. A model without scaling has only the last. */
 enum {
@@ -38,21 +36,14 @@ typedef struct checksum {
     char digits[17];
 } checksum;
 
-static uint64_t hash(uint64_t state, const void *bytes, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        state = (state ^ ((const unsigned char *)bytes)[i]) * FNV_PRIME;
-    return state;
-}
-
 static checksum checksum_of(const contents *c)
 {
     const uint64_t shape[] = {c->tensors[CENTROIDS].rows, c->tensors[CENTROIDS].columns};
-    uint64_t state = hash(FNV_BASIS, shape, sizeof shape);
+    uint64_t state = kmcl_hash(KMCL_HASH_START, shape, sizeof shape);
     for (size_t i = c->first; i < TENSORS; i++)
-        state = hash(state, c->tensors[i].values, kmcl_tensor_bytes(&c->tensors[i]));
+        state = kmcl_hash(state, c->tensors[i].values, kmcl_tensor_bytes(&c->tensors[i]));
     if (c->columns)
-        state = hash(state, c->columns, strlen(c->columns));
+        state = kmcl_hash(state, c->columns, strlen(c->columns));
     checksum sum;
     snprintf(sum.digits, sizeof sum.digits, "%016" PRIx64, state);
     return sum;
