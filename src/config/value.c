@@ -4,6 +4,8 @@
 #include "base/status.h"
 #include "config/settings.h"
 
+#include <kmeans_cl/strategy.h>
+
 #include <errno.h>
 #include <inttypes.h>
 #include <locale.h>
@@ -171,8 +173,18 @@ static kmcl_status parse_choice(kmcl_key key, const char *text, kmcl_value *valu
 
 static kmcl_status parse_strategy(kmcl_key key, const char *text, kmcl_value *value)
 {
-    value->integer = !kmcl_same_word(text, "auto");
-    return keep_normal(key, text, value->integer ? text : "auto", value);
+    if (kmcl_same_word(text, "auto"))
+        return keep_normal(key, text, "auto", value);
+    for (size_t i = 0; kmcl_strategy_at(i); i++)
+        if (kmcl_same_word(text, kmcl_strategy_at(i)->name)) {
+            value->integer = i + 1;
+            return keep_normal(key, text, kmcl_strategy_at(i)->name, value);
+        }
+    kmcl_set_error("`%s`: unknown strategy `%.80s`; it takes: auto",
+                   kmcl_option_table[key].info.key, text);
+    for (size_t i = 0; kmcl_strategy_at(i); i++)
+        kmcl_set_error("%s, %s", kmcl_last_error(), kmcl_strategy_at(i)->name);
+    return KMCL_ERROR_OPTION;
 }
 
 static kmcl_status parse_delimiter(kmcl_key key, const char *text, kmcl_value *value)

@@ -40,14 +40,19 @@ static size_t line_of_offset(const reader *r, size_t offset)
     return line;
 }
 
-static bool is_indented_by_tab(const reader *r)
+/* A cause of a syntax error that cannot be seen in an editor; NULL if there is none. */
+static const char *invisible_fault(const reader *r)
 {
     size_t i = 0;
     for (size_t line = 1; line < r->line && i < r->length; i++)
         line += r->text[i] == '\n';
     while (i < r->length && r->text[i] == ' ')
         i++;
-    return i < r->length && r->text[i] == '\t';
+    if (i < r->length && r->text[i] == '\t')
+        return "the line is indented with a tab, but YAML takes only spaces";
+    return memmem(r->text, r->length, "\xc2\xa0", 2)
+               ? "not valid YAML, and it holds a non-breaking space: type a plain one"
+               : NULL;
 }
 
 static kmcl_status refuse_syntax(reader *r, const yaml_parser_t *parser)
@@ -59,8 +64,8 @@ static kmcl_status refuse_syntax(reader *r, const yaml_parser_t *parser)
         return REFUSE("%s; a config is text saved as UTF-8", parser->problem);
     }
     r->line = parser->problem_mark.line + 1;
-    if (is_indented_by_tab(r))
-        return REFUSE("the line is indented with a tab, but YAML takes only spaces");
+    if (invisible_fault(r))
+        return REFUSE("%s", invisible_fault(r));
     if (!parser->context)
         return REFUSE("not valid YAML: %s; check the indentation and the space after each colon",
                       parser->problem);
