@@ -46,12 +46,29 @@ libkmeans_cl = both_libraries(
   dependencies: [math_dep, threads_dep, dl_dep, opencl_dep, yaml_dep, jansson_dep],
   gnu_symbol_visibility: 'hidden',
   version: meson.project_version(),
-  install: true,
+  install: not get_option('python'),
 )
 kmeans_cl_dep = declare_dependency(
   link_with: libkmeans_cl.get_shared_lib(),
   include_directories: public_include,
 )
+kmeans_cl_static_dep = declare_dependency(
+  link_with: libkmeans_cl.get_static_lib(),
+  include_directories: public_include,
+)
+meson.override_dependency('kmeans_cl', kmeans_cl_dep, static: false)
+meson.override_dependency('kmeans_cl', kmeans_cl_static_dep, static: true)
+
+if get_option('python')
+  subdir('python')
+else
+  install_subdir('include/kmeans_cl', install_dir: get_option('includedir'), install_tag: 'devel')
+  import('pkgconfig').generate(
+    libkmeans_cl,
+    name: 'kmeans_cl',
+    description: 'Exact k-means on OpenCL devices',
+  )
+endif
 
 subdir('src/io')
 subdir('src/cli')

@@ -1,0 +1,18 @@
+"""Exact, repeatable k-means on OpenCL devices, as a scikit-learn estimator."""
+
+from kmeans_cl import _native
+from kmeans_cl._data import DeviceData, to_device
+from kmeans_cl._devices import Device, build_seconds, devices, strategies
+from kmeans_cl._estimator import KMeans, Measurement
+
+__all__ = [
+    "Device",
+    "DeviceData",
+    "KMeans",
+    "Measurement",
+    "build_seconds",
+    "devices",
+    "strategies",
+    "to_device",
+]
+__version__ = _native.version()

@@ -1,0 +1,449 @@
+"""The scikit-learn estimator."""
+
+from __future__ import annotations
+
+import json
+import os
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
+from numbers import Integral
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import (
+    BaseEstimator,
+    ClassNamePrefixFeaturesOutMixin,
+    ClusterMixin,
+    TransformerMixin,
+)
+from sklearn.exceptions import ConvergenceWarning, NotFittedError
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import validate_data
+
+from kmeans_cl import _native
+from kmeans_cl._data import (
+    CHECKS,
+    DTYPES,
+    TYPE_OF,
+    Array,
+    DeviceData,
+    as_matrix,
+    is_ready,
+    weights_for,
+)
+from kmeans_cl._devices import Device, context_for
+
+# What scikit-learn's n_init="auto" gives a random or callable start.
+_AUTO_RUNS = 10
+
+
+class Measurement(NamedTuple):
+    """One kernel launch, timed by its OpenCL event."""
+
+    run: int
+    iteration: int
+    kernel: str
+    strategy: str
+    global_size: int
+    local_size: int
+    vector_length: int
+    seconds: float
+
+
+class _Scaling(NamedTuple):
+    """What a loaded model was scaled by, and its centroids before and after."""
+
+    offset: Array
+    scale: Array
+    centroids: Array
+    scaled: Array
+
+
+def _print_iteration(iteration: int, moved: int) -> None:
+    if iteration == 1:
+        print("Initialization complete")
+    print(f"Iteration {iteration}, {moved} rows changed cluster.", flush=True)
+
+
+def _centroids_in(parts: _native.ModelParts, values: bytearray) -> Array:
+    return np.frombuffer(values, DTYPES[parts[0]]).reshape(-1, parts[1])
+
+
+class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):  # type: ignore[misc]
+    """K-means on an OpenCL device, in place of `sklearn.cluster.KMeans`.
+
+    Parameters
+    ----------
+    n_clusters, init, n_init, max_iter, tol, verbose, random_state
+        As in scikit-learn. An integer `random_state` is the config's `seed`.
+    copy_x, algorithm
+        Accepted, and change nothing: the input is never written to, and "elkan" gives the
+        result of "lloyd".
+    seed : int, optional
+        The config's name for an integer `random_state`.
+    precision : {"auto", "float32", "float64"}
+    device : str or Device
+        "auto", "cpu", "gpu", "PLATFORM:DEVICE", or part of a name.
+    pipeline, strategy, mass_update, centroid_update, labeling, per_device
+        As in the config, with dicts and lists for what is nested there. They change the time
+        and nothing else.
+    measurements : bool
+        Whether to time every kernel launch.
+
+    Attributes
+    ----------
+    cluster_centers_, labels_, inertia_, n_iter_, n_features_in_, feature_names_in_
+        As in scikit-learn. After a fit on device data, `labels_` is downloaded when first read.
+    converged_ : bool
+    masses_ : ndarray of shape (n_clusters,)
+        Each cluster's row count, or its total weight.
+    device_ : Device
+    plan_ : dict
+        The pipeline, labeling, mass_update and centroid_update that ran.
+    measurements_ : list of Measurement
+    """
+
+    feature_names_in_: Array
+    _scaling: _Scaling | None = None
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        init: str | ArrayLike | Callable[..., ArrayLike] = "k-means++",
+        n_init: int | str = "auto",
+        max_iter: int = 300,
+        tol: float = 1e-4,
+        verbose: int = 0,
+        random_state: int | np.random.RandomState | None = None,
+        copy_x: bool = True,
+        algorithm: str = "lloyd",
+        seed: int | None = None,
+        precision: str = "auto",
+        device: str | Device = "auto",
+        pipeline: str = "auto",
+        strategy: str = "auto",
+        mass_update: Mapping[str, object] | None = None,
+        centroid_update: Mapping[str, object] | None = None,
+        labeling: Mapping[str, object] | None = None,
+        per_device: Sequence[Mapping[str, object]] | None = None,
+        measurements: bool = False,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.init = init
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.verbose = verbose
+        self.random_state = random_state
+        self.copy_x = copy_x
+        self.algorithm = algorithm
+        self.seed = seed
+        self.precision = precision
+        self.device = device
+        self.pipeline = pipeline
+        self.strategy = strategy
+        self.mass_update = mass_update
+        self.centroid_update = centroid_update
+        self.labeling = labeling
+        self.per_device = per_device
+        self.measurements = measurements
+
+    def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Cluster the rows of an array, a data frame or the result of `to_device`."""
+        self._fit(X, sample_weight)
+        return self
+
+    def fit_predict(
+        self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None
+    ) -> NDArray[np.int32]:
+        """Fit, and return each row's cluster."""
+        return self.fit(X, sample_weight=sample_weight).labels_
+
+    def fit_transform(
+        self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None
+    ) -> Array:
+        """Fit, and return each row's distance to each centroid."""
+        return self._distances(self._model(), self._fit(X, sample_weight))
+
+    def predict(self, X: ArrayLike) -> NDArray[np.int32]:
+        """Each row's nearest centroid, the lowest index on a tie."""
+        model, options = self._model(), _native.options(self._settings())
+        data = self._data(X, options, reset=False)
+        labels = np.empty(len(data), np.int32)
+        _native.predict(model, data._handle, options, labels)
+        return labels
+
+    def transform(self, X: ArrayLike) -> Array:
+        """Each row's Euclidean distance to each centroid."""
+        model, options = self._model(), _native.options(self._settings())
+        return self._distances(model, self._data(X, options, reset=False))
+
+    def score(
+        self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None
+    ) -> float:
+        """The inertia of `X`, negated so that higher is better."""
+        model, options = self._model(), _native.options(self._settings())
+        data = self._data(X, options, reset=False)
+        return -_native.score(model, data._handle, weights_for(data, sample_weight), options)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the centroids and column names as a safetensors file, whole or not at all."""
+        model = self._model()
+        if hasattr(self, "feature_names_in_"):
+            _native.set_columns(model, list(self.feature_names_in_))
+        _native.save(model, os.fsencode(path))
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str], **params: Any) -> Self:
+        """An estimator that predicts with a saved model. `params` are such as `device`."""
+        parts = _native.load(os.fsencode(path))
+        _, features, values, scaled, offset, scale, columns = parts
+        centroids = _centroids_in(parts, values)
+        self = cls(**{"n_clusters": len(centroids), **params})
+        self.cluster_centers_ = centroids
+        self.n_features_in_ = features
+        if columns:
+            self.feature_names_in_ = np.array(columns, dtype=object)
+        if scaled is not None:
+            self._scaling = _Scaling(
+                np.frombuffer(offset),
+                np.frombuffer(scale),
+                centroids.copy(),
+                _centroids_in(parts, scaled),
+            )
+        return self
+
+    @cached_property
+    def labels_(self) -> NDArray[np.int32]:
+        """Each fitted row's cluster."""
+        if "_pending_labels" not in self.__dict__:
+            raise AttributeError(f"this {type(self).__name__} has no labels_: call fit first")
+        result, rows = self._pending_labels
+        labels = np.empty(rows, np.int32)
+        _native.read_labels(result, labels)
+        self.__dict__["labels_"] = labels
+        self.__dict__.pop("_pending_labels", None)
+        return labels
+
+    def __getstate__(self) -> dict[str, Any]:
+        pending = {"labels_": self.labels_} if "_pending_labels" in self.__dict__ else {}
+        state = {**super().__getstate__(), **pending}
+        state.pop("_pending_labels", None)
+        return state
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "cluster_centers_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.cluster_centers_)
+
+    def _settings(self) -> dict[str, object]:
+        """The keys that fitting and predicting share. The library checks their values."""
+        settings: dict[str, object] = {
+            "precision": self.precision,
+            "pipeline": self.pipeline,
+            "strategy": self.strategy,
+        }
+        for name in ("mass_update", "centroid_update", "labeling"):
+            section = getattr(self, name)
+            if section is None:
+                continue
+            if not isinstance(section, Mapping):
+                example = "method" if name == "labeling" else "strategy"
+                raise ValueError(f"{name} must be a dict such as {{{example!r}: {section!r}}}")
+            settings.update({f"{name}.{key}": value for key, value in section.items()})
+        if self.per_device is not None:
+            settings["per_device"] = json.dumps(self.per_device, ensure_ascii=False, default=str)
+        return settings
+
+    def _fit_settings(self) -> dict[str, object]:
+        if self.algorithm not in ("lloyd", "elkan"):
+            raise ValueError(f"algorithm must be 'lloyd' or 'elkan', not {self.algorithm!r}")
+        if not isinstance(self.n_clusters, int | Integral):
+            raise ValueError(f"n_clusters must be an integer, not {self.n_clusters!r}")
+        if self.seed is not None and self.random_state is not None:
+            raise ValueError("give seed or random_state, not both")
+        self._n_init = self._runs()
+        settings = self._settings()
+        settings["clusters"] = self.n_clusters
+        settings["n_init"] = self._n_init
+        settings["max_iter"] = self.max_iter
+        settings["tol"] = self.tol
+        settings["output.measurements"] = self.measurements
+        if isinstance(self.init, str):
+            if self.init not in ("k-means++", "kmeans++", "random"):
+                raise ValueError(
+                    f"init must be 'k-means++', 'random', an array or a callable, not {self.init!r}"
+                )
+            settings["init"] = self.init
+            settings["seed"] = self._seed()
+        return settings
+
+    def _runs(self) -> int:
+        named = isinstance(self.init, str)
+        if self.n_init == "auto":
+            return _AUTO_RUNS if callable(self.init) or (named and self.init == "random") else 1
+        if not isinstance(self.n_init, int | Integral) or int(self.n_init) < 1:
+            raise ValueError(f"n_init must be 'auto' or a positive integer, not {self.n_init!r}")
+        if named or callable(self.init) or self.n_init == 1:
+            return int(self.n_init)
+        warnings.warn(
+            "Explicit initial center position passed: performing only one init, "
+            f"not n_init={self.n_init}.",
+            RuntimeWarning,
+            stacklevel=5,
+        )
+        return 1
+
+    def _seed(self) -> object:
+        if self.seed is not None:
+            return self.seed
+        if isinstance(self.random_state, int | Integral):
+            return self.random_state
+        return check_random_state(self.random_state).randint(2**63, dtype=np.uint64)
+
+    def _data(self, X: ArrayLike, options: _native.Options, *, reset: bool) -> DeviceData:
+        """Check `X` against the fitted columns, or note its own, and put it on the device."""
+        if isinstance(X, DeviceData):
+            self._check_placement(X)
+            self._check_columns(X.shape[1], X.feature_names, reset=reset)
+            return X
+        if is_ready(X) and not hasattr(self, "feature_names_in_"):
+            matrix = X
+            self._check_columns(matrix.shape[1], None, reset=reset)
+        else:
+            matrix = validate_data(self, X, reset=reset, **CHECKS)
+        return DeviceData(matrix, context_for(self.device), options, copy=False)
+
+    def _check_placement(self, data: DeviceData) -> None:
+        if self.device != "auto" and context_for(self.device).device != data.device:
+            raise ValueError(f"device={self.device!r}, but the data is on {data.device.name}")
+        if self.precision != "auto" and self.precision != data.dtype.name:
+            raise ValueError(
+                f"precision={self.precision!r}, but the data on the device is {data.dtype}: "
+                "give the precision to to_device()"
+            )
+
+    def _check_columns(self, count: int, names: Array | None, *, reset: bool) -> None:
+        if reset:
+            self.n_features_in_ = count
+            self.__dict__.pop("feature_names_in_", None)
+            if names is not None:
+                self.feature_names_in_ = names
+        elif count != getattr(self, "n_features_in_", count):
+            raise ValueError(
+                f"X has {count} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        elif names is not None:
+            fitted = getattr(self, "feature_names_in_", names)
+            if not np.array_equal(names, fitted):
+                raise ValueError(f"X has the columns {names}, but the fit had {fitted}")
+
+    def _starts(self, X: ArrayLike, data: DeviceData) -> Iterator[_native.Model | None]:
+        """What each call of the library starts from; None where it chooses for itself."""
+        if isinstance(self.init, str):
+            yield None
+        elif callable(self.init):
+            rows = np.asarray(X, data.dtype)
+            state = check_random_state(self.random_state if self.seed is None else self.seed)
+            for _ in range(self._n_init):
+                yield self._start(self.init(rows, self.n_clusters, random_state=state), data)
+        else:
+            yield self._start(self.init, data)
+
+    def _start(self, centroids: ArrayLike, data: DeviceData) -> _native.Model:
+        start = as_matrix(centroids, "init")
+        if start.shape != (self.n_clusters, data.shape[1]):
+            wanted = (
+                f"clusters {self.n_clusters}"
+                if len(start) != self.n_clusters
+                else f"features of the data {data.shape[1]}"
+            )
+            raise ValueError(
+                f"The shape of the initial centers {start.shape} does not match "
+                f"the number of {wanted}."
+            )
+        return _native.model(start, TYPE_OF[start.dtype])
+
+    def _fit(self, X: ArrayLike, sample_weight: ArrayLike | None) -> DeviceData:
+        options = _native.options(self._fit_settings())
+        before = self.__dict__.copy()
+        try:
+            data = self._data(X, options, reset=True)
+            outcome = self._best_run(X, data, options, weights_for(data, sample_weight))
+        except BaseException:
+            # The old centroids must not be left with the new columns.
+            self.__dict__.clear()
+            self.__dict__.update(before)
+            raise
+        self._keep(outcome, data, download=data is not X)
+        return data
+
+    def _best_run(
+        self,
+        X: ArrayLike,
+        data: DeviceData,
+        options: _native.Options,
+        weights: _native.Data | None,
+    ) -> _native.Outcome:
+        if len(data) < self.n_clusters:
+            raise ValueError(f"n_samples={len(data)} should be >= n_clusters={self.n_clusters}.")
+        report = _print_iteration if self.verbose else None
+        runs = (
+            _native.fit(data._handle, options, weights, start, report)
+            for start in self._starts(X, data)
+        )
+        return min(runs, key=lambda outcome: outcome[2])
+
+    def _keep(self, outcome: _native.Outcome, data: DeviceData, *, download: bool) -> None:
+        result, parts, inertia, iterations, converged, in_use, masses, plan, launches = outcome
+        self.cluster_centers_ = _centroids_in(parts, parts[2])
+        self.inertia_ = inertia
+        self.n_iter_ = iterations
+        self.converged_ = converged
+        self.masses_ = np.frombuffer(masses)
+        self.device_ = data.device
+        self.plan_ = plan
+        self.measurements_ = [Measurement(*launch) for launch in launches]
+        self._scaling = None
+        self._pending_labels = (result, len(data))
+        self.__dict__.pop("labels_", None)
+        if download:
+            self.labels_  # noqa: B018
+        if self.verbose:
+            ending = "Converged" if converged else "Stopped at max_iter"
+            print(f"{ending} after {iterations} iterations, inertia {inertia}.")
+        if in_use < self.n_clusters:
+            warnings.warn(
+                f"Number of distinct clusters ({in_use}) found smaller than n_clusters "
+                f"({self.n_clusters}): X may have too few distinct rows.",
+                ConvergenceWarning,
+                stacklevel=4,
+            )
+
+    def _model(self) -> _native.Model:
+        """Made anew for each call, since callers assign to `cluster_centers_` and edit it."""
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet: call fit first.")
+        centroids = as_matrix(self.cluster_centers_, "cluster_centers_")
+        if self._scaling is None:
+            return _native.model(centroids, TYPE_OF[centroids.dtype])
+        offset, scale, loaded, scaled = self._scaling
+        if not np.array_equal(centroids, loaded):
+            scaled = ((centroids - offset) / scale).astype(scaled.dtype)
+        return _native.model(scaled, TYPE_OF[scaled.dtype], offset, scale)
+
+    def _distances(self, model: _native.Model, data: DeviceData) -> Array:
+        distances = np.empty((len(data), self._n_features_out), data.dtype)
+        _native.transform(model, data._handle, distances)
+        return distances

@@ -1,0 +1,105 @@
+/* Fitting, with progress and Ctrl-C. */
+#include "bridge.h"
+
+#include <time.h>
+
+/* Taking the GIL can cost 5 ms while another thread runs Python, so it is not done every step. */
+#define SECONDS_BETWEEN_SIGNAL_CHECKS 0.1
+
+typedef struct watcher {
+    PyObject *report; /* a callable, or None */
+    PyThreadState *thread;
+    double checked;
+} watcher;
+
+static double now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+static bool on_progress(const kmcl_progress *progress, void *user)
+{
+    watcher *w = user;
+    if (w->report == Py_None && now() - w->checked < SECONDS_BETWEEN_SIGNAL_CHECKS)
+        return true;
+    PyEval_RestoreThread(w->thread);
+    if (PyErr_CheckSignals() == 0 && w->report != Py_None &&
+        progress->stage == KMCL_STAGE_ITERATING) {
+        PyObject *ignored = PyObject_CallFunction(w->report, "nK", (Py_ssize_t)progress->step,
+                                                  (unsigned long long)progress->moved);
+        Py_XDECREF(ignored);
+    }
+    const bool go_on = !PyErr_Occurred();
+    w->thread = PyEval_SaveThread();
+    w->checked = now();
+    return go_on;
+}
+
+static PyObject *describe_measurements(const kmcl_summary *summary)
+{
+    PyObject *list = PyList_New(0);
+    for (size_t i = 0; list && i < summary->measurement_count; i++) {
+        const kmcl_measurement *m = &summary->measurements[i];
+        append_to(&list, Py_BuildValue("(nnssnnnd)", (Py_ssize_t)m->run, (Py_ssize_t)m->iteration,
+                                       m->kernel, m->strategy, (Py_ssize_t)m->global_size,
+                                       (Py_ssize_t)m->local_size, (Py_ssize_t)m->vector_length,
+                                       m->seconds));
+    }
+    return list;
+}
+
+static PyObject *describe_result(PyObject *capsule, kmcl_result *result)
+{
+    const kmcl_summary *s = kmcl_result_summary(result);
+    return Py_BuildValue(
+        "(NNdnNnN{ssssssss}N)", capsule, describe_model(kmcl_result_model(result)), s->inertia,
+        (Py_ssize_t)s->iterations, PyBool_FromLong(s->converged), (Py_ssize_t)s->clusters_in_use,
+        PyByteArray_FromStringAndSize((const char *)s->masses,
+                                      (Py_ssize_t)(s->clusters * sizeof *s->masses)),
+        "pipeline", s->plan.pipeline, "labeling", s->plan.labeling, "mass_update",
+        s->plan.mass_update, "centroid_update", s->plan.centroid_update, describe_measurements(s));
+}
+
+static PyObject *fit(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    kmcl_data *data = NULL;
+    kmcl_options *options = NULL;
+    watcher w = {.checked = now()};
+    kmcl_fit_extras extras = {.progress = on_progress, .user = &w};
+    if (!PyArg_ParseTuple(arguments, "O&O&O&O&O", as_data, &data, as_options, &options,
+                          as_data_or_none, &extras.weights, as_model_or_none, &extras.start,
+                          &w.report))
+        return NULL;
+    kmcl_result *result = NULL;
+    w.thread = PyEval_SaveThread();
+    const kmcl_status status = kmcl_fit(data, options, &extras, &result);
+    PyEval_RestoreThread(w.thread);
+    if (status == KMCL_CANCELLED)
+        return NULL; /* with the exception that on_progress() met */
+    PyObject *capsule = wrap(status, RESULT, result, NULL);
+    return capsule ? describe_result(capsule, result) : NULL;
+}
+
+static PyObject *read_labels(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    kmcl_result *result = NULL;
+    Py_buffer labels;
+    if (!PyArg_ParseTuple(arguments, "O&w*", as_result, &result, &labels))
+        return NULL;
+    PyObject *outcome = NULL;
+    if (has_size(&labels, kmcl_result_summary(result)->points, 1, sizeof(int32_t))) {
+        kmcl_status status = KMCL_OK;
+        WITHOUT_GIL(status = kmcl_result_labels(result, labels.buf));
+        outcome = none_or_raise(status);
+    }
+    PyBuffer_Release(&labels);
+    return outcome;
+}
+
+PyMethodDef fit_functions[] = {
+    {"fit", fit, METH_VARARGS, NULL},
+    {"read_labels", read_labels, METH_VARARGS, NULL},
+    {NULL, NULL, 0, NULL},
+};

@@ -1,0 +1,158 @@
+/* Making, applying, saving and loading models. */
+#include "bridge.h"
+
+static PyObject *bytes_or_none(const void *values, size_t bytes)
+{
+    return values ? PyByteArray_FromStringAndSize(values, (Py_ssize_t)bytes) : Py_NewRef(Py_None);
+}
+
+static PyObject *describe_columns(const kmcl_model *model)
+{
+    PyObject *list = PyList_New(0);
+    for (size_t j = 0; list && kmcl_model_column(model, j); j++)
+        append_to(&list, PyUnicode_FromString(kmcl_model_column(model, j)));
+    return list;
+}
+
+PyObject *describe_model(const kmcl_model *model)
+{
+    const kmcl_type precision = kmcl_model_precision(model);
+    const size_t clusters = kmcl_model_clusters(model);
+    const size_t features = kmcl_model_features(model);
+    const size_t bytes = clusters * features * kmcl_type_size(precision);
+    const kmcl_scaling scaling = kmcl_model_scaling(model);
+    return Py_BuildValue(
+        "(inNNNNN)", (int)precision, (Py_ssize_t)features,
+        bytes_or_none(kmcl_model_centroids(model), bytes),
+        bytes_or_none(scaling.offset ? kmcl_model_scaled_centroids(model) : NULL, bytes),
+        bytes_or_none(scaling.offset, features * sizeof(double)),
+        bytes_or_none(scaling.scale, features * sizeof(double)), describe_columns(model));
+}
+
+static PyObject *make_model(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    PyObject *array = NULL;
+    int type = 0;
+    Py_buffer offset = {0};
+    Py_buffer scale = {0};
+    if (!PyArg_ParseTuple(arguments, "Oi|y*y*", &array, &type, &offset, &scale))
+        return NULL;
+    const void *values = NULL;
+    kmcl_layout layout;
+    PyObject *view = view_matrix(array, type, &values, &layout);
+    PyObject *capsule = NULL;
+    if (view && (!offset.buf || (has_size(&offset, 1, layout.columns, sizeof(double)) &&
+                                 has_size(&scale, 1, layout.columns, sizeof(double))))) {
+        kmcl_model *model = NULL;
+        const kmcl_scaling scaling = {offset.buf, scale.buf};
+        const kmcl_status status = kmcl_model_create_scaled(values, layout, scaling, &model);
+        capsule = wrap(status, MODEL, model, NULL);
+    }
+    Py_XDECREF(view);
+    PyBuffer_Release(&scale);
+    PyBuffer_Release(&offset);
+    return capsule;
+}
+
+static PyObject *set_columns(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    kmcl_model *model = NULL;
+    PyObject *list = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&O!", as_model, &model, &PyList_Type, &list))
+        return NULL;
+    const Py_ssize_t count = PyList_Size(list);
+    if ((size_t)count != kmcl_model_features(model))
+        return PyErr_Format(PyExc_ValueError, "expected one name for each feature");
+    const char **names = PyMem_Calloc((size_t)count, sizeof *names);
+    if (!names)
+        return PyErr_NoMemory();
+    Py_ssize_t j = 0;
+    while (j < count && PyArg_Parse(PyList_GetItem(list, j), "s", &names[j]))
+        j++;
+    PyObject *outcome = j == count ? none_or_raise(kmcl_model_set_columns(model, names)) : NULL;
+    PyMem_Free(names);
+    return outcome;
+}
+
+static PyObject *save(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    kmcl_model *model = NULL;
+    const char *path = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&y", as_model, &model, &path))
+        return NULL;
+    kmcl_status status = KMCL_OK;
+    WITHOUT_GIL(status = kmcl_model_save(model, path));
+    return none_or_raise(status);
+}
+
+static PyObject *load(PyObject *Py_UNUSED(module), PyObject *argument)
+{
+    const char *path = NULL;
+    if (!PyArg_Parse(argument, "y", &path))
+        return NULL;
+    kmcl_model *model = NULL;
+    kmcl_status status = KMCL_OK;
+    WITHOUT_GIL(status = kmcl_model_load(path, &model));
+    PyObject *description = status == KMCL_OK ? describe_model(model) : raise_status(status);
+    kmcl_model_free(model);
+    return description;
+}
+
+static PyObject *predict(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    kmcl_model *model = NULL;
+    kmcl_data *data = NULL;
+    kmcl_options *options = NULL;
+    Py_buffer labels;
+    if (!PyArg_ParseTuple(arguments, "O&O&O&w*", as_model, &model, as_data, &data, as_options,
+                          &options, &labels))
+        return NULL;
+    PyObject *outcome = NULL;
+    if (has_size(&labels, kmcl_data_rows(data), 1, sizeof(int32_t))) {
+        kmcl_status status = KMCL_OK;
+        WITHOUT_GIL(status = kmcl_predict(model, data, options, labels.buf));
+        outcome = none_or_raise(status);
+    }
+    PyBuffer_Release(&labels);
+    return outcome;
+}
+
+static PyObject *transform(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    kmcl_model *model = NULL;
+    kmcl_data *data = NULL;
+    Py_buffer distances;
+    if (!PyArg_ParseTuple(arguments, "O&O&w*", as_model, &model, as_data, &data, &distances))
+        return NULL;
+    PyObject *outcome = NULL;
+    if (has_size(&distances, kmcl_data_rows(data), kmcl_model_clusters(model),
+                 kmcl_type_size(kmcl_data_precision(data)))) {
+        kmcl_status status = KMCL_OK;
+        WITHOUT_GIL(status = kmcl_transform(model, data, distances.buf));
+        outcome = none_or_raise(status);
+    }
+    PyBuffer_Release(&distances);
+    return outcome;
+}
+
+static PyObject *score(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    kmcl_model *model = NULL;
+    kmcl_data *data = NULL;
+    kmcl_data *weights = NULL;
+    kmcl_options *options = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&O&O&O&", as_model, &model, as_data, &data, as_data_or_none,
+                          &weights, as_options, &options))
+        return NULL;
+    double inertia = 0;
+    kmcl_status status = KMCL_OK;
+    WITHOUT_GIL(status = kmcl_score(model, data, weights, options, &inertia));
+    return status == KMCL_OK ? PyFloat_FromDouble(inertia) : raise_status(status);
+}
+
+PyMethodDef model_functions[] = {
+    {"model", make_model, METH_VARARGS, NULL}, {"set_columns", set_columns, METH_VARARGS, NULL},
+    {"save", save, METH_VARARGS, NULL},        {"load", load, METH_O, NULL},
+    {"predict", predict, METH_VARARGS, NULL},  {"transform", transform, METH_VARARGS, NULL},
+    {"score", score, METH_VARARGS, NULL},      {NULL, NULL, 0, NULL},
+};
