@@ -8,3 +8,6 @@ add_test_setup('default', is_default: true, exclude_suites: ['slow'], env: test_
 add_test_setup('slow', env: test_environment)
 subdir('support')
 subdir('engine')
+subdir('config')
+subdir('model')
+subdir('embedding')

@@ -1,0 +1,11 @@
+# A project of its own. It uses the installed library, or a checkout in subprojects/kmeans-cl.
+project('kmeans-cl-examples', 'c', default_options: ['c_std=c11'])
+
+kmeans_cl = dependency(
+  'kmeans_cl',
+  fallback: 'kmeans-cl',
+  default_options: ['command=false'],
+)
+
+executable('host_arrays', 'host_arrays.c', dependencies: kmeans_cl)
+executable('opencl_buffers', 'opencl_buffers.c', dependencies: [kmeans_cl, dependency('OpenCL')])
