@@ -70,8 +70,10 @@ else
   )
 endif
 
-subdir('src/io')
-subdir('src/cli')
+if get_option('command')
+  subdir('src/io')
+  subdir('src/cli')
+endif
 
 if get_option('tests')
   subdir('tests')

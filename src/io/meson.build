@@ -1,0 +1,50 @@
+# For fast_float and std::to_chars, in numbers.cpp alone.
+add_languages('cpp', native: false)
+meson.get_compiler('cpp').has_header('fast_float/fast_float.h', required: true)
+
+io_deps = [
+  math_dep,
+  threads_dep,
+  jansson_dep,
+  dependency('zlib'),
+  cc.find_library('csv', has_headers: 'csv.h'),
+]
+
+io_sources = files(
+  'console.c',
+  'format.c',
+  'idx.c',
+  'interrupt.c',
+  'matrix.c',
+  'memory.c',
+  'missing.c',
+  'moments.c',
+  'names.c',
+  'npy.c',
+  'numbers.cpp',
+  'output.c',
+  'parallel.c',
+  'report/charts.c',
+  'report/projection.c',
+  'report/report.c',
+  'report/scatter.c',
+  'report/svg.c',
+  'report/traits.c',
+  'results.c',
+  'selection.c',
+  'source.c',
+  'summary.c',
+  'table.c',
+  'text/body.c',
+  'text/cell.c',
+  'text/columns.c',
+  'text/dialect.c',
+  'text/encoding.c',
+  'text/header.c',
+  'text/lines.c',
+  'text/plain.c',
+  'text/records.c',
+  'text/sample.c',
+  'text/text.c',
+  'vectors.c',
+)

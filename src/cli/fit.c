@@ -1,0 +1,168 @@
+#include "base/sizes.h"
+#include "cli/commands.h"
+#include "cli/job.h"
+#include "io/console.h"
+#include "io/moments.h"
+#include "io/settings.h"
+
+#include <math.h>
+
+#define DOMINANT_SHARE 0.95
+#define VARIANCE_SAMPLE_VALUES 262144
+#define LEAST_VARIANCE_SAMPLE 16
+
+typedef struct fit_job {
+    job work;
+    kmcl_data *weights;
+    kmcl_model *start;
+    moments columns;
+    kmcl_result *result;
+} fit_job;
+
+/* The time left is an upper bound: a run that converges ends before max_iter. */
+static bool show_progress(const kmcl_progress *progress, void *user)
+{
+    (void)user;
+    const double of_run = (double)progress->step / (double)kmcl_max(progress->steps, 1);
+    const bool seeding = progress->stage == KMCL_STAGE_SEEDING;
+    if (progress->runs > 1)
+        progress_show("fitting",
+                      ((double)progress->run + (of_run + !seeding) / 2) / (double)progress->runs);
+    else
+        progress_show(seeding ? "seeding" : "iterating", of_run);
+    return true;
+}
+
+static kmcl_status read_start(fit_job *fit, const char *path)
+{
+    const table *input = &fit->work.input;
+    const strings none = {0};
+    const column_demand demand = {"the data", input->named ? &input->columns : &none,
+                                  input->columns.count, .other_names_pass = true};
+    table start = {0};
+    kmcl_status status = table_read_whole(path, &demand, &start);
+    if (status == KMCL_OK)
+        status = checked(kmcl_model_create(start.points.values, start.points.layout, &fit->start));
+    table_free(&start);
+    return status;
+}
+
+static kmcl_status upload_weights(fit_job *fit)
+{
+    const job *work = &fit->work;
+    /* As float64 whatever `precision` says: the library rounds them itself. */
+    return checked(kmcl_data_from_host(work->context, work->input.weights,
+                                       kmcl_row_major(KMCL_FLOAT64, kmcl_data_rows(work->data), 1),
+                                       NULL, &fit->weights));
+}
+
+static void note_dominant_column(const table *input)
+{
+    const size_t features = input->columns.count;
+    const matrix sample = matrix_sample(
+        &input->points, kmcl_max(LEAST_VARIANCE_SAMPLE, VARIANCE_SAMPLE_VALUES / features));
+    moments columns = moments_of(&sample);
+    size_t widest = 0;
+    for (size_t j = 1; j < features; j++)
+        widest = columns.deviation[j] > columns.deviation[widest] ? j : widest;
+    double total = 0;
+    for (size_t j = 0; j < features; j++)
+        total += pow(columns.deviation[j] / columns.deviation[widest], 2);
+    if (features > 1 && 1 / total >= DOMINANT_SHARE)
+        NOTE("%s holds %.1f%% of the variance, so the other columns hardly count; "
+             "--input.scale standard gives each the same say",
+             input->columns.items[widest], 100 / total);
+    moments_free(&columns);
+    free((void *)sample.values);
+}
+
+/* A constant column is only shifted. */
+static kmcl_scaling standardise(fit_job *fit)
+{
+    fit->columns = moments_of(&fit->work.input.points);
+    for (size_t j = 0; j < fit->work.input.columns.count; j++)
+        if (fit->columns.deviation[j] == 0)
+            fit->columns.deviation[j] = 1;
+    return (kmcl_scaling){.offset = fit->columns.mean, .scale = fit->columns.deviation};
+}
+
+static kmcl_status finish(fit_job *fit)
+{
+    job *work = &fit->work;
+    const kmcl_summary *summary = kmcl_result_summary(fit->result);
+    kmcl_model *model = kmcl_result_model(fit->result);
+    if (summary->note)
+        NOTE("%s", summary->note);
+    if (work->input.named)
+        TRY(checked(kmcl_model_set_columns(model, (const char *const *)work->input.columns.items)));
+    if (work->outputs.folder) {
+        work->labels = allocate(work->input.input_rows, sizeof(int32_t));
+        TRY(checked(kmcl_result_labels(fit->result, work->labels)));
+    }
+    return job_finish(work, model, summary, true);
+}
+
+static kmcl_status run_steps(fit_job *fit, const arguments *parsed)
+{
+    job *work = &fit->work;
+    TRY(job_start(work, parsed, parsed->operands[0], NULL));
+    TRY(job_read(work, NULL));
+    if (start_file(work->options))
+        TRY(read_start(fit, start_file(work->options)));
+    if (work->input.weights)
+        TRY(upload_weights(fit));
+    kmcl_fit_extras extras = {
+        .weights = fit->weights, .start = fit->start, .progress = show_progress};
+    if (option_is(work->options, "input.scale", "standard"))
+        extras.scaling = standardise(fit);
+    else
+        note_dominant_column(&work->input);
+    job_lap(work, &work->seconds.read);
+
+    TRY(checked(kmcl_fit(work->data, work->options, &extras, &fit->result)));
+    progress_clear();
+    job_lap(work, &work->seconds.fit);
+    return finish(fit);
+}
+
+static kmcl_status run_fit(const arguments *parsed)
+{
+    fit_job fit = {0};
+    const kmcl_status status = run_steps(&fit, parsed);
+    kmcl_result_free(fit.result);
+    kmcl_model_free(fit.start);
+    kmcl_data_free(fit.weights);
+    moments_free(&fit.columns);
+    job_free(&fit.work);
+    return status;
+}
+
+static bool takes_any_key(const char *key)
+{
+    (void)key;
+    return true;
+}
+
+const command fit_command = {
+    .name = "fit",
+    .purpose = "Find clusters in a table or an array",
+    .help = "Usage: kmeans-cl fit [DATA] [-c CONFIG.yaml] [-k N] [-o DIR] [--KEY VALUE ...]\n\n"
+            "Finds clusters in DATA: a text table, .npy, IDX, .fvecs, .bvecs, .fbin or .bin,\n"
+            "gzipped or not; - is standard input.\n\n"
+            "Examples:\n"
+            "  kmeans-cl fit penguins.csv -k 3 --input.scale standard -o out\n"
+            "  kmeans-cl fit cities.csv -k 20 --input.columns lat,lon --input.weights pop\n"
+            "  kmeans-cl fit vectors.npy -k 1024 --device gpu --output.format npy -o out\n"
+            "  kmeans-cl fit -c run.yaml --max-iter 50 --json\n\n"
+            "Flags:\n"
+            "  -c, --config FILE  Read the keys from a YAML file\n"
+            "  -k N               Short for --clusters\n"
+            "  -o DIR             Short for --output.dir\n"
+            "  --json             Print summary.json instead of the table\n",
+    .takes_key = takes_any_key,
+    .letters =
+        (const short_flag[]){
+            {'c', "config"}, {'k', "clusters"}, {'o', "output.dir"}, {'h', "help"}, {0}},
+    .most_operands = 1,
+    .run = run_fit,
+};

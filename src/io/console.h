@@ -1,0 +1,44 @@
+/* Standard error: failures, notes and the progress bar. For the main thread only. */
+#ifndef KMCL_IO_CONSOLE_H
+#define KMCL_IO_CONSOLE_H
+
+#include <kmeans_cl/common.h>
+#include <stdio.h>
+
+void console_message(const char *kind, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+#define NOTE(...) console_message("note", __VA_ARGS__)
+
+/* A macro, so that static analysis sees which status comes back. */
+#define FAIL(status, ...) (console_message("error", __VA_ARGS__), (status))
+
+/* For functions with nothing to clean up. */
+#define TRY(call)                                                                                  \
+    do {                                                                                           \
+        const kmcl_status tried = (call);                                                          \
+        if (tried != KMCL_OK)                                                                      \
+            return tried;                                                                          \
+    } while (0)
+
+/* Passes on a status of the library, printing its message if it is a failure. */
+static inline kmcl_status checked(kmcl_status status)
+{
+    return status == KMCL_OK ? status : FAIL(status, "%s", kmcl_last_error());
+}
+
+/* Writes a user's text without the control characters that a terminal would obey. */
+void print_inert(FILE *stream, const char *text);
+
+/* Draws the bar if standard error is a terminal. Another `task` restarts the estimate. */
+void progress_show(const char *task, double fraction);
+void progress_clear(void);
+
+double clock_seconds(void);
+
+static inline const char *plural(size_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+#endif

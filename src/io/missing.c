@@ -1,0 +1,163 @@
+#include "io/missing.h"
+
+#include "io/console.h"
+#include "io/numbers.h"
+#include "io/parallel.h"
+#include "io/settings.h"
+
+#include <math.h>
+
+enum {
+    ROW_WHOLE,
+    ROW_LACKS_VALUE,
+    ROW_INFINITE
+};
+
+typedef struct scan {
+    const sheet *file;
+    const selection *chosen;
+    double *markers;
+    size_t marker_count;
+    uint8_t *verdicts; /* per row */
+} scan;
+
+/* The words among the markers are a matter for the text format. */
+static void read_markers(scan *job, const kmcl_options *options)
+{
+    strings typed = option_list(options, "input.missing_values");
+    job->markers = allocate(typed.count, sizeof(double));
+    for (size_t i = 0; i < typed.count; i++) {
+        const char *text = typed.items[i], *end = text + strlen(text);
+        double value = 0;
+        if (parse_number(text, end, strchr(text, ',') ? ',' : '.', &value) == end)
+            job->markers[job->marker_count++] =
+                job->file->cells.layout.type == KMCL_FLOAT32 ? (float)value : value;
+    }
+    strings_free(&typed);
+}
+
+static uint8_t judge(const scan *job, double value)
+{
+    for (size_t i = 0; i < job->marker_count; i++)
+        if (value == job->markers[i])
+            return ROW_LACKS_VALUE;
+    return isfinite(value) ? ROW_WHOLE : isnan(value) ? ROW_LACKS_VALUE : ROW_INFINITE;
+}
+
+static void scan_slice(void *shared, size_t slice, size_t worker)
+{
+    (void)worker;
+    const scan *job = shared;
+    const matrix *cells = &job->file->cells;
+    const size_t end = matrix_slice_start(cells, slice + 1);
+    double *row = allocate(cells->layout.columns, sizeof(double));
+    for (size_t i = matrix_slice_start(cells, slice); i < end; i++) {
+        matrix_row(cells, i, row);
+        uint8_t verdict = ROW_WHOLE;
+        for (size_t j = 0; j < job->chosen->count; j++)
+            verdict |= judge(job, row[job->chosen->columns[j]]);
+        if (verdict)
+            job->verdicts[i] = verdict;
+    }
+    free(row);
+}
+
+char *describe_cell(const sheet *file, size_t row, size_t column)
+{
+    const bool lines = file->kind->line_of_row != NULL;
+    return formatted("%s, %s %zu, column %zu (%s)", file->input.name, lines ? "line" : "row",
+                     lines ? file->kind->line_of_row(file, row) : row + 1, column + 1,
+                     file->names.items[column]);
+}
+
+static kmcl_status refuse_row(const scan *job, size_t row)
+{
+    const uint8_t verdict = job->verdicts[row] & ROW_INFINITE ? ROW_INFINITE : ROW_LACKS_VALUE;
+    const size_t *column = job->chosen->columns;
+    while (judge(job, matrix_at(&job->file->cells, row, *column)) != verdict)
+        column++;
+    char *place = describe_cell(job->file, row, *column);
+    console_message("error", "%s: the value is %s", place,
+                    verdict == ROW_INFINITE ? "infinite" : "missing");
+    free(place);
+    return KMCL_ERROR_INPUT;
+}
+
+typedef struct gaps {
+    size_t column, count;
+} gaps;
+
+static int most_gaps_first(const void *a, const void *b)
+{
+    const gaps *x = a, *y = b;
+    if (x->count != y->count)
+        return x->count > y->count ? -1 : 1;
+    return (x->column > y->column) - (x->column < y->column);
+}
+
+/* "x (12), y (3)". The caller frees it. */
+static char *list_gaps(const scan *job)
+{
+    const matrix *cells = &job->file->cells;
+    gaps *columns = allocate(job->chosen->count, sizeof(gaps));
+    for (size_t i = 0; i < cells->layout.rows; i++)
+        for (size_t j = 0; j < job->chosen->count && job->verdicts[i]; j++) {
+            columns[j].column = job->chosen->columns[j];
+            columns[j].count += judge(job, matrix_at(cells, i, columns[j].column)) != ROW_WHOLE;
+        }
+    qsort(columns, job->chosen->count, sizeof(gaps), most_gaps_first);
+    strings items = {0};
+    for (size_t j = 0; j < job->chosen->count && columns[j].count; j++)
+        strings_add(&items, formatted("%s (%zu)", job->file->names.items[columns[j].column],
+                                      columns[j].count));
+    char *list = strings_join(&items);
+    strings_free(&items);
+    free(columns);
+    return list;
+}
+
+static kmcl_status count_skipped(const scan *job, bool may_skip, size_t *skipped)
+{
+    const size_t rows = job->file->cells.layout.rows;
+    for (size_t i = 0; i < rows; i++) {
+        if (job->verdicts[i] >= (may_skip ? ROW_INFINITE : ROW_LACKS_VALUE))
+            return refuse_row(job, i);
+        *skipped += job->verdicts[i];
+    }
+    if (*skipped == 0)
+        return KMCL_OK;
+
+    const bool too_many = *skipped > rows - *skipped;
+    char *list = list_gaps(job);
+    if (too_many)
+        console_message("error",
+                        "%s: %zu of %zu rows lack a value, which is more than half. Missing: %s. "
+                        "Choose other columns with input.columns",
+                        job->file->input.name, *skipped, rows, list);
+    else
+        NOTE("%s: left out %zu of %zu rows, labelled -1, for missing values in %s",
+             job->file->input.name, *skipped, rows, list);
+    free(list);
+    return too_many ? KMCL_ERROR_INPUT : KMCL_OK;
+}
+
+kmcl_status skip_incomplete_rows(table *data, const kmcl_options *options, const selection *chosen,
+                                 size_t *kept)
+{
+    scan job = {.file = &data->file, .chosen = chosen};
+    size_t skipped = 0;
+    kmcl_status status = KMCL_OK;
+    read_markers(&job, options);
+    if (job.marker_count || !data->file.complete) {
+        job.verdicts = allocate(data->input_rows, 1);
+        parallel_for(matrix_slices(&data->file.cells), scan_slice, &job);
+        status = count_skipped(&job, option_is(options, "input.missing", "skip"), &skipped);
+    }
+    if (skipped)
+        data->skipped = job.verdicts;
+    else
+        free(job.verdicts);
+    free(job.markers);
+    *kept = data->input_rows - skipped;
+    return status;
+}

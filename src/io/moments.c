@@ -1,0 +1,90 @@
+#include "io/moments.h"
+
+#include "io/memory.h"
+#include "io/parallel.h"
+
+#include <float.h>
+#include <math.h>
+
+typedef enum quantity {
+    LARGEST,
+    SUM,
+    SQUARES
+} quantity;
+
+/* Values enter as x * factor - origin, where the factor is the power of two that keeps squares
+ * from overflowing. */
+typedef struct pass {
+    const matrix *array;
+    quantity wanted;
+    double *factor, *origin;
+    double **partial; /* per slice */
+} pass;
+
+static void add_slice(void *shared, size_t slice, size_t worker)
+{
+    (void)worker;
+    const pass *run = shared;
+    const size_t columns = run->array->layout.columns;
+    const size_t end = matrix_slice_start(run->array, slice + 1);
+    double *row = allocate(columns, sizeof(double)), *total = allocate(columns, sizeof(double));
+    for (size_t i = matrix_slice_start(run->array, slice); i < end; i++) {
+        matrix_row(run->array, i, row);
+        for (size_t j = 0; j < columns; j++) {
+            const double value = row[j] * run->factor[j] - run->origin[j];
+            if (run->wanted == LARGEST)
+                total[j] = fabs(row[j]) > total[j] ? fabs(row[j]) : total[j];
+            else
+                total[j] += run->wanted == SUM ? value : value * value;
+        }
+    }
+    run->partial[slice] = total;
+    free(row);
+}
+
+static void reduce(pass *run, quantity wanted, double *total)
+{
+    const size_t slices = matrix_slices(run->array);
+    run->wanted = wanted;
+    run->partial = allocate(slices, sizeof(double *));
+    parallel_for(slices, add_slice, run);
+    for (size_t slice = 0; slice < slices; slice++) {
+        for (size_t j = 0; j < run->array->layout.columns; j++) {
+            const double so_far = slice ? total[j] : 0, part = run->partial[slice][j];
+            total[j] = wanted == LARGEST ? fmax(so_far, part) : so_far + part;
+        }
+        free(run->partial[slice]);
+    }
+    free(run->partial);
+}
+
+moments moments_of(const matrix *array)
+{
+    const size_t columns = array->layout.columns;
+    const double rows = (double)array->layout.rows;
+    double *mean = allocate(columns, sizeof(double)), *total = allocate(columns, sizeof(double));
+    pass run = {.array = array, .factor = allocate(columns, sizeof(double)), .origin = mean};
+
+    reduce(&run, LARGEST, total);
+    for (size_t j = 0; j < columns; j++) {
+        run.factor[j] = ldexp(1, -ilogb(fmax(total[j], DBL_MIN)));
+        mean[j] = matrix_at(array, 0, j) * run.factor[j];
+    }
+    reduce(&run, SUM, total);
+    for (size_t j = 0; j < columns; j++)
+        mean[j] += total[j] / rows;
+    reduce(&run, SQUARES, total);
+    for (size_t j = 0; j < columns; j++) {
+        mean[j] /= run.factor[j];
+        total[j] = sqrt(total[j] / rows) / run.factor[j];
+    }
+    free(run.factor);
+    return (moments){.mean = mean, .deviation = total};
+}
+
+void moments_free(moments *columns)
+{
+    free(columns->mean);
+    free(columns->deviation);
+    *columns = (moments){0};
+}

@@ -1,0 +1,16 @@
+/* The mean and the standard deviation of each column. */
+#ifndef KMCL_IO_MOMENTS_H
+#define KMCL_IO_MOMENTS_H
+
+#include "io/matrix.h"
+
+typedef struct moments {
+    double *mean;
+    double *deviation; /* of the population; exactly 0 for a constant column */
+} moments;
+
+/* Of finite values of any magnitude. The same bytes on any number of cores. */
+moments moments_of(const matrix *array);
+void moments_free(moments *columns);
+
+#endif

@@ -1,0 +1,111 @@
+/* The small plots: sizes, convergence and time. */
+#include "base/sizes.h"
+#include "io/console.h"
+#include "io/report/sections.h"
+#include "io/report/svg.h"
+
+#include <math.h>
+
+#define CHART_WIDTH 420
+#define CHART_HEIGHT 220
+#define MOST_BARS_NAMED 20
+#define MOST_STEPS_DRAWN 500
+#define MOST_STEPS_DOTTED 40
+
+static void draw_size_bars(const report *view, const plot *frame)
+{
+    const kmcl_summary *summary = view->run->summary;
+    for (size_t rank = 0; rank < summary->clusters; rank++) {
+        const size_t cluster = view->by_size[rank];
+        const double left = plot_x(frame, (double)rank + 0.1), base = plot_y(frame, 0);
+        const double right = plot_x(frame, (double)rank + 0.9);
+        fprintf(view->page,
+                "<path d=\"M%.1f %.1fV%.1fH%.1fV%.1f\" fill=\"%s\"><title>%.15g</title></path>"
+                "<text x=\"%.1f\" y=\"%.1f\">%zu</text>\n",
+                left, base, plot_y(frame, summary->masses[cluster]), right, base,
+                cluster_colour(cluster), summary->masses[cluster], (left + right) / 2, base + 16,
+                cluster);
+    }
+}
+
+static void draw_size_profile(const report *view, const plot *frame)
+{
+    const kmcl_summary *summary = view->run->summary;
+    const size_t steps = kmcl_min(summary->clusters, MOST_STEPS_DRAWN);
+    fprintf(view->page, "<path class=\"area\" d=\"M%.1f %.1f", plot_x(frame, 0), plot_y(frame, 0));
+    for (size_t step = 0; step < steps; step++) {
+        const size_t rank = step * summary->clusters / steps;
+        const size_t next = (step + 1) * summary->clusters / steps;
+        fprintf(view->page, "V%.1fH%.1f", plot_y(frame, summary->masses[view->by_size[rank]]),
+                plot_x(frame, (double)next));
+    }
+    fprintf(view->page, "V%.1f\"/>\n", plot_y(frame, 0));
+}
+
+void draw_sizes(const report *view)
+{
+    const kmcl_summary *summary = view->run->summary;
+    const bool named = summary->clusters <= MOST_BARS_NAMED, weighted = view->run->data->weights;
+    const double largest = summary->masses[view->by_size[0]];
+    const plot frame = {
+        view->page, CHART_WIDTH, CHART_HEIGHT,
+        .x = {0, (double)summary->clusters, named ? NULL : "clusters, by rank", .whole = true},
+        .y = {0, largest, weighted ? "weight" : "points", .whole = !weighted}};
+    fprintf(view->page, "<p>From %.10g down to %.10g.</p>\n", largest,
+            summary->masses[view->by_size[summary->clusters - 1]]);
+    plot_begin(&frame, "The size of each cluster");
+    (named ? draw_size_bars : draw_size_profile)(view, &frame);
+    plot_end(&frame);
+}
+
+static double magnitude(uint64_t count)
+{
+    return count ? log10((double)count) : -1;
+}
+
+void draw_convergence(const report *view)
+{
+    const kmcl_summary *summary = view->run->summary;
+    const size_t steps = kmcl_min(summary->iterations, MOST_STEPS_DRAWN);
+    const plot frame = {
+        view->page, CHART_WIDTH, CHART_HEIGHT,
+        .x = {1, (double)summary->iterations, "iteration", .whole = true},
+        .y = {-1, ceil(magnitude(summary->points)), "points that moved", true, .powers = true}};
+    fprintf(view->page, "<p>%s after %zu iteration%s.</p>\n",
+            summary->converged ? "Converged" : "Stopped by max_iter", summary->iterations,
+            plural(summary->iterations));
+    plot_begin(&frame, "The points that changed cluster in each iteration");
+    fputs("<path class=\"line\" d=\"", view->page);
+    for (size_t step = 0; step < steps; step++) {
+        const size_t index = step * (summary->iterations - 1) / kmcl_max(steps - 1, 1);
+        fprintf(view->page, "%c%.1f %.1f%s", step ? 'L' : 'M', plot_x(&frame, (double)index + 1),
+                plot_y(&frame, magnitude(summary->moved[index])),
+                steps <= MOST_STEPS_DOTTED ? "m-1.5 0a1.5 1.5 0 1 0 3 0a1.5 1.5 0 1 0-3 0h1.5"
+                                           : "");
+    }
+    fputs("\"/>\n", view->page);
+    plot_end(&frame);
+}
+
+void draw_times(const report *view)
+{
+    const timings *seconds = &view->run->seconds;
+    const struct {
+        const char *name;
+        double seconds;
+    } parts[] = {
+        {"Reading the input", seconds->read},
+        {"Setting up the device and kernels", seconds->setup},
+        {"Fitting", seconds->fit},
+        {"Writing, up to this page", clock_seconds() - seconds->writing_started},
+    };
+    double longest = 0;
+    for (size_t i = 0; i < KMCL_COUNT(parts); i++)
+        longest = fmax(longest, parts[i].seconds);
+    fputs("<table class=\"times\">\n", view->page);
+    for (size_t i = 0; i < KMCL_COUNT(parts); i++)
+        fprintf(view->page,
+                "<tr><td>%s<td class=\"number\">%.3f s<td><div style=\"width:%.1f%%\"></div>\n",
+                parts[i].name, parts[i].seconds, 100 * parts[i].seconds / longest);
+    fputs("</table>\n", view->page);
+}

@@ -1,0 +1,140 @@
+/* The summary of a run, as JSON and as a short table. */
+#include "base/sizes.h"
+#include "io/console.h"
+#include "io/results.h"
+
+#include <jansson.h>
+#include <math.h>
+#include <string.h>
+
+#define MOST_CLUSTERS_SHOWN 20
+#define LINE_WIDTH 100
+#define NUMBER_WIDTH 11
+#define LONGEST_NAME 24
+
+static json_t *json_names(const strings *names)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < names->count; i++)
+        json_array_append_new(array, json_string(names->items[i]));
+    return array;
+}
+
+/* Counts are integers. JSON has no infinity, which a total of huge weights can reach. */
+static json_t *json_mass(double mass, bool weighted)
+{
+    return !weighted ? json_integer((json_int_t)mass) : isinf(mass) ? json_null() : json_real(mass);
+}
+
+static json_t *json_seconds(const results *run)
+{
+    const timings *seconds = &run->seconds;
+    const double now = clock_seconds();
+    return json_pack("{sf sf sf sf sf}", "read", seconds->read, "setup", seconds->setup,
+                     run->fitted ? "fit" : "predict", seconds->fit, "write",
+                     now - seconds->writing_started, "total", now - seconds->started);
+}
+
+static json_t *json_summary(const results *run)
+{
+    const kmcl_summary *summary = run->summary;
+    const kmcl_plan *plan = &summary->plan;
+    json_t *root = json_object(), *masses = json_array();
+    json_object_set_new(root, "points", json_integer((json_int_t)summary->points));
+    json_object_set_new(root, "features", json_integer((json_int_t)summary->features));
+    json_object_set_new(root, "clusters", json_integer((json_int_t)summary->clusters));
+    if (run->fitted) {
+        json_object_set_new(root, "inertia", json_real(summary->inertia));
+        json_object_set_new(root, "iterations", json_integer((json_int_t)summary->iterations));
+        json_object_set_new(root, "converged", json_boolean(summary->converged));
+    }
+    for (size_t i = 0; i < summary->clusters; i++)
+        json_array_append_new(masses, json_mass(summary->masses[i], run->data->weights));
+    json_object_set_new(root, "masses", masses);
+    json_object_set_new(root, "columns", json_names(&run->data->columns));
+    json_object_set_new(root, "skipped_columns", json_names(&run->data->skipped_columns));
+    json_object_set_new(root, "skipped_rows",
+                        json_integer((json_int_t)(run->data->input_rows - summary->points)));
+    json_object_set_new(root, "device", json_string(run->device->name));
+    if (run->fitted)
+        json_object_set_new(root, "plan",
+                            json_pack("{ss ss ss ss}", "pipeline", plan->pipeline, "labeling",
+                                      plan->labeling, "mass_update", plan->mass_update,
+                                      "centroid_update", plan->centroid_update));
+    json_object_set_new(root, "seconds", json_seconds(run));
+    return root;
+}
+
+void write_summary_json(FILE *stream, const void *content)
+{
+    const results *run = content;
+    if (!*run->json) {
+        json_t *root = json_summary(run);
+        *run->json = allocated(json_dumps(root, JSON_INDENT(2)));
+        json_decref(root);
+    }
+    fprintf(stream, "%s\n", *run->json);
+}
+
+/* The name cut to at most LONGEST_NAME letters, and how many it then has. */
+static char *short_name(const char *name, int *letters)
+{
+    size_t size = 0;
+    for (*letters = 0; name[size] && *letters < LONGEST_NAME; ++*letters)
+        for (size++; (name[size] & 0xc0) == 0x80;)
+            size++;
+    return allocated(strndup(name, size));
+}
+
+static void print_clusters(FILE *stream, const results *run)
+{
+    const matrix centroids = model_centroids(run->model);
+    const size_t clusters = centroids.layout.rows, features = centroids.layout.columns;
+    int widths[LINE_WIDTH / NUMBER_WIDTH] = {0};
+    size_t shown = 0;
+    int used = fprintf(stream, "cluster %*s", NUMBER_WIDTH, run->data->weights ? "weight" : "size");
+    for (; shown < kmcl_min(features, KMCL_COUNT(widths)) && used <= LINE_WIDTH; shown++) {
+        int letters = 0;
+        char *name = short_name(run->data->columns.items[shown], &letters);
+        widths[shown] = 2 + (letters > NUMBER_WIDTH ? letters : NUMBER_WIDTH);
+        used += widths[shown];
+        if (used <= LINE_WIDTH) {
+            fprintf(stream, "%*s", widths[shown] - letters, "");
+            print_inert(stream, name);
+        }
+        free(name);
+    }
+    shown -= used > LINE_WIDTH;
+    fputc('\n', stream);
+
+    for (size_t i = 0; i < kmcl_min(clusters, MOST_CLUSTERS_SHOWN); i++) {
+        fprintf(stream, "%7zu %*.*g", i, NUMBER_WIDTH, run->data->weights ? 8 : 15,
+                run->summary->masses[i]);
+        for (size_t j = 0; j < shown; j++)
+            fprintf(stream, " %*.6g", widths[j] - 1, matrix_at(&centroids, i, j));
+        fputc('\n', stream);
+    }
+    if (clusters > MOST_CLUSTERS_SHOWN || shown < features)
+        fprintf(stream, "(%zu of %zu clusters, %zu of %zu columns)\n",
+                kmcl_min(clusters, MOST_CLUSTERS_SHOWN), clusters, shown, features);
+}
+
+void print_summary(FILE *stream, const results *run)
+{
+    const kmcl_summary *summary = run->summary;
+    const kmcl_plan *plan = &summary->plan;
+    fprintf(stream, "Data:    %zu point%s, %zu feature%s\n", summary->points,
+            plural(summary->points), summary->features, plural(summary->features));
+    if (run->fitted) {
+        fprintf(stream, "Plan:    %s; labeling %s, masses %s, centroids %s\n", plan->pipeline,
+                plan->labeling, plan->mass_update, plan->centroid_update);
+        fprintf(stream, "Result:  %zu cluster%s, inertia %.10g, %s after %zu iteration%s\n",
+                summary->clusters, plural(summary->clusters), summary->inertia,
+                summary->converged ? "converged" : "not converged", summary->iterations,
+                plural(summary->iterations));
+    }
+    fprintf(stream, "Time:    %.3f s (read %.3f, setup %.3f, %s %.3f)\n\n",
+            clock_seconds() - run->seconds.started, run->seconds.read, run->seconds.setup,
+            run->fitted ? "fit" : "predict", run->seconds.fit);
+    print_clusters(stream, run);
+}

@@ -1,0 +1,28 @@
+/* Reading the rows of a table, on all cores. */
+#ifndef KMCL_IO_TEXT_BODY_H
+#define KMCL_IO_TEXT_BODY_H
+
+#include "io/text/header.h"
+
+/* What a column was found to hold. */
+typedef struct column_census {
+    size_t numbers, unsettled, words;
+    const char *first_stray; /* the first record with anything but a number or a missing value */
+    uint64_t word_hash;      /* of one of the words */
+    bool words_differ;
+    unsigned units;
+} column_census;
+
+typedef struct table_body {
+    double *values; /* rows x width; NaN for whatever is no number */
+    size_t rows;
+    const char *last_row;
+    column_census *columns;
+} table_body;
+
+/* Free the body after a failure too. */
+kmcl_status body_read(const source *input, const dialect *style, const table_shape *shape,
+                      table_body *body);
+void body_free(table_body *body);
+
+#endif
