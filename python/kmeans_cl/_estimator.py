@@ -166,7 +166,8 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None
     ) -> Array:
         """Fit, and return each row's distance to each centroid."""
-        return self._distances(self._model(), self._fit(X, sample_weight))
+        data = self._fit(X, sample_weight)
+        return self._distances(self._model(), data)
 
     def predict(self, X: ArrayLike) -> NDArray[np.int32]:
         """Each row's nearest centroid, the lowest index on a tie."""
@@ -426,7 +427,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         if in_use < self.n_clusters:
             warnings.warn(
                 f"Number of distinct clusters ({in_use}) found smaller than n_clusters "
-                f"({self.n_clusters}): X may have too few distinct rows.",
+                f"({self.n_clusters}). Possibly due to duplicate points in X.",
                 ConvergenceWarning,
                 stacklevel=4,
             )
