@@ -99,7 +99,7 @@ static void squares_leave_float64(rig on)
 
 static void all_magnitudes_in_one_array(rig on)
 {
-    const outcome found = fit_from(on, COLUMN(on.type, 1e-45, 4e-45, 1e-30, 3e-30, 1e-15, 1),
+    const outcome found = fit_from(on, COLUMN(on.type, 1e-45, 4e-45, 1e-30, 1.5e-30, 1e-15, 1),
                                    COLUMN(on.type, 1e-45, 1e-30, 1e-15, 1));
     const int32_t labels[] = {0, 0, 1, 1, 2, 3};
     assert_memory_equal(found.labels, labels, sizeof(labels));

@@ -38,7 +38,11 @@ static size_t peak_bytes(void)
 static void fit_many_clusters(rig on)
 {
     const problem task = sample_problem(SAMPLE_UNIFORM, on.type, (shape){200000, 2, 20000}, 1);
-    assert_int_equal(fit(on, task, "max_iter=1").clusters_in_use, 20000);
+    const outcome found = fit(on, task, "max_iter=1");
+    const problem last_rows = {.data = matrix_rows(task.data, 199900, 100),
+                               .start = found.centroids};
+    assert_memory_equal(found.labels + 199900, reference_assign(last_rows).labels,
+                        100 * sizeof(int32_t));
     report_to_parent(peak_bytes());
 }
 

@@ -8,6 +8,7 @@ static const char *const pipelines[] = {"three_stage", "fused"};
 
 static void the_registry_lists_them(rig on)
 {
+    (void)on;
     for (size_t i = 0; i < COUNT(classic); i++) {
         size_t index = 0;
         while (kmcl_strategy_at(index) && strcmp(kmcl_strategy_at(index)->name, classic[i]) != 0)
@@ -15,13 +16,8 @@ static void the_registry_lists_them(rig on)
         assert_non_null(kmcl_strategy_at(index));
         assert_true(strlen(kmcl_strategy_at(index)->description) > 0);
     }
-    /* Either the option table or the fit may be the one to refuse. */
-    kmcl_options *options = options_of("clusters=1");
-    kmcl_result *result = NULL;
-    kmcl_status status = kmcl_options_set(options, "strategy", "part_locale");
-    if (status == KMCL_OK)
-        status = kmcl_fit(data_of(on, COLUMN(on.type, 1)), options, NULL, &result);
-    assert_refused(status, KMCL_ERROR_OPTION, "part_locale", classic[0], classic[1], classic[3]);
+    assert_refused(kmcl_options_set(options_of(""), "strategy", "part_locale"), KMCL_ERROR_OPTION,
+                   "part_locale", classic[0], classic[1], classic[3]);
 }
 
 static const kmcl_summary *run_named(rig on, problem task, const char *strategy,

@@ -180,7 +180,8 @@ kmcl_status try_fit(rig on, problem task, const char *settings, outcome *found)
     kmcl_result *result = NULL;
     const kmcl_status status =
         kmcl_fit(data_of(on, task.data), options_of(settings), &extras, &result);
-    assert_true((status == KMCL_OK) == (result != NULL));
+    if ((status == KMCL_OK) != (result != NULL))
+        FAIL("status %d, but the result is %p", status, (void *)result);
     if (result && found)
         *found = outcome_of(result);
     else
