@@ -39,7 +39,9 @@ typedef struct checksum {
 static checksum checksum_of(const contents *c)
 {
     const uint64_t shape[] = {c->tensors[CENTROIDS].rows, c->tensors[CENTROIDS].columns};
-    uint64_t state = kmcl_hash(KMCL_HASH_START, shape, sizeof shape);
+    unsigned char shape_bytes[sizeof shape];
+    memcpy(shape_bytes, shape, sizeof shape);
+    uint64_t state = kmcl_hash(KMCL_HASH_START, shape_bytes, sizeof shape_bytes);
     for (size_t i = c->first; i < TENSORS; i++)
         state = kmcl_hash(state, c->tensors[i].values, kmcl_tensor_bytes(&c->tensors[i]));
     if (c->columns)
