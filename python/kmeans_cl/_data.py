@@ -20,7 +20,7 @@ DTYPES = [np.dtype(code) for code in _CODES]
 TYPE_OF = {dtype: number for number, dtype in enumerate(DTYPES)}
 
 # Other types become the first. The library finds NaN and infinity without a pass of its own.
-CHECKS = {"dtype": [np.dtype(np.float64), *DTYPES], "ensure_all_finite": False}
+_CHECKS = {"dtype": [np.dtype(np.float64), *DTYPES], "ensure_all_finite": False}
 
 _DEFAULTS = _native.options({})
 
@@ -36,7 +36,18 @@ def is_ready(values: object) -> TypeGuard[Array]:
 
 
 def as_matrix(values: object, name: str) -> Array:
-    matrix: Array = values if is_ready(values) else check_array(values, input_name=name, **CHECKS)
+    matrix: Array = values if is_ready(values) else check_array(values, input_name=name, **_CHECKS)
+    return matrix
+
+
+def checked(estimator: BaseEstimator, X: Any, *, reset: bool) -> Array:
+    """`X` as a matrix, after scikit-learn has noted or checked its columns."""
+    # A pandas frame of plain numbers needs only that.
+    types = X.dtypes if hasattr(X, "iloc") and X.ndim == 2 else [None]
+    if all(dtype in TYPE_OF for dtype in types) and is_ready(values := X.to_numpy()):
+        validate_data(estimator, X, reset=reset, skip_check_array=True)
+        return values
+    matrix: Array = validate_data(estimator, X, reset=reset, **_CHECKS)
     return matrix
 
 
@@ -86,7 +97,7 @@ def to_device(
     It is a plain copy: nothing is precomputed, and `X` is free again on return.
     """
     noted = BaseEstimator()
-    matrix = X if is_ready(X) else validate_data(noted, X, **CHECKS)
+    matrix = X if is_ready(X) else checked(noted, X, reset=True)
     options = _native.options({"precision": precision})
     data = DeviceData(matrix, context_for(device), options, copy=True)
     data.feature_names = getattr(noted, "feature_names_in_", None)

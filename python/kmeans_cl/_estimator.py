@@ -20,16 +20,15 @@ from sklearn.base import (
 )
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import validate_data
 
 from kmeans_cl import _native
 from kmeans_cl._data import (
-    CHECKS,
     DTYPES,
     TYPE_OF,
     Array,
     DeviceData,
     as_matrix,
+    checked,
     is_ready,
     weights_for,
 )
@@ -280,7 +279,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         settings["max_iter"] = self.max_iter
         settings["tol"] = self.tol
         settings["output.measurements"] = self.measurements
-        if isinstance(self.init, str):
+        if self.init is None or isinstance(self.init, str):
             if self.init not in ("k-means++", "kmeans++", "random"):
                 raise ValueError(
                     f"init must be 'k-means++', 'random', an array or a callable, not {self.init!r}"
@@ -322,7 +321,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
             matrix = X
             self._check_columns(matrix.shape[1], None, reset=reset)
         else:
-            matrix = validate_data(self, X, reset=reset, **CHECKS)
+            matrix = checked(self, X, reset=reset)
         return DeviceData(matrix, context_for(self.device), options, copy=False)
 
     def _check_placement(self, data: DeviceData) -> None:
