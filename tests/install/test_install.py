@@ -1,0 +1,156 @@
+"""What `meson install`, a Meson subproject and pip give to their users."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+HEADERS = sorted(path.name for path in (ROOT / "include/kmeans_cl").glob("*.h"))
+STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
+
+
+def run(*command, cwd=None, **variables):
+    inherited = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    done = subprocess.run(
+        command,
+        cwd=cwd,
+        env=inherited | {name: str(value) for name, value in variables.items()},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("installed")
+    build, prefix = folder / "build", folder / "prefix"
+    run("meson", "setup", build, ROOT, f"--prefix={prefix}", "--libdir=lib", "-Doptimization=0")
+    run("meson", "install", "-C", build)
+    shutil.rmtree(build)
+    return prefix
+
+
+def flags(prefix, *arguments):
+    return run("pkg-config", *arguments, PKG_CONFIG_PATH=prefix / "lib/pkgconfig").split()
+
+
+def defined_names(*arguments):
+    lines = run("nm", "--defined-only", "--extern-only", *arguments).splitlines()
+    return {line.split()[2] for line in lines if len(line.split()) == 3}
+
+
+def check_example(program, **variables):
+    output = run(program, **variables)
+    if program.name == "host_arrays":
+        assert output.splitlines() == [
+            "inertia 2.667",
+            "(1, 1) is nearest to (0.333, 0.333)",
+            "(8, 8) is nearest to (9.333, 9.333)",
+        ]
+    else:
+        assert "".join(re.findall(r"cluster (\d)", output)) in ("000111", "111000")
+
+
+def test_the_command_and_its_manual_are_installed(prefix):
+    (version,) = flags(prefix, "--modversion", "kmeans_cl")
+    assert version in run(prefix / "bin/kmeans-cl", "--version")
+    assert (prefix / "share/man/man1/kmeans-cl.1").is_file()
+
+
+def test_the_shared_library_exports_what_the_headers_declare(prefix):
+    text = "".join((prefix / "include/kmeans_cl" / name).read_text() for name in HEADERS)
+    declared = set(re.findall(r"^KMCL_API [^(;]*?(\w+)\(", text, re.MULTILINE))
+    assert "kmcl_fit" in declared
+    assert all(name.startswith("kmcl_") for name in declared)
+    assert defined_names("--dynamic", prefix / "lib/libkmeans_cl.so") == declared
+
+
+def test_the_static_library_has_no_stray_names(prefix):
+    names = defined_names(prefix / "lib/libkmeans_cl.a")
+    assert "kmcl_fit" in names
+    assert [name for name in names if not name.startswith("kmcl_")] == []
+
+
+@pytest.mark.parametrize("header", HEADERS)
+@pytest.mark.parametrize("compiler", ["cc -xc -std=c11", "c++ -xc++ -std=c++11"])
+def test_each_header_compiles_alone(prefix, header, compiler):
+    path = prefix / "include/kmeans_cl" / header
+    run(*compiler.split(), *STRICT, "-fsyntax-only", *flags(prefix, "--cflags", "kmeans_cl"), path)
+
+
+def test_cpp_links(prefix, tmp_path):
+    source = tmp_path / "main.cpp"
+    source.write_text("#include <kmeans_cl/kmeans_cl.h>\nint main() { return !kmcl_version(); }\n")
+    run("c++", source, "-o", tmp_path / "main", *flags(prefix, "--cflags", "--libs", "kmeans_cl"))
+    run(tmp_path / "main", LD_LIBRARY_PATH=prefix / "lib")
+
+
+@pytest.mark.parametrize("example", ["host_arrays", "opencl_buffers"])
+@pytest.mark.parametrize("static", [False, True], ids=["shared", "static"])
+def test_examples(prefix, tmp_path, example, static):
+    found = flags(prefix, "--cflags", "--libs", *["--static"] * static, "kmeans_cl", "OpenCL")
+    if static:
+        found[found.index("-lkmeans_cl")] = "-l:libkmeans_cl.a"
+    program = tmp_path / example
+    run("cc", "-std=c11", *STRICT, ROOT / f"examples/{example}.c", "-o", program, *found)
+    check_example(program, **({} if static else {"LD_LIBRARY_PATH": prefix / "lib"}))
+
+
+@pytest.fixture(scope="module")
+def checkout(tmp_path_factory):
+    """The working tree as a repository of its own, since an sdist takes only what is committed."""
+    folder = tmp_path_factory.mktemp("checkout")
+    run("git", "init", cwd=folder)
+    run("git", f"--git-dir={folder}/.git", "--work-tree=.", "add", ".", cwd=ROOT)
+    identity = ["-c", "user.name=test", "-c", "user.email=test@localhost"]
+    run("git", *identity, "commit", "--no-gpg-sign", "-m", "Snapshot", cwd=folder)
+    run("git", "checkout", ".", cwd=folder)
+    return folder
+
+
+def test_as_a_subproject(checkout, tmp_path):
+    project, build = tmp_path / "project", tmp_path / "build"
+    shutil.copytree(ROOT / "examples", project)
+    shutil.copytree(checkout, project / "subprojects/kmeans-cl")
+    run("meson", "setup", build, project, "--force-fallback-for=kmeans_cl")
+    run("meson", "compile", "-C", build)
+    check_example(build / "host_arrays")
+    check_example(build / "opencl_buffers")
+
+
+USE_THE_PACKAGE = """
+import importlib.metadata, pathlib, sys, kmeans_cl
+folder = pathlib.Path(kmeans_cl.__file__).parent
+assert folder.is_relative_to(sys.prefix) and (folder / "py.typed").exists()
+assert kmeans_cl.__version__ == importlib.metadata.version("kmeans-cl")
+print(kmeans_cl.KMeans(2).fit([[0.0], [1.0], [10.0], [11.0]]).inertia_)
+"""
+
+
+@pytest.fixture(scope="module")
+def python(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("environment")
+    run(sys.executable, "-m", "venv", folder)
+    return folder / "bin/python"
+
+
+@pytest.mark.parametrize("route", ["folder", "git", "sdist"])
+def test_pip_installs_it(checkout, python, tmp_path, route):
+    source = {"folder": checkout, "git": f"git+{checkout.as_uri()}"}.get(route)
+    if route == "sdist":
+        run(python, "-m", "pip", "install", "--no-compile", "build")
+        # With no flags, this builds the sdist, and the wheel from that.
+        run(python, "-m", "build", "--outdir", tmp_path, checkout)
+        (source,) = tmp_path.glob("*-abi3-*.whl")
+    run(python, "-m", "pip", "uninstall", "--yes", "kmeans-cl")
+    run(python, "-m", "pip", "install", "--no-compile", "--no-cache-dir", source, cwd=tmp_path)
+    assert run(python, "-c", USE_THE_PACKAGE, cwd=tmp_path) == "1.0\n"
+    (extension,) = python.parents[1].glob("lib/*/site-packages/kmeans_cl/_native*.so")
+    assert defined_names("--dynamic", extension) == {"PyInit__native"}
