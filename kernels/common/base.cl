@@ -53,10 +53,35 @@
 
 #if CPU_KERNELS && !PORTABLE && defined(__SSE2__) && defined(__clang__)
 #define X86 1
-#define PREFETCH(pointer) __builtin_prefetch((const void *)(size_t)(pointer))
 #else
 #define X86 0
+#endif
+
+#if X86
+#define PREFETCH(pointer) __builtin_prefetch((const void *)(size_t)(pointer))
+#elif TENSOR_CORES
+#define PREFETCH(pointer) __asm__ volatile("prefetch.global.L2 [%0];" ::"l"(pointer))
+#else
 #define PREFETCH(pointer)
+#endif
+
+/* NVIDIA's warps stay split after a long branch unless told to meet, and can wait for themselves
+ * alone. Other GPUs meet unasked, and have only the group's barrier. */
+#if TENSOR_CORES
+#define CONVERGE() __asm__ volatile("bar.warp.sync -1;" ::: "memory")
+#define WARP_BARRIER() CONVERGE()
+INLINE bool any_in_warp(uint value)
+{
+    uint lanes;
+    __asm__ volatile("{ .reg .pred set; setp.ne.u32 set, %1, 0; vote.sync.ballot.b32 %0, set, -1; }"
+                     : "=r"(lanes)
+                     : "r"(value));
+    return lanes;
+}
+#else
+#define CONVERGE()
+#define any_in_warp(value) (value)
+#define WARP_BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
 #endif
 
 /* Doubles that a work-item handles at once. */
@@ -73,13 +98,16 @@
 #define ITEMS ((uint)get_global_size(0))
 #define LOCAL_ITEM ((uint)get_local_id(0))
 
-INLINE uint lowest_bit(ulong bits)
-{
 #if X86
-    return __builtin_ctzl(bits);
+#define lowest_bit(bits) ((uint)__builtin_ctzl(bits))
 #else
-    return 63 - (uint)clz(bits & -bits);
+#define lowest_bit(bits) (8 * (uint)sizeof(bits) - 1 - (uint)clz((bits) & -(bits)))
 #endif
+
+INLINE void prefetch_for_group(global const void *start, uint bytes)
+{
+    for (uint line = LOCAL_ITEM * 128; line < bytes; line += LOCAL_SIZE * 128)
+        PREFETCH((global const char *)start + line);
 }
 
 /* For -1022 <= exponent <= 1023. */

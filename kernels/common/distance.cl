@@ -89,11 +89,16 @@ INLINE real sum_of_lanes(member_lanes v)
 #endif
 }
 
-#define DIFFERENCE(x, c) (((x)*before - (c)*before) * after)
+typedef struct {
+    bool applies; /* known when compiling: not every compiler drops a product with 1 */
+    real before, after;
+} rescaling;
+
+#define DIFFERENCE(x, c) (by.applies ? ((x)*by.before - (c)*by.before) * by.after : (x) - (c))
 
 /* One chain in each lane, over at most CHAIN * 16 features from `first`. */
 INLINE member_lanes lane_chains(global const real *x, global const real *c, uint first, uint steps,
-                                real before, real after)
+                                rescaling by)
 {
     member_lanes sum = 0;
     UNROLLED
@@ -106,7 +111,7 @@ INLINE member_lanes lane_chains(global const real *x, global const real *c, uint
     return sum;
 }
 
-INLINE real scaled_distance(global const real *x, global const real *c, real before, real after)
+INLINE real scaled_distance(global const real *x, global const real *c, rescaling by)
 {
 #if FEATURES <= CHAIN
     real sum = 0;
@@ -122,7 +127,7 @@ INLINE real scaled_distance(global const real *x, global const real *c, real bef
     member_lanes low = 0, middle = 0, high = 0;
     ROLLED
     for (uint chain = 0; chain < whole; chain++) {
-        low += lane_chains(x, c, chain * span, CHAIN, before, after);
+        low += lane_chains(x, c, chain * span, CHAIN, by);
         if (whole >= 16 && chain % 16 == 15) {
             middle += low;
             low = 0;
@@ -134,7 +139,7 @@ INLINE real scaled_distance(global const real *x, global const real *c, real bef
     }
     if (FEATURES % span) {
         const member_lanes last =
-            lane_chains(x, c, whole * span, DIVIDE_UP(FEATURES % span, 16), before, after);
+            lane_chains(x, c, whole * span, DIVIDE_UP(FEATURES % span, 16), by);
         low = whole ? low + last : last;
     }
     return sum_of_lanes(whole >= 16 ? high + (middle + low) : low);
@@ -149,13 +154,14 @@ INLINE bool is_ordinary(real plain)
 static __attribute__((noinline)) real rescaled_distance(global const real *x, global const real *c,
                                                         bool tiny)
 {
-    return scaled_distance(x, c, tiny ? 1 : (real)power_of_two(-HUGE_SHIFT),
-                           tiny ? (real)power_of_two(TINY_SHIFT) : 1);
+    return scaled_distance(x, c,
+                           (rescaling){true, tiny ? 1 : (real)power_of_two(-HUGE_SHIFT),
+                                       tiny ? (real)power_of_two(TINY_SHIFT) : 1});
 }
 
 INLINE distance_value canonical_distance(global const real *x, global const real *c)
 {
-    const real plain = scaled_distance(x, c, 1, 1);
+    const real plain = scaled_distance(x, c, (rescaling){false});
     if (is_ordinary(plain))
         return (distance_value){plain, 0};
     const bool tiny = plain < TINY;

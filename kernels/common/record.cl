@@ -10,7 +10,9 @@ typedef struct {
     ulong empty; /* clusters with no mass */
 } record;
 
-INLINE bool goes_on_after(global const record *last)
+/* Outside a fit there are no records. */
+INLINE bool may_run(global const record *records, uint slot)
 {
-    return last->moved > 0 && last->shift > SHIFT_LIMIT && last->empty == 0;
+    global const record *last = records + slot - 1;
+    return !records || (last->moved > 0 && last->shift > SHIFT_LIMIT && last->empty == 0);
 }

@@ -91,7 +91,7 @@ KERNEL divide_sums(global const long *totals, sum_format format, uint clusters,
                    global record *records, uint slot)
 {
     local uint scratch[4];
-    clusters = goes_on_after(records + slot - 1) ? clusters : 0;
+    clusters = may_run(records, slot) ? clusters : 0;
     const uint member = ITEM % TEAM;
     sum_longs shift = 0;
     uint empty = 0;

@@ -47,27 +47,30 @@ INLINE void label_rows(sink *out, global const real *rows, uint first, uint coun
     }
 
     /* Few rows need more, so they are done in one loop, not each in a branch of its own. */
+    const uint present =
+        first < count ? min(DIVIDE_UP(count - first, LOCAL_SIZE), (uint)VECTOR_LENGTH) : 0;
+    label found[VECTOR_LENGTH];
     uint extreme = 0;
     uint pending = 0;
     UNROLLED
-    for (uint i = 0; i < VECTOR_LENGTH; i++)
-        if (first + i * LOCAL_SIZE < count) {
-            extreme |= (uint)!is_ordinary(best[i]) << i;
-            if (FUSED)
-                pending |= (uint)(nearest[i] != before[i]) << i;
-            else
-                out->labels[first + i * LOCAL_SIZE] = nearest[i];
-        }
-    for (pending |= extreme; pending; pending &= pending - 1) {
-        const uint chosen = 31 - clz(pending & -pending);
-        const uint row = first + chosen * LOCAL_SIZE;
-        uint to = nearest[0];
-        UNROLLED
-        for (uint i = 1; i < VECTOR_LENGTH; i++)
-            to = i == chosen ? nearest[i] : to;
-        if (extreme >> chosen & 1)
-            to = settle_extreme(ROW(rows, row), centroids, clusters, to);
-        relabel(out, rows, row, to);
+    for (uint i = 0; i < VECTOR_LENGTH; i++) {
+        found[i] = nearest[i];
+        extreme |= is_ordinary(best[i]) ? 0 : 1u << i;
+        if (FUSED)
+            pending |= nearest[i] == before[i] ? 0 : 1u << i;
+        else if (i < present)
+            out->labels[first + i * LOCAL_SIZE] = nearest[i];
+    }
+    pending = (pending | extreme) & ((1u << present) - 1);
+    while (any_in_warp(pending)) {
+        if (!pending)
+            continue;
+        const uint i = 31 - clz(pending);
+        const uint row = first + i * LOCAL_SIZE;
+        pending ^= 1u << i;
+        relabel(out, rows, row,
+                extreme >> i & 1 ? settle_extreme(ROW(rows, row), centroids, clusters, found[i])
+                                 : found[i]);
     }
 }
 
@@ -78,12 +81,20 @@ KERNEL label_direct(global const real *restrict rows, uint count,
 {
     OPEN_SINK(out, count);
 #if FEATURES <= CHAIN
-    for (size_t first = get_group_id(0) * GROUP_ROWS + LOCAL_ITEM; first < count;
-         first += get_num_groups(0) * GROUP_ROWS)
-        label_rows(&out, rows, first, count, centroids, clusters);
+    const uint stride = get_num_groups(0) * GROUP_ROWS;
+    for (uint start = get_group_id(0) * GROUP_ROWS; start < count; start += stride) {
+        if (start + stride + GROUP_ROWS <= count)
+            prefetch_for_group(ROW(rows, start + stride), GROUP_ROWS * FEATURES * REAL_BYTES);
+        label_rows(&out, rows, start + LOCAL_ITEM, count, centroids, clusters);
+    }
 #else
-    for (uint row = ITEM / DISTANCE_TEAM; row < count; row += ITEMS / DISTANCE_TEAM)
-        relabel(&out, rows, row, nearest_centroid(ROW(rows, row), centroids, clusters));
+    for (uint start = get_group_id(0) * LOCAL_SIZE / DISTANCE_TEAM; start < count;
+         start += ITEMS / DISTANCE_TEAM) {
+        const uint row = start + LOCAL_ITEM / DISTANCE_TEAM;
+        if (row < count)
+            relabel(&out, rows, row, nearest_centroid(ROW(rows, row), centroids, clusters));
+        CONVERGE();
+    }
 #endif
     CLOSE_SINK(out);
 }

@@ -2,9 +2,9 @@
  * those that changed and moves their rows at once, on the strategy included before. */
 #include "common/distance.cl"
 #include "common/labels.cl"
+#include "common/record.cl"
 
 #if FUSED
-#include "common/record.cl"
 #include "primitives/group.cl"
 #include "strategies/move.cl"
 
@@ -24,7 +24,7 @@ typedef struct {
 #define OPEN_SINK(name, count)                                                                     \
     local uint sink_scratch[2];                                                                    \
     sink name = {labels, weights, format, TABLE_OF_PARAMETERS, 0};                                 \
-    count = goes_on_after(records + slot - 1) ? count : 0;                                         \
+    count = may_run(records, slot) ? count : 0;                                                    \
     table_open(&name.counters)
 
 #define CLOSE_SINK(name)                                                                           \
@@ -53,8 +53,10 @@ typedef struct {
     global label *labels;
 } sink;
 
-#define SINK_PARAMETERS global label *labels
-#define OPEN_SINK(name, count) sink name = {labels}
+#define SINK_PARAMETERS global label *labels, global const record *records, uint slot
+#define OPEN_SINK(name, count)                                                                     \
+    sink name = {labels};                                                                          \
+    count = may_run(records, slot) ? count : 0
 #define CLOSE_SINK(name)
 
 INLINE void relabel(sink *out, global const real *rows, uint row, uint to)

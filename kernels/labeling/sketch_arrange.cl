@@ -1,5 +1,6 @@
-/* Lays the centroids' sketches out for scoring: negated, in panels of PANEL centroids, padded with
- * centroids that nothing is near. A task is one pair of coordinates of one centroid. */
+/* Lays the centroids' sketches out for scoring: negated (but see NEGATED in scores_gpu.cl), in
+ * panels of PANEL centroids, padded with centroids that nothing is near. A task is one pair of
+ * coordinates of one centroid. */
 #include "labeling/sketch.cl"
 #include "primitives/group.cl"
 
@@ -11,18 +12,31 @@ INLINE void place_pair(global uint *panel, uint column, uint pair, ushort2 coord
     /* [pair][column] of two shorts. */
     panel[pair * PANEL + column] = as_uint(-as_short2(coordinates));
 #elif TENSOR_CORES
-    /* [step][column tile][lane][word], as mma wants its second operand; see sketch_scores_gpu.cl.
-     */
+    /* See scores_gpu.cl for who holds which pair, and scores_mma.cl and scores_wgmma.cl for the
+     * rest. */
     const uint words = SKETCH_PITCH == 16 ? 2 : 4;
-    const uint slot = column % (PANEL / 4);
-    const uint lane = (column / (PANEL / 4) * 2 + slot % 2) * 4 + pair / words % 4;
-    panel[((pair / (4 * words) * (PANEL / 8) + slot / 2) * 32 + lane) * words + pair % words] =
-        as_uint(coordinates) ^ 0x80008000;
+    const uint step = pair / (4 * words), quarter = pair / words % 4, word = pair % words;
+    const uint mine = column % (PANEL / 4);
+    const uint place = (mine / 2 * 8 + column / (PANEL / 4) * 2 + mine % 2) * 4 + quarter;
+    panel[step * PANEL * 4 * words +
+          (WARP_GROUPS ? word * PANEL * 4 + place : place * words + word)] = as_uint(coordinates);
 #else
     /* [coordinate][column] of floats. */
     const float2 values = -vload_half2(0, (const half *)&coordinates);
     panel[2 * pair * PANEL + column] = as_uint(values.x);
     panel[(2 * pair + 1) * PANEL + column] = as_uint(values.y);
+#endif
+}
+
+INLINE void place_bias(global uint *biases, uint cluster, float bias)
+{
+#if TENSOR_CORES
+    const uint column = cluster % PANEL, mine = column % (PANEL / 4);
+    const uint place =
+        2 * (cluster - column) + (mine / 2 * 4 + column / (PANEL / 4)) * 4 + mine % 2;
+    biases[place] = biases[place + 2] = as_uint(bias);
+#else
+    biases[cluster] = CPU_KERNELS ? (uint)bias : as_uint(bias);
 #endif
 }
 
@@ -45,7 +59,7 @@ KERNEL arrange_centroids(global const ushort2 *sketches, global const float2 *ex
         const float2 extent = is_real ? extents[cluster] : (float2)0;
         const float bias = is_real ? extent.x / 2 : 1.05f * SCORE_CAP;
         if (ITEM % team == 0)
-            biases[cluster] = CPU_KERNELS ? (uint)bias : as_uint(bias);
+            place_bias(biases, cluster, bias);
         const float own_length = sqrt(extent.x);
         length = fmax(length, own_length * (1 + LENGTH_ERROR));
         radius = fmax(radius, extent.y);

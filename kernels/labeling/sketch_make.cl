@@ -5,6 +5,12 @@
 #define member_floats VECTOR(float, MEMBER_LANES)
 #define MY_FEATURE(first) ((first) + DISTANCE_MEMBER * MEMBER_LANES)
 
+#if MEMBER_LANES == 4
+typedef uint2 member_halves;
+#else
+typedef uint8 member_halves;
+#endif
+
 typedef struct {
     float exact_square, rounded_square, error_square;
 } squares;
@@ -23,9 +29,9 @@ INLINE member_floats round_and_store(member_floats exact, global ushort *sketch)
     vstore16(convert_ushort16(as_uint16(shifted)), 0, sketch);
     return shifted - rounder;
 #else
-    VECTOR(ushort, MEMBER_LANES) halves;
+    member_halves halves;
     JOIN(vstore_half, MEMBER_LANES)(exact, 0, (half *)&halves);
-    *(global VECTOR(ushort, MEMBER_LANES) *)sketch = halves;
+    *(global member_halves *)sketch = halves;
     return JOIN(vload_half, MEMBER_LANES)(0, (const half *)&halves);
 #endif
 }
@@ -39,8 +45,7 @@ INLINE squares round_point(global const real *x, global const real *origin, real
         member_lanes mapped = load_member_lanes(x, MY_FEATURE(first));
         if (!PROJECTED) {
             mapped = (mapped - load_member_lanes(origin, MY_FEATURE(first))) * scale;
-            mapped = LESSER(mapped, (member_lanes)SKETCH_BALL);
-            mapped = GREATER(mapped, (member_lanes)-SKETCH_BALL);
+            mapped = max(min(mapped, (member_lanes)SKETCH_BALL), (member_lanes)-SKETCH_BALL);
         }
         const member_floats exact = VECTOR(convert_float, MEMBER_LANES)(mapped) * shrink;
         const member_floats rounded = round_and_store(exact, sketch + MY_FEATURE(first));

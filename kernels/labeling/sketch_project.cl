@@ -24,8 +24,7 @@ INLINE step_doubles mapped_step(global const real *x, global const real *origin,
     const step_doubles mapped = (VECTOR(convert_double, STEP)(load_step(x, first)) -
                                  VECTOR(convert_double, STEP)(load_step(origin, first))) *
                                 scale;
-    const step_doubles capped = LESSER(mapped, (step_doubles)SKETCH_BALL);
-    return GREATER(capped, (step_doubles)-SKETCH_BALL);
+    return max(min(mapped, (step_doubles)SKETCH_BALL), (step_doubles)-SKETCH_BALL);
 }
 
 KERNEL project_points(global const real *restrict points, uint count,

@@ -6,12 +6,12 @@
  */
 #define BOUND_LANES 1
 #include "common/labels.cl"
+#include "common/record.cl"
 #include "labeling/sketch_bounds.cl"
-#include "labeling/sketch_scores_gpu.cl"
 
 /* A work-item queues at most one entry per row and panel, so the queue cannot overflow. An entry is
  * the row, the quarter of a panel counted from the round's first, and a bit per column. */
-#define ROUND_PANELS (QUEUE_ENTRIES / (LOCAL_SIZE * MY_ROWS) * COLUMN_WARPS)
+#define QUEUE_ENTRIES (ROUND_PANELS * LOCAL_SIZE * MY_ROWS)
 #define ENTRY(row, quarter, columns) ((row) << 24 | (quarter) << 16 | (columns))
 
 #define TEAM_INDEX (LOCAL_ITEM / DISTANCE_TEAM)
@@ -69,29 +69,30 @@ INLINE void queue_survivors(const float scores[MY_COLUMNS], float limit, local c
         queue[atomic_inc(queued)] = ENTRY(row, quarter, columns);
 }
 
-/* Settles the rows in `undecided` (their count first), or all if it is null. `guesses` may be
- * `labels` itself. */
+/* Settles the rows in `undecided` (their count first), or all if it is null. Their labels so far
+ * are the guesses. */
 KERNEL settle_sketches(global const real *restrict rows, uint count,
                        global const real *restrict centroids, uint panel_count,
                        global const half *restrict sketches, global const float2 *restrict extents,
                        global const uint *restrict panels, global const float4 *restrict biases,
                        global const centroid_extents *largest, double scale,
-                       global const uint *restrict undecided, global const label *guesses,
-                       global label *labels)
+                       global const uint *restrict undecided, global label *labels,
+                       global const record *records, uint slot)
 {
     local contest contests[GROUP_ROWS];
     local uint queue[QUEUE_ENTRIES];
     /* Rounds take turns, so that one count is cleared while the other is read. */
     local uint queued[2];
     const centroid_limits limits = limits_of(largest);
-    count = undecided ? undecided[0] : count;
+    count = !may_run(records, slot) ? 0 : undecided ? undecided[0] : count;
+    OPEN_SCORER(scoring, panels, biases, panel_count, passes_over(count));
     for (uint start = get_group_id(0) * GROUP_ROWS; start < count;
          start += get_num_groups(0) * GROUP_ROWS) {
         const uint present = min((uint)GROUP_ROWS, count - start);
         for (uint i = LOCAL_ITEM; i < GROUP_ROWS; i += LOCAL_SIZE) {
             const uint place = start + min(i, present - 1);
             contests[i].row = undecided ? undecided[1 + place] : place;
-            contests[i].guess = contests[i].nearest = guesses[contests[i].row];
+            contests[i].guess = contests[i].nearest = labels[contests[i].row];
         }
         if (LOCAL_ITEM == 0)
             queued[0] = 0;
@@ -112,25 +113,26 @@ KERNEL settle_sketches(global const real *restrict rows, uint count,
         }
         barrier(CLK_LOCAL_MEM_FENCE);
 
-        row_operand operand;
         float limit[MY_ROWS];
         UNROLLED
         for (uint r = 0; r < MY_ROWS; r++) {
-            take_row(&operand, r, sketches + (size_t)contests[my_row(r)].row * SKETCH_PITCH);
+            take_row(&scoring, r, sketches + (size_t)contests[my_row(r)].row * SKETCH_PITCH);
             limit[r] = contests[my_row(r)].limit;
         }
         for (uint first = 0, turn = 0; first < panel_count; first += ROUND_PANELS, turn ^= 1) {
             ROLLED
-            for (uint panel = first + COLUMN_WARP; panel < min(first + ROUND_PANELS, panel_count);
-                 panel += COLUMN_WARPS) {
-                float scores[MY_ROWS][MY_COLUMNS];
-                start_scores(biases, panel, scores);
-                add_products(&operand, panels, panel, scores);
+            for (uint panel = first; panel < min(first + ROUND_PANELS, panel_count);
+                 panel += PANELS_AT_ONCE) {
+                panel_scores scores;
+                score_panels(&scoring, panel, scores);
                 UNROLLED
-                for (uint r = 0; r < MY_ROWS; r++)
-                    queue_survivors(scores[r], limit[r], contests, my_row(r),
-                                    panel * PANEL + QUARTER * MY_COLUMNS,
-                                    (panel - first) * 4 + QUARTER, queue, queued + turn);
+                for (uint i = 0; i < PANELS_AT_ONCE * MY_ROWS; i++) {
+                    const uint r = i % MY_ROWS, p = i / MY_ROWS;
+                    queue_survivors(scores[p][r], limit[r], contests, my_row(r),
+                                    (panel + p) * PANEL + QUARTER * MY_COLUMNS,
+                                    (panel + p - first) * 4 + QUARTER, queue, queued + turn);
+                }
+                CONVERGE();
             }
             if (LOCAL_ITEM == 0)
                 queued[turn ^ 1] = 0;
@@ -139,14 +141,16 @@ KERNEL settle_sketches(global const real *restrict rows, uint count,
             /* One flat loop keeps a warp's teams in step, however many columns an entry has. */
             const uint entries = queued[turn];
             uint entry = 0;
-            for (uint next = TEAM_INDEX; (ushort)entry || next < entries; entry &= entry - 1) {
+            for (uint next = TEAM_INDEX; any_in_warp((ushort)entry || next < entries);) {
                 if (!(ushort)entry) {
+                    if (next >= entries)
+                        continue;
                     entry = queue[next];
                     next += TEAMS;
                 }
                 challenge(contests + (entry >> 24), rows, centroids,
-                          first * PANEL + (entry >> 16 & 0xff) * MY_COLUMNS + 31 -
-                              clz(entry & -entry));
+                          first * PANEL + (entry >> 16 & 0xff) * MY_COLUMNS + lowest_bit(entry));
+                entry &= entry - 1;
             }
             barrier(CLK_LOCAL_MEM_FENCE);
         }

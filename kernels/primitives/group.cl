@@ -6,11 +6,7 @@
 INLINE void local_add(local uint *low, local uint *high, ulong value)
 {
     const uint low_part = (uint)value;
-    uint high_part = (uint)(value >> 32);
-    if (low_part)
-        high_part += atomic_add(low, low_part) + low_part < low_part;
-    if (high_part)
-        atomic_add(high, high_part);
+    atomic_add(high, (uint)(value >> 32) + (atomic_add(low, low_part) + low_part < low_part));
 }
 
 /* Every work-item of the group calls these. `scratch` is two words, used by nothing else. */

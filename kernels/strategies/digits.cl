@@ -60,6 +60,9 @@ INLINE sum_longs next_digits(digit_source *source, int bits)
     return as_sum_longs(rounded) - as_long(rounder);
 }
 
+/* Most values end within the top limb. */
+#define IS_SPENT(source) (!CPU_KERNELS && FOLD(SUM_LANES, OR, (source).rest != 0) == 0)
+
 #else
 
 /* The product's magnitude is (high * 2^64 + low) * 2^shift units of the next limb. */
@@ -98,5 +101,7 @@ INLINE sum_longs next_digits(digit_source *source, int bits)
     source->shift += bits;
     return (as_sum_longs(digits & ((1UL << bits) - 1)) ^ source->sign) - source->sign;
 }
+
+#define IS_SPENT(source) false
 
 #endif

@@ -35,6 +35,19 @@ INLINE void move_mass(const table *t, sum_format format, real weight, uint from,
     }
 }
 
+/* Adds or subtracts one limb's digits, which stand for features `step` apart from `start` on. */
+INLINE void add_digits(const table *t, uint cell, uint start, uint step,
+                       const sum_longs digits[LOADS_AHEAD], bool subtract)
+{
+    UNROLLED
+    for (uint i = 0; i < LOADS_AHEAD; i++) {
+        const uint feature = start + i * step;
+        if ((FEATURES % (LOADS_AHEAD * step) == 0 || feature < FEATURES) &&
+            IN_TILE(t, cell + feature))
+            table_add_vector(t, cell + feature, subtract ? -digits[i] : digits[i]);
+    }
+}
+
 /* Called by the whole team. */
 INLINE void move_sums(const table *t, sum_format format, global const real *row, real weight,
                       uint from, uint to)
@@ -54,19 +67,19 @@ INLINE void move_sums(const table *t, sum_format format, global const real *row,
         for (uint i = 0; i < LOADS_AHEAD; i++)
             sources[i] = start_digits(load_sum_reals(row, start + i * step), weight,
                                       format.sum_limbs, format.sum_base, format.bits);
+        bool spent = false;
         ROLLED
-        for (int limb = format.sum_limbs - 1; limb >= 0; limb--) {
+        for (int limb = format.sum_limbs - 1; limb >= 0 && !spent; limb--) {
+            sum_longs digits[LOADS_AHEAD];
+            spent = true;
             UNROLLED
             for (uint i = 0; i < LOADS_AHEAD; i++) {
-                const sum_longs digits = next_digits(&sources[i], format.bits);
-                const uint cell = limb * SUM_PITCH + start + i * step;
-                if (FEATURES % (LOADS_AHEAD * step) && start + i * step >= FEATURES)
-                    continue;
-                if (IN_TILE(t, gains + cell))
-                    table_add_vector(t, gains + cell, digits);
-                if (from != NO_LABEL && IN_TILE(t, loses + cell))
-                    table_add_vector(t, loses + cell, -digits);
+                digits[i] = next_digits(&sources[i], format.bits);
+                spent &= IS_SPENT(sources[i]);
             }
+            add_digits(t, gains + limb * SUM_PITCH, start, step, digits, false);
+            if (from != NO_LABEL)
+                add_digits(t, loses + limb * SUM_PITCH, start, step, digits, true);
         }
     }
 }

@@ -4,17 +4,19 @@
 #include "primitives/group.cl"
 #include "strategies/table.cl"
 
+#define WORD(cell, copy) ((cell)*LOCAL_COPIES + (copy) % LOCAL_COPIES)
+
 INLINE void table_open(table *t)
 {
-    for (uint word = LOCAL_ITEM; word < 2 * t->cells * t->copies; word += LOCAL_SIZE)
+    for (uint word = LOCAL_ITEM; word < 2 * WORD(t->cells, 0); word += LOCAL_SIZE)
         t->shared[word] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
 }
 
 INLINE void table_add(const table *t, uint cell, long value)
 {
-    local uint *low = t->shared + cell * t->copies + (LOCAL_ITEM / TEAM & (t->copies - 1));
-    local_add(low, low + t->cells * t->copies, value);
+    local uint *low = t->shared + WORD(cell, LOCAL_ITEM / TEAM);
+    local_add(low, low + WORD(t->cells, 0), value);
 }
 
 INLINE void table_close(const table *t)
@@ -22,10 +24,9 @@ INLINE void table_close(const table *t)
     barrier(CLK_LOCAL_MEM_FENCE);
     for (uint cell = LOCAL_ITEM; cell < t->cells; cell += LOCAL_SIZE) {
         ulong sum = 0;
-        for (uint copy = 0; copy < t->copies; copy++) {
-            local const uint *low =
-                t->shared + cell * t->copies + ((copy + cell) & (t->copies - 1));
-            sum += upsample(low[t->cells * t->copies], *low);
+        for (uint copy = 0; copy < LOCAL_COPIES; copy++) {
+            local const uint *low = t->shared + WORD(cell, copy + cell);
+            sum += upsample(low[WORD(t->cells, 0)], *low);
         }
         if (sum)
             atom_add(t->totals + t->first + cell, (long)sum);

@@ -15,19 +15,17 @@ typedef struct {
     uint first;
     uint cells;
     uint stride; /* between tables in `scratch` */
-    uint copies; /* of the table in `shared` */
 } table_tile;
 
 typedef struct {
     global long *totals;
     global long *scratch; /* zeroed, if the strategy asked for any */
-    local uint *shared;   /* undefined, likewise */
-    uint first, cells, stride, copies;
+    local uint *shared;   /* undefined; LOCAL_COPIES times the cells */
+    uint first, cells, stride;
 } table;
 
 #define TABLE_PARAMETERS                                                                           \
     sum_format format, global long *totals, global long *scratch, local uint *shared,              \
         table_tile tile_bounds
 #define TABLE_OF_PARAMETERS                                                                        \
-    ((table){totals, scratch, shared, tile_bounds.first, tile_bounds.cells, tile_bounds.stride,    \
-             tile_bounds.copies})
+    ((table){totals, scratch, shared, tile_bounds.first, tile_bounds.cells, tile_bounds.stride})

@@ -15,13 +15,22 @@ KERNEL UPDATE(global const real *rows, uint count, global const label *previous,
     table_open(&counters);
     const uint vectors = DIVIDE_UP(count, VECTOR_LENGTH);
     const share mine = share_of(vectors, ITEM / TEAM, ITEMS / TEAM, 1024);
-    FOR_SHARE (vector, vectors, mine) {
+    /* On a GPU, every team takes as many turns, so that a warp can meet after each. */
+    const uint turns = CPU_KERNELS ? vectors : DIVIDE_UP(vectors, mine.stride) * mine.stride;
+    FOR_SHARE (vector, turns, mine) {
         const uint first = vector * VECTOR_LENGTH;
-        uint changed = differing_labels(load_labels(previous, first), load_labels(labels, first));
-        changed &= (1u << min(count - first, (uint)VECTOR_LENGTH)) - 1;
-        for (; changed; changed &= changed - 1) {
+        uint changed = 0;
+        if (vector < vectors)
+            changed = differing_labels(load_labels(previous, first), load_labels(labels, first)) &
+                      ((1u << min(count - first, (uint)VECTOR_LENGTH)) - 1);
+        for (uint ahead = MASSES ? 0 : changed & (changed - 1); ahead; ahead &= ahead - 1)
+            PREFETCH(ROW(rows, first + lowest_bit(ahead)) + LOCAL_ITEM % TEAM * (FEATURES / TEAM));
+        while (any_in_warp(changed)) {
+            if (!changed)
+                continue;
             const uint row = first + lowest_bit(changed);
             const real weight = WEIGHT_OF(weights, row);
+            changed &= changed - 1;
             if (MASSES)
                 move_mass(&counters, format, weight, previous[row], labels[row]);
             else

@@ -68,8 +68,7 @@ static void assign(kmcl_job *job, kmcl_lloyd *lloyd, size_t iteration, size_t sl
 
 static size_t iterations_per_wait(const kmcl_context *context, const kmcl_labeler *labeler)
 {
-    if (!labeler->fused)
-        return 1;
+
     const double operations =
         (double)labeler->rows->count * (double)labeler->method->cost(context, labeler);
     return kmcl_steps_per_wait(context, operations, MOST_ITERATIONS_PER_WAIT);

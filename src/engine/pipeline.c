@@ -15,54 +15,55 @@ static void provide(kmcl_job *job, const kmcl_stages *stages, cl_mem **labels)
             kmcl_per_row_array(job, stages->sums.rows, kmcl_label_bytes(stages->sums.clusters));
 }
 
+static void reset_previous(kmcl_job *job, kmcl_stages *stages)
+{
+    provide(job, stages, &stages->previous);
+    for (size_t chunk = 0; kmcl_ok(job) && chunk < stages->sums.rows->chunks; chunk++)
+        kmcl_copy(job, stages->labels[chunk], stages->previous[chunk],
+                  label_bytes_in(stages, chunk));
+}
+
 void kmcl_clear_stages(kmcl_job *job, kmcl_stages *stages)
 {
     provide(job, stages, &stages->labels);
     for (size_t chunk = 0; kmcl_ok(job) && chunk < stages->sums.rows->chunks; chunk++)
         kmcl_fill(job, stages->labels[chunk], UINT8_MAX, label_bytes_in(stages, chunk));
+    if (!stages->labeler.fused)
+        reset_previous(job, stages);
     kmcl_sums_clear(job, &stages->sums);
     stages->labeled = false;
 }
 
-static void update(kmcl_job *job, kmcl_stages *stages)
+static void update(kmcl_job *job, kmcl_stages *stages, cl_mem records, size_t slot)
 {
     kmcl_update(job, &stages->masses, stages->previous, stages->labels);
     kmcl_update(job, &stages->centroids, stages->previous, stages->labels);
+    kmcl_sync_labels(job, stages->sums.rows, stages->previous, stages->labels,
+                     kmcl_label_bytes(stages->sums.clusters), records,
+                     slot * sizeof(kmcl_record) / sizeof(cl_ulong));
 }
 
 void kmcl_assign_rows(kmcl_job *job, kmcl_stages *stages, cl_mem centroids, cl_mem records,
                       size_t slot)
 {
     kmcl_labeler *labeler = &stages->labeler;
-    kmcl_labeling_pass pass = {centroids, stages->labels, stages->labeled ? stages->labels : NULL,
-                               records, slot};
+    const kmcl_labeling_pass pass = {centroids, stages->labels, stages->labeled, records, slot};
     stages->labeled = true;
-    if (labeler->fused) {
-        labeler->method->label(job, labeler, &pass);
-        kmcl_combine_fused(job, labeler->fused);
-        return;
-    }
-    provide(job, stages, &stages->previous);
-    cl_mem *spare = stages->previous;
-    stages->previous = stages->labels;
-    pass.labels = stages->labels = spare;
     labeler->method->label(job, labeler, &pass);
-    kmcl_count_changes(job, labeler->rows, stages->previous, stages->labels,
-                       kmcl_label_bytes(labeler->clusters), records,
-                       slot * sizeof(kmcl_record) / sizeof(cl_ulong));
-    update(job, stages);
+    if (labeler->fused)
+        kmcl_combine_fused(job, labeler->fused);
+    else
+        update(job, stages, records, slot);
 }
 
 void kmcl_move_rows(kmcl_job *job, kmcl_stages *stages, const uint64_t *rows,
                     const uint32_t *clusters, size_t count)
 {
-    provide(job, stages, &stages->previous);
-    for (size_t chunk = 0; kmcl_ok(job) && chunk < stages->sums.rows->chunks; chunk++)
-        kmcl_copy(job, stages->labels[chunk], stages->previous[chunk],
-                  label_bytes_in(stages, chunk));
+    if (stages->labeler.fused)
+        reset_previous(job, stages);
     const kmcl_holding *mark = kmcl_job_mark(job);
     kmcl_scatter(job, stages->sums.rows, stages->labels, kmcl_label_bytes(stages->sums.clusters),
                  rows, clusters, count);
     kmcl_job_free_since(job, mark);
-    update(job, stages);
+    update(job, stages, NULL, 0);
 }

@@ -19,8 +19,9 @@ typedef struct kmcl_stages {
     kmcl_updater fused;
     kmcl_updater masses;
     kmcl_updater centroids;
-    cl_mem *labels;   /* those that the sums belong to */
-    cl_mem *previous; /* made when first needed */
+    cl_mem *labels;
+    /* During an update in three stages, the labels that the sums still belong to. */
+    cl_mem *previous;
     bool labeled;
 } kmcl_stages;
 
@@ -34,8 +35,8 @@ kmcl_plan kmcl_plan_of(const kmcl_stages *stages);
 /* Takes every row out of its cluster. */
 void kmcl_clear_stages(kmcl_job *job, kmcl_stages *stages);
 
-/* Labels the rows and brings the sums up to date. The moved rows are counted in records[slot]. Only
- * the fused pipeline heeds the record before it. */
+/* Labels the rows and brings the sums up to date. The moved rows are counted in records[slot], and
+ * nothing happens if the record before it says so. */
 void kmcl_assign_rows(kmcl_job *job, kmcl_stages *stages, cl_mem centroids, cl_mem records,
                       size_t slot);
 

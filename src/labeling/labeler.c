@@ -65,13 +65,10 @@ kmcl_recipe kmcl_labeling_recipe(const kmcl_context *context, const kmcl_labeler
 void kmcl_launch_labeling(kmcl_job *job, const kmcl_labeler *labeler, const kmcl_kernel *kernel,
                           const kmcl_labeling_pass *pass, size_t chunk, kmcl_arguments *arguments)
 {
-    const kmcl_arguments *labels = KMCL_ARGUMENTS(KMCL_MEM(pass->labels[chunk]));
-    const kmcl_arguments *record = KMCL_ARGUMENTS(KMCL_MEM(pass->records), KMCL_UINT(pass->slot));
-    kmcl_arguments_append(arguments, labels);
-    if (labeler->fused) {
-        kmcl_arguments_append(arguments, record);
+    const kmcl_arguments *sink = KMCL_ARGUMENTS(KMCL_PASS_ARGUMENTS(pass, chunk));
+    kmcl_arguments_append(arguments, sink);
+    if (labeler->fused)
         kmcl_launch_fused(job, labeler->fused, kernel, chunk, arguments);
-    } else {
+    else
         kmcl_launch(job, kernel, kmcl_labeling_walk(job->context, labeler).items, arguments);
-    }
 }

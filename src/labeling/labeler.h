@@ -10,12 +10,17 @@ typedef struct kmcl_labeler kmcl_labeler;
 typedef struct kmcl_labeling_pass {
     cl_mem centroids;
     const cl_mem *labels;
-    /* The labels for nearby centroids, which may save time; or NULL. */
-    const cl_mem *hints;
-    /* If fused: where the moved rows are counted; see kernels/common/record.cl. */
+    /* Whether the labels are already those for nearby centroids, which may save time. */
+    bool has_guesses;
+    /* Whether to run, and where a fused pass counts its moved rows; see kernels/common/record.cl.
+     */
     cl_mem records;
     size_t slot;
 } kmcl_labeling_pass;
+
+/* The arguments that every labeling kernel ends with, unless fused. */
+#define KMCL_PASS_ARGUMENTS(pass, chunk)                                                           \
+    KMCL_MEM((pass)->labels[chunk]), KMCL_MEM((pass)->records), KMCL_UINT((pass)->slot)
 
 typedef struct kmcl_labeling_method {
     const char *name;

@@ -23,15 +23,15 @@ static size_t cost(const kmcl_context *context, const kmcl_labeler *labeler)
     const kmcl_sketch_shape shape =
         kmcl_sketch_shape_for(context, labeler->rows->features, is_projected(labeler));
     const kmcl_scorer *scorer = scorer_of(context);
-    return scorer->cost(
-        context, shape,
-        kmcl_round_up(labeler->clusters, scorer->panel(context, labeler->clusters)));
+    const kmcl_panel_layout layout = scorer->layout(context, shape, labeler->clusters);
+    return scorer->cost(context, shape, layout.count * layout.panel);
 }
 
 void kmcl_define_scoring(kmcl_recipe *recipe, const kmcl_sketch_state *state)
 {
     kmcl_define_sketch_shape(recipe, state->sketcher.shape);
-    kmcl_recipe_define(recipe, "PANEL", state->panel);
+    kmcl_recipe_define(recipe, "PANEL", state->layout.panel);
+    kmcl_recipe_define(recipe, "WARP_GROUPS", state->layout.warp_groups);
 }
 
 static void prepare(kmcl_job *job, kmcl_labeler *labeler)
@@ -53,14 +53,13 @@ static void prepare(kmcl_job *job, kmcl_labeler *labeler)
         kmcl_sketch(job, &state->sketcher, rows->values[chunk], count, of_rows[chunk]);
     }
 
-    state->panel = scorer_of(context)->panel(context, labeler->clusters);
-    state->panel_count = kmcl_divide_up(labeler->clusters, state->panel);
-    const size_t padded = state->panel_count * state->panel;
+    state->layout = scorer_of(context)->layout(context, state->sketcher.shape, labeler->clusters);
+    const size_t padded = state->layout.count * state->layout.panel;
     const size_t coordinate_bytes =
         context->cpu_kernels || context->tensor_cores ? sizeof(cl_ushort) : sizeof(cl_float);
     state->of_centroids = kmcl_sketches_create(job, &state->sketcher, labeler->clusters);
     state->panels = kmcl_device_array(job, padded * state->sketcher.shape.pitch, coordinate_bytes);
-    state->biases = kmcl_device_array(job, padded, sizeof(cl_uint));
+    state->biases = kmcl_device_array(job, padded, 2 * sizeof(cl_uint));
     state->largest = kmcl_device_array(job, 1, LARGEST_BYTES);
     kmcl_recipe recipe = {0};
     kmcl_define_scoring(&recipe, state);
@@ -73,7 +72,7 @@ static void label(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass
     if (!kmcl_ok(job))
         return;
     const kmcl_sketch_state *state = labeler->state;
-    const size_t padded = state->panel_count * state->panel;
+    const size_t padded = state->layout.count * state->layout.panel;
     kmcl_sketch(job, &state->sketcher, pass->centroids, labeler->clusters, state->of_centroids);
     kmcl_fill(job, state->largest, 0, LARGEST_BYTES);
     kmcl_launch(

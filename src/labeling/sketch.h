@@ -5,6 +5,13 @@
 #include "labeling/labeler.h"
 #include "labeling/sketcher.h"
 
+/* How the centroids' sketches are laid out for scoring. */
+typedef struct kmcl_panel_layout {
+    size_t panel;     /* the centroids that are scored together */
+    size_t count;     /* of panels */
+    bool warp_groups; /* for Hopper's instructions */
+} kmcl_panel_layout;
+
 typedef struct kmcl_sketch_state {
     kmcl_sketcher sketcher;
     const kmcl_sketches *of_rows; /* per chunk */
@@ -12,8 +19,7 @@ typedef struct kmcl_sketch_state {
 
     /* The centroids as kernels/labeling/sketch_arrange.cl leaves them. */
     const kmcl_kernel *arrange;
-    size_t panel;
-    size_t panel_count;
+    kmcl_panel_layout layout;
     cl_mem panels;
     cl_mem biases;
     cl_mem largest;
@@ -23,15 +29,15 @@ typedef struct kmcl_sketch_state {
 
 /* The arguments that every scoring kernel takes, in their order. */
 #define KMCL_SCORING_ARGUMENTS(state, chunk)                                                       \
-    KMCL_UINT((state)->panel_count), KMCL_MEM((state)->of_rows[chunk].coordinates),                \
+    KMCL_UINT((state)->layout.count), KMCL_MEM((state)->of_rows[chunk].coordinates),               \
         KMCL_MEM((state)->of_rows[chunk].extents), KMCL_MEM((state)->panels),                      \
         KMCL_MEM((state)->biases), KMCL_MEM((state)->largest)
 
 void kmcl_define_scoring(kmcl_recipe *recipe, const kmcl_sketch_state *state);
 
 typedef struct kmcl_scorer {
-    /* The centroids that are scored together. */
-    size_t (*panel)(const kmcl_context *context, size_t clusters);
+    kmcl_panel_layout (*layout)(const kmcl_context *context, kmcl_sketch_shape shape,
+                                size_t clusters);
     size_t (*cost)(const kmcl_context *context, kmcl_sketch_shape shape, size_t padded_clusters);
     void (*prepare)(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sketch_state *state);
     void (*label)(kmcl_job *job, const kmcl_labeler *labeler, const kmcl_sketch_state *state,

@@ -17,12 +17,15 @@ typedef struct cpu_scorer {
 } cpu_scorer;
 
 /* As wide as the registers allow, unless a narrower one saves much padding. */
-static size_t panel(const kmcl_context *context, size_t clusters)
+static kmcl_panel_layout layout(const kmcl_context *context, kmcl_sketch_shape shape,
+                                size_t clusters)
 {
+    (void)shape;
     const size_t needed = kmcl_divide_up(clusters, context->lanes);
     const size_t widest = context->lanes == 16 ? 4 : 2;
     const size_t panels = kmcl_divide_up(needed, widest);
-    return kmcl_divide_up(needed, panels) * context->lanes;
+    return (kmcl_panel_layout){.panel = kmcl_divide_up(needed, panels) * context->lanes,
+                               .count = panels};
 }
 
 static size_t cost(const kmcl_context *context, kmcl_sketch_shape shape, size_t padded_clusters)
@@ -43,7 +46,7 @@ static void prepare(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sketch_stat
     kmcl_recipe_define(&recipe, "BATCH_ROWS", batch_rows);
     scorer->kernel = kmcl_kernel_of(job, recipe, "labeling/sketch_cpu.cl", "label_by_sketch");
     /* Odd, so that rows of scores fall in different cache sets. */
-    scorer->pitch = state->panel_count * state->panel / context->lanes | 1;
+    scorer->pitch = state->layout.count * state->layout.panel / context->lanes | 1;
     scorer->scores = kmcl_device_array(job, kmcl_labeling_walk(context, labeler).items * batch_rows,
                                        scorer->pitch * context->lanes * sizeof(cl_int));
 }
@@ -60,4 +63,4 @@ static void label(kmcl_job *job, const kmcl_labeler *labeler, const kmcl_sketch_
                        KMCL_MEM(scorer->scores), KMCL_UINT(scorer->pitch)));
 }
 
-const kmcl_scorer kmcl_cpu_scorer = {panel, cost, prepare, label};
+const kmcl_scorer kmcl_cpu_scorer = {layout, cost, prepare, label};

@@ -1,25 +1,28 @@
 /* The host side of kernels/labeling/sketch_search_gpu.cl and sketch_settle_gpu.cl. */
 #include "labeling/sketch.h"
 
-/* Tuned on an H100. */
+/* Tuned on an H200. */
 enum {
     WARP_SIZE = 32,
     NARROWEST_PANEL = 16,
     WIDEST_PANEL = 64,
-    /* The longest sketch that stays in registers. */
-    HELD_PITCH = 128,
     QUEUE_ENTRIES = 2048,
     /* Smaller devices get smaller work-groups. */
     AMPLE_LOCAL_BYTES = 32768,
+    STAGES = 4,
+    /* Shorter sketches leave the tensor cores idle either way. */
+    WARP_GROUP_PITCH = 64,
     ROW_COST = 300
 };
 
-/* How a work-group covers rows and panels; see kernels/labeling/sketch_scores_gpu.cl. */
+/* The macros of kernels/labeling/scores_gpu.cl and its neighbours. */
 typedef struct tiling {
+    const char *scores;
     size_t local_size;
     size_t row_tiles;
-    size_t column_warps;
-    bool rows_held;
+    size_t panels_at_once;
+    size_t slab_steps;
+    size_t slots;
 } tiling;
 
 typedef struct tiled_kernel {
@@ -33,46 +36,74 @@ typedef struct gpu_scorer {
     cl_mem undecided;
 } gpu_scorer;
 
-static size_t panel(const kmcl_context *context, size_t clusters)
+/* Rows that do not stay in registers are fetched again for each set of panels. */
+static size_t panels_at_once(kmcl_sketch_shape shape, size_t panels)
 {
-    (void)context;
-    return kmcl_clamp(kmcl_floor_power_of_two(2 * clusters - 1), NARROWEST_PANEL, WIDEST_PANEL);
+    return shape.pitch <= KMCL_HELD_PITCH ? 1 : kmcl_divide_up(panels, kmcl_divide_up(panels, 4));
+}
+
+static kmcl_panel_layout layout(const kmcl_context *context, kmcl_sketch_shape shape,
+                                size_t clusters)
+{
+    const size_t widest = context->tensor_cores ? WIDEST_PANEL : WIDEST_PANEL / 2;
+    const size_t panel =
+        kmcl_clamp(kmcl_floor_power_of_two(2 * clusters - 1), NARROWEST_PANEL, widest);
+    const size_t count = kmcl_divide_up(clusters, panel);
+    if (context->warp_groups && panel == WIDEST_PANEL && shape.pitch >= WARP_GROUP_PITCH)
+        return (kmcl_panel_layout){panel, kmcl_round_up(count, panels_at_once(shape, count)), true};
+    return (kmcl_panel_layout){panel, count, false};
 }
 
 static size_t cost(const kmcl_context *context, kmcl_sketch_shape shape, size_t padded_clusters)
 {
-    const size_t pair = context->tensor_cores ? shape.pitch / 10 : shape.width * 3 / 2;
-    return ROW_COST + 16 * shape.pitch + padded_clusters * (pair + (shape.projected ? 4 : 8));
+    const size_t pair = context->warp_groups    ? shape.pitch / 12
+                        : context->tensor_cores ? shape.pitch / 5
+                                                : shape.width * 3 / 2;
+    return ROW_COST + 16 * shape.pitch + padded_clusters * (pair + (shape.projected ? 4 : 6));
 }
 
 static tiling choose_tiling(const kmcl_context *context, const kmcl_sketch_state *state)
 {
-    const size_t largest = context->device.local_memory_bytes >= AMPLE_LOCAL_BYTES
-                               ? context->local_size
-                               : kmcl_min(context->local_size, 2 * (size_t)WARP_SIZE);
-    if (state->sketcher.shape.pitch <= HELD_PITCH)
-        return (tiling){kmcl_min(largest, 4 * (size_t)WARP_SIZE), context->tensor_cores ? 2 : 4, 1,
-                        context->tensor_cores};
-    /* Warps that share their rows keep them in the cache. */
-    const size_t column_warps =
-        kmcl_min(kmcl_floor_power_of_two(kmcl_min(state->panel_count, 4)), largest / WARP_SIZE);
-    return (tiling){kmcl_min(largest, 2 * column_warps * WARP_SIZE), 4, column_warps, false};
+    const kmcl_sketch_shape shape = state->sketcher.shape;
+    const bool held = shape.pitch <= KMCL_HELD_PITCH;
+    if (state->layout.warp_groups)
+        return (tiling){.scores = "labeling/scores_wgmma.cl",
+                        .local_size = held ? 512 : 256,
+                        .row_tiles = 1,
+                        .panels_at_once = panels_at_once(shape, state->layout.count),
+                        .slab_steps = held ? kmcl_divide_up(shape.pitch, 32) : 2,
+                        .slots = 8};
+    const size_t warps = context->device.local_memory_bytes >= AMPLE_LOCAL_BYTES ? 4 : 2;
+    return (tiling){.scores = context->tensor_cores ? "labeling/scores_mma.cl"
+                                                    : "labeling/scores_plain.cl",
+                    .local_size = kmcl_min(context->local_size, warps * WARP_SIZE),
+                    .row_tiles = context->tensor_cores && held ? 2 : 4,
+                    .panels_at_once = 1,
+                    .slots = context->tensor_cores && held ? 4 : 1};
 }
 
 static tiled_kernel build(kmcl_job *job, const kmcl_labeler *labeler,
                           const kmcl_sketch_state *state, tiling tiles, const char *file,
                           const char *name)
 {
+    const size_t entries = tiles.local_size * 2 * tiles.row_tiles * tiles.panels_at_once;
+    /* An entry has 8 bits for the quarters of a round. */
+    const size_t steps = kmcl_clamp(QUEUE_ENTRIES * (state->layout.warp_groups ? 4 : 1) / entries,
+                                    1, 64 / tiles.panels_at_once);
     kmcl_recipe recipe = kmcl_recipe_for_rows(labeler->rows);
     recipe.local_size = tiles.local_size;
     kmcl_define_scoring(&recipe, state);
     kmcl_recipe_define(&recipe, "LABEL_BYTES", kmcl_label_bytes(labeler->clusters));
     kmcl_recipe_define(&recipe, "ROW_TILES", tiles.row_tiles);
-    kmcl_recipe_define(&recipe, "COLUMN_WARPS", tiles.column_warps);
-    kmcl_recipe_define(&recipe, "ROWS_HELD", tiles.rows_held);
-    kmcl_recipe_define(&recipe, "QUEUE_ENTRIES", QUEUE_ENTRIES);
+    kmcl_recipe_define(&recipe, "PANELS_AT_ONCE", tiles.panels_at_once);
+    kmcl_recipe_define(&recipe, "ROWS_HELD", state->sketcher.shape.pitch <= KMCL_HELD_PITCH);
+    kmcl_recipe_define(&recipe, "SLAB_STEPS", tiles.slab_steps);
+    kmcl_recipe_define(&recipe, "STAGES", STAGES);
+    kmcl_recipe_define(&recipe, "SLOTS", tiles.slots);
+    kmcl_recipe_define(&recipe, "ROUND_PANELS", steps * tiles.panels_at_once);
+    kmcl_recipe_add(&recipe, tiles.scores);
     return (tiled_kernel){kmcl_kernel_of(job, recipe, file, name),
-                          tiles.local_size / WARP_SIZE / tiles.column_warps * 16 * tiles.row_tiles};
+                          tiles.local_size / WARP_SIZE * 16 * tiles.row_tiles};
 }
 
 static void prepare(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sketch_state *state)
@@ -83,7 +114,7 @@ static void prepare(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sketch_stat
     gpu_scorer *scorer = state->scorer = kmcl_host_array(job, 1, sizeof *scorer);
     if (!scorer)
         return;
-    const tiling tiles = choose_tiling(job->context, state);
+    tiling tiles = choose_tiling(job->context, state);
     scorer->search =
         build(job, labeler, state, tiles, "labeling/sketch_search_gpu.cl", "search_sketches");
     scorer->settle =
@@ -93,36 +124,39 @@ static void prepare(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sketch_stat
             kmcl_device_array(job, 1 + kmcl_rows_in(labeler->rows, 0), sizeof(cl_uint));
 }
 
-static void launch_tiled(kmcl_job *job, tiled_kernel tiled, size_t count,
-                         const kmcl_arguments *arguments)
+static void launch_tiled(kmcl_job *job, const kmcl_sketch_state *state, tiled_kernel tiled,
+                         size_t count, const kmcl_arguments *arguments)
 {
-    if (kmcl_ok(job))
-        kmcl_launch(
-            job, tiled.kernel,
-            kmcl_items_for(job->context,
-                           kmcl_divide_up(count, tiled.group_rows) * tiled.kernel->local_size, 1),
-            arguments);
+    if (!kmcl_ok(job))
+        return;
+    const size_t local_size = tiled.kernel->local_size;
+    size_t groups = kmcl_divide_up(count, tiled.group_rows);
+    /* Such a group fills a compute unit, and keeps its ring of centroids going from tile to tile.
+     */
+    if (state->layout.warp_groups)
+        groups = kmcl_min(groups, job->context->device.info.compute_units * 1);
+    kmcl_launch(job, tiled.kernel, kmcl_items_for(job->context, groups * local_size, 1), arguments);
 }
 
-/* A projection cannot decide a row, only guess; so its search is left out when there are hints. */
+/* A projection cannot decide a row, only guess; so its search is left out when there are guesses.
+ */
 static void label(kmcl_job *job, const kmcl_labeler *labeler, const kmcl_sketch_state *state,
                   const kmcl_labeling_pass *pass, size_t chunk)
 {
     const gpu_scorer *scorer = state->scorer;
     const size_t count = kmcl_rows_in(labeler->rows, chunk);
-    const bool searches = !state->sketcher.shape.projected || !pass->hints;
     if (scorer->undecided)
         kmcl_fill(job, scorer->undecided, 0, sizeof(cl_uint));
-    if (searches)
-        launch_tiled(job, scorer->search, count,
-                     KMCL_ARGUMENTS(KMCL_UINT(count), KMCL_SCORING_ARGUMENTS(state, chunk),
-                                    KMCL_MEM(pass->labels[chunk]), KMCL_MEM(scorer->undecided)));
-    launch_tiled(job, scorer->settle, count,
+    if (scorer->undecided || !pass->has_guesses)
+        launch_tiled(job, state, scorer->search, count,
+                     KMCL_ARGUMENTS(KMCL_UINT(count), KMCL_UINT(labeler->clusters),
+                                    KMCL_SCORING_ARGUMENTS(state, chunk),
+                                    KMCL_MEM(scorer->undecided), KMCL_PASS_ARGUMENTS(pass, chunk)));
+    launch_tiled(job, state, scorer->settle, count,
                  KMCL_ARGUMENTS(KMCL_MEM(labeler->rows->values[chunk]), KMCL_UINT(count),
                                 KMCL_MEM(pass->centroids), KMCL_SCORING_ARGUMENTS(state, chunk),
                                 KMCL_DOUBLE(state->sketcher.scale), KMCL_MEM(scorer->undecided),
-                                KMCL_MEM(searches ? pass->labels[chunk] : pass->hints[chunk]),
-                                KMCL_MEM(pass->labels[chunk])));
+                                KMCL_PASS_ARGUMENTS(pass, chunk)));
 }
 
-const kmcl_scorer kmcl_gpu_scorer = {panel, cost, prepare, label};
+const kmcl_scorer kmcl_gpu_scorer = {layout, cost, prepare, label};

@@ -20,8 +20,11 @@ kmcl_sketch_shape kmcl_sketch_shape_for(const kmcl_context *context, size_t feat
                                         bool projected)
 {
     const size_t width = projected ? kmcl_projection_width(features) : features;
-    return (kmcl_sketch_shape){projected, width,
-                               kmcl_round_up(width, context->tensor_cores && width > 16 ? 32 : 16)};
+    /* Whole steps of the scoring kernels. */
+    const size_t step = !context->tensor_cores || width <= 16 ? 16
+                        : width <= KMCL_HELD_PITCH            ? 32
+                                                              : 64;
+    return (kmcl_sketch_shape){projected, width, kmcl_round_up(width, step)};
 }
 
 void kmcl_define_sketch_shape(kmcl_recipe *recipe, kmcl_sketch_shape shape)

@@ -4,6 +4,11 @@
 
 #include "labeling/axes.h"
 
+enum {
+    /* The longest sketch that a GPU keeps in registers. */
+    KMCL_HELD_PITCH = 128
+};
+
 typedef struct kmcl_sketch_shape {
     bool projected;
     size_t width;

@@ -23,13 +23,13 @@ void kmcl_reduce_tables(kmcl_job *job, cl_mem tables, size_t count, size_t strid
                                KMCL_UINT(first)));
 }
 
-void kmcl_count_changes(kmcl_job *job, const kmcl_rows *rows, const cl_mem *before,
-                        const cl_mem *after, size_t label_bytes, cl_mem totals, size_t total)
+void kmcl_sync_labels(kmcl_job *job, const kmcl_rows *rows, const cl_mem *before,
+                      const cl_mem *after, size_t label_bytes, cl_mem totals, size_t total)
 {
     kmcl_recipe recipe = {0};
     kmcl_recipe_define(&recipe, "LABEL_BYTES", label_bytes);
     const kmcl_kernel *kernel =
-        kmcl_kernel_of(job, recipe, "primitives/count_changes.cl", "count_changes");
+        kmcl_kernel_of(job, recipe, "primitives/sync_labels.cl", "sync_labels");
     for (size_t chunk = 0; kmcl_ok(job) && chunk < rows->chunks; chunk++) {
         const size_t count = kmcl_rows_in(rows, chunk);
         kmcl_launch(job, kernel,

@@ -12,7 +12,8 @@
 
 enum {
     GPU_LOCAL_SIZE = 256,
-    FIRST_MMA_GENERATION = 8
+    FIRST_MMA_GENERATION = 8,
+    HOPPER_GENERATION = 9
 };
 
 static bool variable_is(const char *name, const char *value)
@@ -30,6 +31,7 @@ static void choose_kernels(kmcl_context *context)
     context->portable = variable_is("KMEANS_CL_PORTABLE", "1");
     context->tensor_cores = !context->cpu_kernels && !context->portable &&
                             device->nvidia_generation >= FIRST_MMA_GENERATION;
+    context->warp_groups = context->tensor_cores && device->nvidia_generation == HOPPER_GENERATION;
     context->lanes = kmcl_clamp(kmcl_floor_power_of_two(device->float_lanes), 4, 16);
     context->local_size =
         context->cpu_kernels

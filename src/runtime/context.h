@@ -17,6 +17,7 @@ struct kmcl_context {
     bool cpu_kernels;
     bool portable;     /* no vendor instructions */
     bool tensor_cores; /* NVIDIA's mma and shfl, through inline PTX */
+    bool warp_groups;  /* Hopper's wgmma too */
     size_t lanes;      /* floats to a vector in the CPU kernels */
     size_t local_size; /* the default */
     size_t max_chunk_bytes;

@@ -7,6 +7,7 @@
 #include <CL/cl_ext.h>
 #include <dlfcn.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,14 +16,14 @@
 
 enum {
     MAX_PLATFORMS = 16,
-    MAX_DEVICES = 64,
+
     MAX_EXTENSION_BYTES = 16384
 };
 
 static pthread_once_t listed = PTHREAD_ONCE_INIT;
 static _Atomic pid_t owner;
-static kmcl_device devices[MAX_DEVICES];
-static kmcl_device_info infos[MAX_DEVICES];
+static kmcl_device devices[KMCL_MAX_DEVICES];
+static kmcl_device_info infos[KMCL_MAX_DEVICES];
 static size_t device_count;
 static const char *advice;
 
@@ -146,12 +147,12 @@ static void list_devices(void)
     if (clGetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count) != CL_SUCCESS)
         platform_count = 0;
     for (cl_uint p = 0; p < platform_count && p < MAX_PLATFORMS; p++) {
-        cl_device_id handles[MAX_DEVICES];
+        cl_device_id handles[KMCL_MAX_DEVICES];
         cl_uint count = 0;
-        if (clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, MAX_DEVICES, handles, &count) !=
+        if (clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, KMCL_MAX_DEVICES, handles, &count) !=
             CL_SUCCESS)
             continue;
-        for (cl_uint d = 0; d < count && device_count < MAX_DEVICES; d++) {
+        for (cl_uint d = 0; d < count && device_count < KMCL_MAX_DEVICES; d++) {
             kmcl_device *device = &devices[device_count];
             describe(handles[d], device);
             snprintf(device->id, sizeof device->id, "%u:%u", p, d);
@@ -161,10 +162,23 @@ static void list_devices(void)
     advice = find_advice(platform_count);
 }
 
+/* The LLVM inside PoCL takes over the application's signals as it loads. SIGFPE is PoCL's own,
+ * which makes integer division in kernels safe. */
+static void list_devices_keeping_signals(void)
+{
+    struct sigaction handlers[SIGSYS + 1];
+    for (int number = 1; number <= SIGSYS; number++)
+        sigaction(number, NULL, &handlers[number]);
+    list_devices();
+    for (int number = 1; number <= SIGSYS; number++)
+        if (number != SIGFPE)
+            sigaction(number, &handlers[number], NULL);
+}
+
 static kmcl_status start_opencl(void)
 {
     KMCL_TRY(kmcl_check_not_forked());
-    pthread_once(&listed, list_devices);
+    pthread_once(&listed, list_devices_keeping_signals);
     return KMCL_OK;
 }
 

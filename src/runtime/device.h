@@ -6,7 +6,8 @@
 #include <kmeans_cl/device.h>
 
 enum {
-    KMCL_DEVICE_TEXT = 256
+    KMCL_DEVICE_TEXT = 256,
+    KMCL_MAX_DEVICES = 64
 };
 
 /* `info` points into the struct, so it is never copied. */

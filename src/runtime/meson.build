@@ -3,6 +3,7 @@ library_sources += files(
   'buffer.c',
   'context.c',
   'device.c',
+  'hopper.c',
   'job.c',
   'launch.c',
   'program.c',

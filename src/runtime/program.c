@@ -4,6 +4,7 @@
 #include "base/sizes.h"
 #include "base/status.h"
 #include "runtime/binary_cache.h"
+#include "runtime/hopper.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -108,16 +109,12 @@ static uint64_t hash_texts(const char *const *texts, size_t count)
     return hash;
 }
 
-static cl_program load_binary(kmcl_context *context, uint64_t key)
+static cl_program from_binary(kmcl_context *context, const unsigned char *binary, size_t size)
 {
-    size_t size = 0;
-    unsigned char *binary = kmcl_cache_load(context->cache_folder, key, &size);
-    if (!binary)
-        return NULL;
     cl_program program =
-        clCreateProgramWithBinary(context->handle, 1, &context->device.handle, &size,
-                                  (const unsigned char **)&binary, NULL, NULL);
-    free(binary);
+        binary ? clCreateProgramWithBinary(context->handle, 1, &context->device.handle, &size,
+                                           &binary, NULL, NULL)
+               : NULL;
     if (program && clBuildProgram(program, 1, &context->device.handle, build_options, NULL, NULL) !=
                        CL_SUCCESS) {
         clReleaseProgram(program);
@@ -126,18 +123,55 @@ static cl_program load_binary(kmcl_context *context, uint64_t key)
     return program;
 }
 
-static void store_binary(kmcl_context *context, uint64_t key, cl_program program)
+/* With a NUL after it, for the caller to free; NULL if the driver gives none. A caller's context
+ * may have other devices, for which nothing was built. */
+static unsigned char *binary_of(const kmcl_context *context, cl_program program, size_t *size)
 {
-    /* These queries fail in a caller's context of several devices, which then goes uncached. */
+    cl_device_id devices[KMCL_MAX_DEVICES] = {0};
+    size_t sizes[KMCL_MAX_DEVICES] = {0};
+    unsigned char *binaries[KMCL_MAX_DEVICES] = {0};
+    size_t bytes = 0;
+    if (clGetProgramInfo(program, CL_PROGRAM_DEVICES, sizeof devices, devices, &bytes) !=
+        CL_SUCCESS)
+        return NULL;
+    const size_t count = bytes / sizeof(cl_device_id);
+    size_t ours = 0;
+    while (ours + 1 < count && devices[ours] != context->device.handle)
+        ours++;
+    clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, count * sizeof *sizes, sizes, NULL);
+    *size = sizes[ours];
+    unsigned char *binary = binaries[ours] = *size ? calloc(*size + 1, 1) : NULL;
+    if (binary && clGetProgramInfo(program, CL_PROGRAM_BINARIES, count * sizeof *binaries, binaries,
+                                   NULL) != CL_SUCCESS) {
+        free(binary);
+        return NULL;
+    }
+    return binary;
+}
+
+/* Completes a program that was just built from this source, and stores its binary. */
+static kmcl_status finish_build(kmcl_context *context, const char *source, uint64_t key,
+                                kmcl_kernel *kernel)
+{
+    const bool for_hopper = kmcl_has_hopper_instructions(source);
     size_t size = 0;
-    if (!context->cache_folder ||
-        clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL) != CL_SUCCESS)
-        return;
-    unsigned char *binary = size ? malloc(size) : NULL;
-    if (binary &&
-        clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL) == CL_SUCCESS)
+    unsigned char *binary =
+        for_hopper || context->cache_folder ? binary_of(context, kernel->program, &size) : NULL;
+    if (for_hopper) {
+        clReleaseProgram(kernel->program);
+        kernel->program = binary && kmcl_enable_hopper_instructions((char *)binary)
+                              ? from_binary(context, binary, size)
+                              : NULL;
+    }
+    if (binary && kernel->program)
         kmcl_cache_store(context->cache_folder, key, binary, size);
     free(binary);
+    if (!kernel->program)
+        return KMCL_FAIL(KMCL_ERROR_DEVICE,
+                         "the driver of %s refuses the kernel %s; set KMEANS_CL_PORTABLE=1 to do "
+                         "without vendor instructions",
+                         context->device.name, kernel->name);
+    return KMCL_OK;
 }
 
 static kmcl_status refuse_build(kmcl_context *context, cl_program program, const char *name)
@@ -160,7 +194,10 @@ static kmcl_status compile(kmcl_context *context, const char *source, kmcl_kerne
     const char *const identity[] = {source, build_options, device->name, device->driver,
                                     device->platform_version};
     const uint64_t key = hash_texts(identity, KMCL_COUNT(identity));
-    kernel->program = load_binary(context, key);
+    size_t size = 0;
+    unsigned char *cached = kmcl_cache_load(context->cache_folder, key, &size);
+    kernel->program = from_binary(context, cached, size);
+    free(cached);
     if (kernel->program)
         return KMCL_OK;
     cl_int code = CL_SUCCESS;
@@ -170,8 +207,7 @@ static kmcl_status compile(kmcl_context *context, const char *source, kmcl_kerne
     if (code == CL_BUILD_PROGRAM_FAILURE)
         return refuse_build(context, kernel->program, kernel->name);
     KMCL_TRY(kmcl_check_cl(code, "building a program"));
-    store_binary(context, key, kernel->program);
-    return KMCL_OK;
+    return finish_build(context, source, key, kernel);
 }
 
 static double seconds_now(void)

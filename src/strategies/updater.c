@@ -59,6 +59,7 @@ kmcl_recipe kmcl_updater_recipe(const kmcl_updater *updater)
     kmcl_recipe_define(&recipe, "VECTOR_LENGTH", updater->walk.vector_length);
     kmcl_recipe_define(&recipe, "LABEL_BYTES", kmcl_label_bytes(updater->sums->clusters));
     kmcl_recipe_define(&recipe, "TILED", !kmcl_updater_fits(updater));
+    kmcl_recipe_define(&recipe, "LOCAL_COPIES", updater->tables.local_copies);
     kmcl_recipe_add(&recipe, updater->strategy->device_source);
     return recipe;
 }
@@ -68,8 +69,7 @@ static kmcl_tile tile_at(const kmcl_updater *updater, size_t offset)
     const kmcl_table_plan *tables = &updater->tables;
     return (kmcl_tile){.first = (cl_uint)(updater->first_cell + offset),
                        .cells = (cl_uint)kmcl_min(tables->tile_cells, updater->cells - offset),
-                       .stride = (cl_uint)(tables->tile_cells + TABLE_GAP_CELLS),
-                       .copies = (cl_uint)tables->local_copies};
+                       .stride = (cl_uint)(tables->tile_cells + TABLE_GAP_CELLS)};
 }
 
 /* Measurements of the launches up to the next call carry this strategy, or none. */
@@ -86,7 +86,8 @@ static void launch_on_tile(kmcl_job *job, kmcl_updater *updater, const kmcl_kern
     if (updater->tables.global_tables && !updater->scratch)
         updater->scratch =
             kmcl_device_zeros(job, updater->tables.global_tables * tile.stride, sizeof(cl_long));
-    const size_t local_bytes = kmcl_max(1, (size_t)tile.cells * tile.copies) * sizeof(cl_long);
+    const size_t local_bytes =
+        kmcl_max(1, tile.cells * updater->tables.local_copies) * sizeof(cl_long);
     const kmcl_arguments *table =
         KMCL_ARGUMENTS(KMCL_MEM(kmcl_weights_in(sums->rows, chunk)), KMCL_STRUCT(sums->format),
                        KMCL_MEM(sums->totals), KMCL_MEM(updater->scratch), KMCL_LOCAL(local_bytes),

@@ -25,7 +25,7 @@ typedef struct kmcl_tile {
     cl_uint first;
     cl_uint cells;
     cl_uint stride;
-    cl_uint copies;
+
 } kmcl_tile;
 
 typedef struct kmcl_updater {

@@ -1,0 +1,68 @@
+/* Scoring sketches (see sketch.cl) on a GPU: what the three ways of doing it have in common.
+ *
+ * A warp (32 work-items) scores 16 * ROW_TILES rows against PANELS_AT_ONCE panels of centroids. A
+ * work-item holds MY_ROWS of those rows, 8 apart, and a quarter of each panel. The file that the
+ * host puts first, scores_plain.cl, scores_mma.cl or scores_wgmma.cl, defines:
+ *
+ *   OPEN_SCORER(name, panels, biases, panel_count, passes)
+ *                                   by the whole group, which will go through the panels `passes`
+ * times take_row(scorer, r, sketch)     for each of MY_ROWS, before a pass score_panels(scorer,
+ * first, scores)  by the whole group, for every panel in order */
+#include "labeling/sketch.cl"
+
+#define MY_ROWS (2 * ROW_TILES)
+#define MY_COLUMNS (PANEL / 4)
+#define WARP_ROWS (16 * ROW_TILES)
+#define GROUP_ROWS (LOCAL_SIZE / 32 * WARP_ROWS)
+
+#define LANE (LOCAL_ITEM % 32)
+#define QUARTER (LOCAL_ITEM % 4)
+#define WARP_START (LOCAL_ITEM / 32 * WARP_ROWS)
+
+typedef float panel_scores[PANELS_AT_ONCE][MY_ROWS][MY_COLUMNS];
+
+/* This work-item's r-th row, among the group's. */
+INLINE uint my_row(uint r)
+{
+    return WARP_START + 8 * r + LANE / 4;
+}
+
+/* How many times this group takes GROUP_ROWS of `count` rows. */
+INLINE uint passes_over(uint count)
+{
+    const uint groups = get_num_groups(0);
+    return (DIVIDE_UP(count, GROUP_ROWS) + groups - 1 - (uint)get_group_id(0)) / groups;
+}
+
+#if TENSOR_CORES
+
+/* A dot product may take its coordinates in any order, so a work-item simply loads a quarter of
+ * each step's, where the instructions expect them interleaved. */
+#if SKETCH_PITCH == 16
+typedef uint2 fragment;
+#define STEPS 1
+#else
+typedef uint4 fragment;
+#define STEPS (SKETCH_PITCH / 32)
+#endif
+
+/* The rows are negated, not the centroids, which also moves them to the registers that the
+ * instructions want. */
+#define NEGATED(halves) ((halves) ^ 0x80008000)
+
+/* Biases are stored as the instructions hold them: two columns, and the same two again. */
+INLINE void start_scores(global const float4 *biases, uint panel, float scores[MY_ROWS][MY_COLUMNS])
+{
+    global const float4 *mine = biases + panel * (PANEL / 2) + QUARTER;
+    UNROLLED
+    for (uint i = 0; i < ROW_TILES * MY_COLUMNS / 2; i++) {
+        const uint r = i % ROW_TILES * 2, pair = i / ROW_TILES;
+        const float4 bias = mine[4 * pair];
+        scores[r][2 * pair] = bias.x;
+        scores[r][2 * pair + 1] = bias.y;
+        scores[r + 1][2 * pair] = bias.z;
+        scores[r + 1][2 * pair + 1] = bias.w;
+    }
+}
+
+#endif
