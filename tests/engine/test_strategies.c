@@ -140,24 +140,30 @@ static void two_launch_sizes_do_not_fuse(rig on)
                    "local_size");
 }
 
-/* Both tables take over 4 MB, more than any device's local memory. On a GPU, one cluster of the
- * second is already too much. */
+static void tiles_with_every_strategy(rig on, problem task)
+{
+    const outcome expected = reference_fit(task, 1);
+    for (size_t i = 0; kmcl_strategy_at(i); i++) {
+        const char *name = kmcl_strategy_at(i)->name;
+        const outcome found =
+            fit(on, task, scoped_text("tol=0 max_iter=1 labeling.method=direct strategy=%s", name));
+        assert_no_fault(outcome_difference(expected, found), name);
+        assert_string_equal(found.summary->plan.centroid_update, name);
+    }
+}
+
 static void large_tables_are_tiled(rig on)
 {
-    const shape sizes[] = {{15100, WIDE, 15000}, {50, 20000, 33}};
-    for (size_t i = 0; i < COUNT(sizes); i++) {
-        const problem task = sample_problem(SAMPLE_BLOBS, on.type, sizes[i], i);
-        const outcome expected = reference_fit(task, 1);
-        for (size_t j = 0; kmcl_strategy_at(j); j++) {
-            const char *name = kmcl_strategy_at(j)->name;
-            const outcome found = fit(
-                on, task, scoped_text("tol=0 max_iter=1 labeling.method=direct strategy=%s", name));
-            assert_no_fault(outcome_difference(expected, found), name);
-            assert_string_equal(found.summary->plan.centroid_update, name);
-        }
-        assert_refused(try_fit(on, task, "strategy=part_local pipeline=fused", NULL),
-                       KMCL_ERROR_OPTION, "fused", "fit");
-    }
+    /* On a GPU, even the masses exceed local memory, or even one cluster's sums. */
+    const problem many = sample_problem(SAMPLE_BLOBS, on.type, (shape){7100, NARROW, 7000}, 1);
+    const problem wide = sample_problem(SAMPLE_BLOBS, on.type, (shape){50, 20000, 33}, 1);
+    /* Values of every magnitude need wide sums: megabytes in all. */
+    const problem deep = sample_problem(SAMPLE_ROW_SCALES, on.type, (shape){2100, WIDE, 2000}, 1);
+    tiles_with_every_strategy(on, many);
+    tiles_with_every_strategy(on, wide);
+    tiles_with_every_strategy(on, deep);
+    assert_refused(try_fit(on, wide, "strategy=part_local pipeline=fused", NULL), KMCL_ERROR_OPTION,
+                   "fused", "fit");
 }
 
 const test strategy_tests[] = {
