@@ -47,7 +47,8 @@ def settle(device: str) -> None:
 
 def sample_times(job: Callable[[], object], repeats: int) -> list[float]:
     samples: list[float] = []
-    while len(samples) < repeats or sum(samples) < MIN_TOTAL_SECONDS:
+    enough = time.perf_counter() + MIN_TOTAL_SECONDS
+    while len(samples) < repeats or time.perf_counter() < enough:
         begin = time.perf_counter()
         result = job()
         samples.append(time.perf_counter() - begin)

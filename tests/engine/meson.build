@@ -28,7 +28,11 @@ test_engine = executable(
 )
 
 # Building kernels takes most of the time, so the groups that build the most start first.
+# The group `races` is for Oclgrind, and adds nothing without it.
 foreach group : groups
+  if group == 'races'
+    continue
+  endif
   test(
     group,
     test_engine,

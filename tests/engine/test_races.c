@@ -13,6 +13,17 @@ static void strategies(rig on)
     }
 }
 
+static void tiles_and_odd_launches(rig on)
+{
+    const problem task = sample_problem(SAMPLE_ROW_SCALES, on.type, (shape){131, NARROW, 120}, 1);
+    for (size_t i = 0; kmcl_strategy_at(i); i++)
+        fit_as_reference(on, task, 1,
+                         scoped_text("labeling.method=direct pipeline=three_stage strategy=%s "
+                                     "mass_update.global_size=35 mass_update.local_size=7 "
+                                     "centroid_update.global_size=35 centroid_update.local_size=7",
+                                     kmcl_strategy_at(i)->name));
+}
+
 static void weights_and_chunks(rig on)
 {
     on.max_buffer = 4096;
@@ -23,15 +34,22 @@ static void weights_and_chunks(rig on)
 
 static void labeling(rig on)
 {
-    const problem task = sample_problem(SAMPLE_NEAR_TIES, on.type, (shape){71, WIDE, 9}, 1);
-    for (const char *const *method = labeling_methods(WIDE); *method; method++)
-        fit_as_reference(on, task, 2, scoped_text("labeling.method=%s", *method));
+    const problem tasks[] = {
+        sample_problem(SAMPLE_NEAR_TIES, on.type, (shape){71, WIDE, 9}, 1),
+        sample_problem(SAMPLE_FEW_AXES, on.type, (shape){301, WIDE, 70}, 1),
+        sample_problem(SAMPLE_ROW_SCALES, on.type, (shape){141, NARROW, 70}, 1),
+    };
+    for (size_t i = 0; i < COUNT(tasks); i++)
+        for (const char *const *method = labeling_methods(tasks[i].data.columns); *method; method++)
+            fit_as_reference(on, tasks[i], 2, scoped_text("labeling.method=%s", *method));
 }
 
 static void seeding_and_applying(rig on)
 {
     problem task = sample_problem(SAMPLE_BLOBS, on.type, (shape){301, NARROW, 0}, 1);
-    const outcome found = fit(on, (problem){.data = task.data}, "clusters=3 max_iter=1");
+    const problem unstarted = {.data = task.data};
+    assert_int_equal(fit(on, unstarted, "clusters=3 max_iter=1 init=random").clusters_in_use, 3);
+    const outcome found = fit(on, unstarted, "clusters=3 max_iter=1");
     task.start = found.centroids;
     const outcome expected = reference_assign(task);
     assert_near(found.inertia, expected.inertia, 0);
@@ -45,6 +63,7 @@ static void seeding_and_applying(rig on)
 
 const test race_tests[] = {
     TEST(strategies, ON_PORTABLE_GPU | ON_PORTABLE_CPU | IN_FLOAT32),
+    TEST(tiles_and_odd_launches, ON_PORTABLE_GPU | ON_PORTABLE_CPU | IN_FLOAT64),
     TEST(weights_and_chunks, ON_PORTABLE_GPU | ON_PORTABLE_CPU | IN_FLOAT64),
     TEST(labeling, ON_PORTABLE_GPU | ON_PORTABLE_CPU | IN_FLOAT32),
     TEST(seeding_and_applying, ON_PORTABLE_GPU | ON_PORTABLE_CPU | IN_FLOAT32),
