@@ -29,7 +29,7 @@ def run(script, **variables):
 
 @pytest.mark.parametrize("cache", ["warm", "cold"])
 def test_ctrl_c_stops_a_fit(cache, tmp_path):
-    """The timer can fire only if the GIL is free. In a cold cache, LLVM runs and sets handlers."""
+    """The timer can fire only if the GIL is free. In a cold cache, the compiler runs first."""
     cold = {"KMEANS_CL_CACHE_DIR": str(tmp_path), "POCL_CACHE_DIR": str(tmp_path)}
     script = """
         signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -43,6 +43,18 @@ def test_ctrl_c_stops_a_fit(cache, tmp_path):
         print(KMeans(8, random_state=0).fit(X).inertia_ == before)
     """
     assert run(script, **(cold if cache == "cold" else {})) == ["stopped", "False"] * 2 + ["True"]
+
+
+def test_the_applications_signal_handlers_still_run():
+    script = """
+        numbers = [signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2, signal.SIGQUIT]
+        for number in numbers:
+            signal.signal(number, lambda number, frame: print(signal.Signals(number).name))
+        KMeans(8).fit(X)
+        for number in reversed(numbers):
+            signal.raise_signal(number)
+    """
+    assert run(script) == ["SIGQUIT", "SIGUSR2", "SIGUSR1", "SIGHUP", "SIGTERM"]
 
 
 def test_fits_on_threads():
