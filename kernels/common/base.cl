@@ -15,7 +15,7 @@
 #define JOIN_EXPANDED(a, b) a##b
 #define JOIN(a, b) JOIN_EXPANDED(a, b)
 
-/* VECTOR(float, n) is floatn, and plain float for n = 1. It serves convert_ and as_ too. */
+/* VECTOR(float, n) is floatn, and plain float for n = 1. It serves as_float too. */
 #define VECTOR(name, lanes) JOIN(name, JOIN(SUFFIX_, lanes))
 #define SUFFIX_1
 #define SUFFIX_2 2
@@ -23,19 +23,37 @@
 #define SUFFIX_8 8
 #define SUFFIX_16 16
 
-/* Unaligned access, for n = 1 too. */
-#define LOAD(lanes, pointer) JOIN(LOAD_, lanes)(0, pointer)
+/* Unaligned access and conversion, for 1 lane too. */
 #define LOAD_1(offset, pointer) (pointer)[offset]
 #define LOAD_2 vload2
 #define LOAD_4 vload4
 #define LOAD_8 vload8
 #define LOAD_16 vload16
-#define STORE(lanes, value, pointer) JOIN(STORE_, lanes)(value, 0, pointer)
 #define STORE_1(value, offset, pointer) ((pointer)[offset] = (value))
 #define STORE_2 vstore2
 #define STORE_4 vstore4
 #define STORE_8 vstore8
 #define STORE_16 vstore16
+
+#if CPU_KERNELS && !PORTABLE && defined(__clang__)
+/* PoCL's own functions go an element at a time, and are seldom put together again. */
+#define LOAD(lanes, pointer)                                                                       \
+    ({                                                                                             \
+        __typeof__(JOIN(LOAD_, lanes)(0, pointer)) loaded;                                         \
+        __builtin_memcpy(&loaded, pointer, lanes * sizeof *(pointer));                             \
+        loaded;                                                                                    \
+    })
+#define STORE(lanes, value, pointer)                                                               \
+    ({                                                                                             \
+        const __typeof__(value) stored = value;                                                    \
+        __builtin_memcpy(pointer, &stored, lanes * sizeof *(pointer));                             \
+    })
+#define CONVERT(type, lanes, value) __builtin_convertvector(value, VECTOR(type, lanes))
+#else
+#define LOAD(lanes, pointer) JOIN(LOAD_, lanes)(0, pointer)
+#define STORE(lanes, value, pointer) JOIN(STORE_, lanes)(value, 0, pointer)
+#define CONVERT(type, lanes, value) VECTOR(JOIN(convert_, type), lanes)(value)
+#endif
 
 /* Folds a vector's lanes as a binary tree, with `join` a macro or function of two values. */
 #define FOLD(lanes, join, v) JOIN(FOLD_, lanes)(join, v)

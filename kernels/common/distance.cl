@@ -146,6 +146,11 @@ INLINE real scaled_distance(global const real *x, global const real *c, rescalin
 #endif
 }
 
+INLINE real plain_distance(global const real *x, global const real *c)
+{
+    return scaled_distance(x, c, (rescaling){false});
+}
+
 INLINE bool is_ordinary(real plain)
 {
     return plain >= TINY && plain < INFINITY;
@@ -161,7 +166,7 @@ static __attribute__((noinline)) real rescaled_distance(global const real *x, gl
 
 INLINE distance_value canonical_distance(global const real *x, global const real *c)
 {
-    const real plain = scaled_distance(x, c, (rescaling){false});
+    const real plain = plain_distance(x, c);
     if (is_ordinary(plain))
         return (distance_value){plain, 0};
     const bool tiny = plain < TINY;

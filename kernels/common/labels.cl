@@ -45,7 +45,7 @@ typedef VECTOR(label, VECTOR_LENGTH) label_vector;
 INLINE uint differing_labels(label_vector a, label_vector b)
 {
 #if X86 && VECTOR_LENGTH == 16
-    return __builtin_ia32_pmovmskb128(convert_char16(a != b));
+    return __builtin_ia32_pmovmskb128(CONVERT(char, 16, a != b));
 #else
     label differences[VECTOR_LENGTH];
     STORE(VECTOR_LENGTH, (label_vector)(a ^ b), differences);

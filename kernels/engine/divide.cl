@@ -73,9 +73,10 @@ INLINE sum_reals mean_of(leading_bits sum, leading_bits mass, sum_format format)
         fma(-quotient, mass.low, fma(-quotient, mass.high, sum.high) + sum.low);
     const sum_doubles mean = times_power_of_two(
         quotient + rest / mass.high, sum.length - mass.length + format.sum_base - format.mass_base);
-    return VECTOR(JOIN(convert_, real), SUM_LANES)(sum.length == 0 ? (sum_doubles)0
-                                                   : sum.sign != 0 ? -mean
-                                                                   : mean);
+    return CONVERT(real, SUM_LANES,
+                   sum.length == 0 ? (sum_doubles)0
+                   : sum.sign != 0 ? -mean
+                                   : mean);
 }
 
 /* The squared shift in whole units, so that it sums in any order; past the limit it saturates. */
@@ -83,7 +84,7 @@ INLINE sum_longs shift_units(sum_reals before, sum_reals after, double shift_sca
 {
     const sum_doubles shift = convert_sum_doubles(after) - convert_sum_doubles(before);
     const sum_doubles scaled = shift == 0 ? (sum_doubles)0 : shift * shift_scale;
-    return VECTOR(convert_long, SUM_LANES)(LESSER(scaled * scaled, (sum_doubles)(SHIFT_LIMIT + 1)));
+    return CONVERT(long, SUM_LANES, LESSER(scaled * scaled, (sum_doubles)(SHIFT_LIMIT + 1)));
 }
 
 KERNEL divide_sums(global const long *totals, sum_format format, uint clusters,

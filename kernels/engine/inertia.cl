@@ -39,10 +39,32 @@ INLINE void add_terms(binned_sum *sum, terms values)
     terms rest = values * power_of_two(-32 * sum->top);
     UNROLLED
     for (int i = 0; i < KEPT_BINS; i++) {
-        const terms whole = floor(rest);
+        const terms nearest = rest + 0x1p52 - 0x1p52;
+        const terms whole = nearest > rest ? nearest - 1 : nearest;
         sum->kept[i] += VECTOR(as_long, DOUBLE_LANES)(whole + 0x1p52) - as_long(0x1p52);
         rest = (rest - whole) * 0x1p32;
     }
+}
+
+/* The terms of short rows with no branch for each, unless a distance needs rescaling. */
+INLINE bool ordinary_terms(global const real *rows, global const real *weights,
+                           global const label *labels, global const real *centroids, uint first,
+                           terms *values)
+{
+#if CPU_KERNELS && FEATURES <= CHAIN
+    double each[DOUBLE_LANES];
+    UNROLLED
+    for (uint i = 0; i < DOUBLE_LANES; i++)
+        each[i] =
+            plain_distance(ROW(rows, first) + i * FEATURES, ROW(centroids, (labels + first)[i]));
+    const terms plain = LOAD(DOUBLE_LANES, each);
+    const counts extreme = plain < TINY | plain == INFINITY;
+    *values = WEIGHTED ? plain * CONVERT(double, DOUBLE_LANES, LOAD(DOUBLE_LANES, weights + first))
+                       : plain;
+    return !FOLD(DOUBLE_LANES, OR, extreme);
+#else
+    return false;
+#endif
 }
 
 KERNEL sum_inertia(global const real *restrict rows, uint count,
@@ -58,19 +80,21 @@ KERNEL sum_inertia(global const real *restrict rows, uint count,
     const uint batches = DIVIDE_UP(count, DOUBLE_LANES);
     const share mine = share_of(batches, ITEM / DISTANCE_TEAM, ITEMS / DISTANCE_TEAM, 4096);
     FOR_SHARE (batch, batches, mine) {
-        double values[DOUBLE_LANES];
-#if FEATURES <= CHAIN
-        UNROLLED
-#else
-        ROLLED
-#endif
-        for (uint i = 0, row = batch * DOUBLE_LANES; i < DOUBLE_LANES; i++, row++)
-            values[i] = row < count
-                            ? weigh_distance(
-                                  canonical_distance(ROW(rows, row), ROW(centroids, labels[row])),
-                                  WEIGHT_OF(weights, row), 0)
-                            : 0;
-        add_terms(&sum, LOAD(DOUBLE_LANES, values));
+        const uint first = batch * DOUBLE_LANES;
+        terms values;
+        if (first + DOUBLE_LANES > count ||
+            !ordinary_terms(rows, weights, labels, centroids, first, &values)) {
+            double each[DOUBLE_LANES];
+            ROLLED
+            for (uint i = 0, row = first; i < DOUBLE_LANES; i++, row++)
+                each[i] = row < count
+                              ? weigh_distance(
+                                    canonical_distance(ROW(rows, row), ROW(centroids, labels[row])),
+                                    WEIGHT_OF(weights, row), 0)
+                              : 0;
+            values = LOAD(DOUBLE_LANES, each);
+        }
+        add_terms(&sum, values);
     }
 
     if (DISTANCE_MEMBER == 0) {

@@ -4,8 +4,26 @@
 #define TILE_ROWS 64
 #define LONGEST_TILE_RUN 256
 
+#define PREFETCHED_BYTES LESSER(FEATURES *REAL_BYTES, 1024)
+
+/* Rows that have changed cluster are moved one tile late, by when they are in the cache. */
+typedef struct {
+    label nearest[TILE_ROWS];
+    uint first;
+    ulong changed;
+} late_tile;
+
+INLINE void finish_tile(sink *out, global const real *rows, late_tile *late)
+{
+    for (ulong changed = late->changed; changed; changed &= changed - 1) {
+        const uint i = lowest_bit(changed);
+        relabel(out, rows, late->first + i, late->nearest[i]);
+    }
+}
+
+/* `cached` says that labeling has just read the rows themselves. */
 INLINE void commit_tile(sink *out, global const real *rows, uint first, uint count,
-                        const label nearest[TILE_ROWS])
+                        const label nearest[TILE_ROWS], bool cached, late_tile *late)
 {
 #if FUSED
     ulong changed = 0;
@@ -14,13 +32,22 @@ INLINE void commit_tile(sink *out, global const real *rows, uint first, uint cou
         changed |= (ulong)differing_labels(load_labels(out->labels, first + i),
                                            LOAD(VECTOR_LENGTH, nearest + i))
                    << i;
-    for (changed &= ULONG_MAX >> (TILE_ROWS - count); changed; changed &= changed - 1) {
-        const uint i = lowest_bit(changed);
-        relabel(out, rows, first + i, nearest[i]);
+    changed &= ULONG_MAX >> (TILE_ROWS - count);
+    for (ulong ahead = cached ? 0 : changed; ahead; ahead &= ahead - 1) {
+        global const char *row = (global const char *)ROW(rows, first + lowest_bit(ahead));
+        UNROLLED
+        for (uint byte = 0; byte < PREFETCHED_BYTES + 63; byte += 64)
+            PREFETCH(row + min(byte, PREFETCHED_BYTES - 1u));
     }
-#else
+    finish_tile(out, rows, late);
+    late->first = first;
+    late->changed = changed;
+#endif
     UNROLLED
     for (uint i = 0; i < TILE_ROWS; i += 16)
-        vstore16(vload16(0, nearest + i), 0, out->labels + first + i);
+#if FUSED
+        STORE(16, LOAD(16, nearest + i), late->nearest + i);
+#else
+        STORE(16, LOAD(16, nearest + i), out->labels + first + i);
 #endif
 }

@@ -69,8 +69,7 @@ INLINE void label_batch(global const real *rows, global const real *centroids, u
     real least[BATCH_ROWS];
     UNROLLED
     for (uint v = 0; v < VECTORS; v++) {
-        STORE(REAL_LANES, VECTOR(JOIN(convert_, label), REAL_LANES)(index[v]),
-              nearest + v * REAL_LANES);
+        STORE(REAL_LANES, CONVERT(label, REAL_LANES, index[v]), nearest + v * REAL_LANES);
         STORE(REAL_LANES, best[v], least + v * REAL_LANES);
         extreme |= best[v] < TINY | best[v] == INFINITY;
     }
@@ -89,6 +88,7 @@ KERNEL label_direct(global const real *rows, uint count, global const real *cent
 {
     OPEN_SINK(out, count);
     label nearest[TILE_ROWS] = {0};
+    late_tile late = {0};
     const uint tiles = DIVIDE_UP(count, TILE_ROWS);
     const share mine = share_of(tiles, ITEM, ITEMS, LONGEST_TILE_RUN);
     FOR_SHARE (tile, tiles, mine) {
@@ -103,7 +103,8 @@ KERNEL label_direct(global const real *rows, uint count, global const real *cent
         ROLLED
         for (; i < present; i++)
             nearest[i] = nearest_centroid(ROW(rows, first + i), centroids, clusters);
-        commit_tile(&out, rows, first, present, nearest);
+        commit_tile(&out, rows, first, present, nearest, true, &late);
     }
+    finish_tile(&out, rows, &late);
     CLOSE_SINK(out);
 }

@@ -107,7 +107,7 @@ INLINE int16 least_of_each(const ints v[BOUND_LANES])
             folded[r] = min((ints)(folded[2 * r].even, folded[2 * r + 1].even),
                             (ints)(folded[2 * r].odd, folded[2 * r + 1].odd));
     }
-    return vload16(0, (const int *)folded);
+    return LOAD(16, (const int *)folded);
 }
 
 typedef struct {
@@ -158,7 +158,7 @@ INLINE void decide(const search *s, global const real *rows, uint present,
                    global const float *extents, global const ints *scores, const ints *least,
                    label *nearest)
 {
-    const float16 early = vload16(0, extents), late = vload16(1, extents);
+    const float16 early = LOAD(16, extents), late = LOAD(16, extents + 16);
     const row_extent extent =
         extent_of((float16)(early.even, late.even), (float16)(early.odd, late.odd));
     int lowest[BOUND_LANES], limit[BOUND_LANES];
@@ -166,11 +166,11 @@ INLINE void decide(const search *s, global const real *rows, uint present,
     uint guess[BOUND_LANES];
     distance_value distance[BOUND_LANES];
     const int16 lowest_scores = least_of_each(least);
-    const float16 reaches = reach_of_score(extent, s->limits, convert_float16(lowest_scores));
+    const float16 reaches = reach_of_score(extent, s->limits, CONVERT(float, 16, lowest_scores));
     const int16 unbounded = reaches == INFINITY;
-    vstore16(lowest_scores, 0, lowest);
-    vstore16(reaches, 0, reach);
-    vstore16((uint16)UNSET, 0, guess);
+    STORE(16, lowest_scores, lowest);
+    STORE(16, reaches, reach);
+    STORE(16, (uint16)UNSET, guess);
     if (FOLD(16, OR, unbounded)) {
         ROLLED
         for (uint r = 0; r < present; r++)
@@ -180,7 +180,7 @@ INLINE void decide(const search *s, global const real *rows, uint present,
                 reach[r] = reach_of_distance(distance[r], s->scale);
             }
     }
-    vstore16(convert_int16(score_limit(extent, s->limits, vload16(0, reach))), 0, limit);
+    STORE(16, CONVERT(int, 16, score_limit(extent, s->limits, LOAD(16, reach))), limit);
     ROLLED
     for (uint r = 0; r < present; r++)
         nearest[r] =
@@ -196,7 +196,12 @@ KERNEL label_by_sketch(global const real *rows, uint count, global const real *c
     OPEN_SINK(out, count);
     const search s = {centroids, panel_count, limits_of(largest), scale, pitch};
     global ints *scores = all_scores + (size_t)ITEM * BATCH_ROWS * pitch;
+    /* Fetched while scoring: the rows, where each will get a canonical distance, or else the next
+     * sketches. */
+    const uint lines_per_block = DIVIDE_UP(
+        BLOCK_ROWS * (PROJECTED ? FEATURES * REAL_BYTES : 2 * SKETCH_PITCH), 64 * panel_count);
     label nearest[TILE_ROWS] = {0};
+    late_tile late = {0};
     const uint tiles = DIVIDE_UP(count, TILE_ROWS);
     const share mine = share_of(tiles, ITEM, ITEMS, LONGEST_TILE_RUN);
     FOR_SHARE (tile, tiles, mine) {
@@ -207,13 +212,20 @@ KERNEL label_by_sketch(global const real *rows, uint count, global const real *c
             ints least[BATCH_ROWS];
             for (uint r = 0; r < BATCH_ROWS; r++)
                 least[r] = INT_MAX;
+            global const char *ahead =
+                PROJECTED ? (global const char *)ROW(rows, first + batch)
+                          : (global const char *)(sketches +
+                                                  (size_t)(first + batch + 2 * BATCH_ROWS) * PAIRS);
             for (uint panel = 0; panel < panel_count; panel++) {
                 ROLLED
-                for (uint r = 0; r < batch_rows; r += BLOCK_ROWS)
+                for (uint r = 0; r < batch_rows; r += BLOCK_ROWS) {
+                    for (uint line = 0; line < lines_per_block; line++, ahead += 64)
+                        PREFETCH(ahead);
                     score_block(sketches + (size_t)(first + batch + r) * PAIRS,
                                 panels + (size_t)panel * PAIRS * PANEL_VECTORS,
                                 biases + panel * PANEL_VECTORS,
                                 scores + r * pitch + panel * PANEL_VECTORS, pitch, least + r);
+                }
             }
             ROLLED
             for (uint r = 0; r < batch_rows; r += BOUND_LANES)
@@ -221,7 +233,8 @@ KERNEL label_by_sketch(global const real *rows, uint count, global const real *c
                        extents + 2 * (size_t)(first + batch + r), scores + r * pitch, least + r,
                        nearest + batch + r);
         }
-        commit_tile(&out, rows, first, present, nearest);
+        commit_tile(&out, rows, first, present, nearest, PROJECTED, &late);
     }
+    finish_tile(&out, rows, &late);
     CLOSE_SINK(out);
 }

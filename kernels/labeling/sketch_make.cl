@@ -26,7 +26,7 @@ INLINE member_floats round_and_store(member_floats exact, global ushort *sketch)
 #if CPU_KERNELS
     const float rounder = 0x1.8p23f;
     const member_floats shifted = exact + rounder;
-    vstore16(convert_ushort16(as_uint16(shifted)), 0, sketch);
+    STORE(16, CONVERT(ushort, 16, as_uint16(shifted)), sketch);
     return shifted - rounder;
 #else
     member_halves halves;
@@ -47,7 +47,7 @@ INLINE squares round_point(global const real *x, global const real *origin, real
             mapped = (mapped - load_member_lanes(origin, MY_FEATURE(first))) * scale;
             mapped = max(min(mapped, (member_lanes)SKETCH_BALL), (member_lanes)-SKETCH_BALL);
         }
-        const member_floats exact = VECTOR(convert_float, MEMBER_LANES)(mapped) * shrink;
+        const member_floats exact = CONVERT(float, MEMBER_LANES, mapped) * shrink;
         const member_floats rounded = round_and_store(exact, sketch + MY_FEATURE(first));
         exact_square = fma(exact, exact, exact_square);
         rounded_square = fma(rounded, rounded, rounded_square);

@@ -21,8 +21,8 @@ DEFINE_FEATURE_LOADER(load_step, STEP)
 INLINE step_doubles mapped_step(global const real *x, global const real *origin, double scale,
                                 uint first)
 {
-    const step_doubles mapped = (VECTOR(convert_double, STEP)(load_step(x, first)) -
-                                 VECTOR(convert_double, STEP)(load_step(origin, first))) *
+    const step_doubles mapped = (CONVERT(double, STEP, load_step(x, first)) -
+                                 CONVERT(double, STEP, load_step(origin, first))) *
                                 scale;
     return max(min(mapped, (step_doubles)SKETCH_BALL), (step_doubles)-SKETCH_BALL);
 }
@@ -81,7 +81,7 @@ KERNEL project_points(global const real *restrict points, uint count,
                     sums[p].sf = sqrt(GREATER(left_out[p], 0.0));
                 if (batch * POINTS + p < count)
                     projected[(size_t)(batch * POINTS + p) * panels + panel] =
-                        convert_float16(sums[p]);
+                        CONVERT(float, 16, sums[p]);
             }
         }
     }

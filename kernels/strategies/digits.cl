@@ -28,7 +28,7 @@ typedef VECTOR(ulong, SUM_LANES) sum_bits;
 #define as_sum_doubles VECTOR(as_double, SUM_LANES)
 #define as_sum_longs VECTOR(as_long, SUM_LANES)
 #define as_sum_bits VECTOR(as_ulong, SUM_LANES)
-#define convert_sum_doubles VECTOR(convert_double, SUM_LANES)
+#define convert_sum_doubles(value) CONVERT(double, SUM_LANES, value)
 
 DEFINE_FEATURE_LOADER(load_sum_reals, SUM_LANES)
 
