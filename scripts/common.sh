@@ -56,3 +56,9 @@ python_environment() {
     [[ -x $folder/bin/pip ]] || python3 -m venv "$folder"
     "$folder/bin/pip" install --quiet "$@"
 }
+
+# run_pytest BUILD_FOLDER ARGUMENT...: with that build's command, one test file to a core.
+run_pytest() {
+    KMEANS_CL_COMMAND=$PWD/$1/src/cli/kmeans-cl \
+        .venv/bin/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile "${@:2}"
+}
