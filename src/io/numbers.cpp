@@ -4,8 +4,7 @@
 #include <cmath>
 #include <fast_float/fast_float.h>
 
-[[gnu::always_inline]] static inline const char *read_finite(const char *text, const char *end,
-                                                             char decimal, double &value)
+static const char *read_finite(const char *text, const char *end, char decimal, double &value)
 {
     /* The sign is handled here, with no branch: in most data it cannot be predicted. */
     static const double signs[] = {1, -1};
@@ -34,8 +33,8 @@ const char *parse_number(const char *text, const char *end, char decimal, double
     return read_finite(text, end, decimal, *value);
 }
 
-const char *parse_numbers(const char *text, const char *end, char delimiter, char decimal,
-                          size_t count, double *values)
+[[gnu::flatten]] const char *parse_numbers(const char *text, const char *end, char delimiter,
+                                           char decimal, size_t count, double *values)
 {
     for (const double *last = values + count - 1;; values++) {
         if (text < end && *text <= ' ')
