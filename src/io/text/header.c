@@ -94,7 +94,7 @@ static bool is_title(const survey *table, const sample_row *row)
     if (count_kind(row, CELL_WORD) == 0)
         return false;
     if (table->style->delimiter == ' ')
-        return row->cells.count != table->width && row->numbers * 2 <= row->cells.count;
+        return row->cells.count != table->width && row->numbers * 2 < row->cells.count;
     return (row->cells.extent == 1 && table->width > 1) ||
            (table->headerless && row->cells.count < table->least_cells);
 }
@@ -111,15 +111,17 @@ static bool looks_like_names(const survey *table, const sample_row *row)
     return !is_title(table, row) && seen.words && !seen.numbers;
 }
 
-/* The fullest row of words above the data. Of two alike the first, unless a blank row sets the
- * second apart: a wordy row under the header has to be reported, not skipped. */
+/* The fullest row of words above the data. Of two alike the first, so that stray words under the
+ * header are reported; but the second if a blank row sets it apart, or if spaces part the cells,
+ * where any title may have as many words as there are columns. */
 static const sample_row *find_wordy_header(const survey *table)
 {
     const sample_row *best = NULL;
     for (const sample_row *row = table->sample->rows;
          row < table->end && !looks_like_data(table, row); row++)
         if (looks_like_names(table, row) &&
-            (!best || filled_cells(row) + row->after_blank > filled_cells(best)))
+            (!best || filled_cells(row) + (row->after_blank || table->style->delimiter == ' ') >
+                          filled_cells(best)))
             best = row;
     return best;
 }

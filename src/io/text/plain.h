@@ -1,4 +1,4 @@
-/* A shortcut past the tokenizer, three times as fast, for the usual line: a bare number in every
+/* A shortcut past the tokenizer for the usual line: a bare number in every
  * numeric column, and no escaped quote or line end in the others. */
 #ifndef KMCL_IO_TEXT_PLAIN_H
 #define KMCL_IO_TEXT_PLAIN_H
