@@ -15,14 +15,15 @@
 /* An apostrophe in front keeps a spreadsheet from taking a name for a formula or a number. */
 static void write_name(FILE *stream, const char *name)
 {
+    char *guarded = formatted("'%s", name);
     const span text = {name, name + strlen(name)};
     const dialect plain = {.delimiter = ',', .decimal = '.'};
     const bool guard = strchr("=+-@\t\r", *name) || cell_read(&plain, text).kind != CELL_WORD;
-    char *guarded = formatted("%s%s", guard ? "'" : "", name);
+    const char *shown = guard ? guarded : name;
     if (strpbrk(name, ",;|\t\"\r\n"))
-        csv_fwrite(stream, guarded, strlen(guarded));
+        csv_fwrite(stream, shown, strlen(shown));
     else
-        fputs(guarded, stream);
+        fputs(shown, stream);
     free(guarded);
 }
 

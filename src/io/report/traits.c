@@ -6,6 +6,7 @@
 #include <math.h>
 
 #define TRAITS 3
+#define LEAST_DEVIATIONS 0.05
 #define ROWS_IN_SIGHT 20
 
 typedef struct trait {
@@ -47,6 +48,13 @@ static void find_traits(const report *view, const double *centroid, const double
     }
 }
 
+/* Enough that an everyday number needs no exponent. */
+static int digits(double value)
+{
+    const double size = fabs(value);
+    return size >= 1e3 && size < 1e9 ? (int)log10(size) + 2 : 4;
+}
+
 static void write_row(const report *view, size_t cluster, const double *centroid,
                       const double *mean)
 {
@@ -57,13 +65,14 @@ static void write_row(const report *view, size_t cluster, const double *centroid
     for (size_t place = 0; place < kmcl_min(TRAITS, view->run->summary->features); place++) {
         const trait *one = &best[place];
         fputs("<td>", view->page);
-        if (one->deviations == 0)
+        if (fabs(one->deviations) < LEAST_DEVIATIONS)
             continue;
         fprintf(view->page, "<b class=\"%s\">%+.1f</b> ", one->deviations > 0 ? "high" : "low",
                 one->deviations);
         write_escaped(view->page, view->run->data->columns.items[one->column]);
-        fprintf(view->page, " <small>%.4g against %.4g</small>", centroid[one->column],
-                mean[one->column]);
+        const double value = centroid[one->column], usual = mean[one->column];
+        fprintf(view->page, " <small>%.*g against %.*g</small>", digits(value), value,
+                digits(usual), usual);
     }
     fputc('\n', view->page);
 }
