@@ -5,6 +5,7 @@ kernel_files = files(
   'common/random.cl',
   'common/real.cl',
   'common/record.cl',
+  'common/transposed.cl',
   'engine/divide.cl',
   'engine/inertia.cl',
   'engine/remoteness.cl',

@@ -88,7 +88,8 @@
 #if TENSOR_CORES
 #define CONVERGE() __asm__ volatile("bar.warp.sync -1;" ::: "memory")
 #define WARP_BARRIER() CONVERGE()
-INLINE bool any_in_warp(uint value)
+/* A bit for each lane whose value is not 0. */
+INLINE uint any_in_warp(uint value)
 {
     uint lanes;
     __asm__ volatile("{ .reg .pred set; setp.ne.u32 set, %1, 0; vote.sync.ballot.b32 %0, set, -1; }"
@@ -122,11 +123,12 @@ INLINE bool any_in_warp(uint value)
 #define lowest_bit(bits) (8 * (uint)sizeof(bits) - 1 - (uint)clz((bits) & -(bits)))
 #endif
 
-INLINE void prefetch_for_group(global const void *start, uint bytes)
-{
-    for (uint line = LOCAL_ITEM * 128; line < bytes; line += LOCAL_SIZE * 128)
-        PREFETCH((global const char *)start + line);
-}
+/* `bytes` is a constant. */
+#define PREFETCH_FOR_GROUP(start, bytes)                                                           \
+    UNROLLED                                                                                       \
+    for (uint line = 0; line < (bytes); line += LOCAL_SIZE * 128)                                  \
+        if (line + LOCAL_ITEM * 128 < (bytes))                                                     \
+    PREFETCH((global const char *)(start) + line + LOCAL_ITEM * 128)
 
 /* For -1022 <= exponent <= 1023. */
 INLINE double power_of_two(int exponent)

@@ -188,13 +188,16 @@ INLINE double weigh_distance(distance_value distance, real weight, int exponent)
 #endif
 }
 
+#define LEAST_POTENTIAL 0x1p-900
+#define MOST_POTENTIAL 0x1p900
+
 /* The same for ranking and drawing rows: finite, and 0 only if the weight or the distance is. */
 INLINE double potential_of(distance_value distance, real weight, int exponent)
 {
     const double potential = weigh_distance(distance, weight, exponent);
     if (REAL_BYTES == 4 || weight == 0 || distance.value == 0)
         return potential;
-    return clamp(potential, 0x1p-900, 0x1p900);
+    return clamp(potential, LEAST_POTENTIAL, MOST_POTENTIAL);
 }
 
 INLINE uint nearest_centroid(global const real *x, global const real *centroids, uint clusters)

@@ -1,18 +1,23 @@
-/* The inertia, in the bins of docs/guarantees.md. A team takes DOUBLE_LANES rows at a time.
+/* The inertia, in the bins of docs/guarantees.md. A team takes BATCH_ROWS rows at a time.
  *
  * A work-item keeps the KEPT_BINS bins from its own largest term down. Those include all it has of
  * the bins that count in the end, and cutting a term into bins carries nothing from one to another,
  * so how the rows are shared out makes no difference. */
-#include "common/distance.cl"
 #include "common/labels.cl"
+#include "common/transposed.cl"
 #include "primitives/group.cl"
 
+#if TRANSPOSED
+#define BATCH_ROWS REAL_LANES
+#else
+#define BATCH_ROWS DOUBLE_LANES
+#endif
 #define KEPT_BINS 4
 #define BIN_OF_ONE 34
 #define OVERFLOW_BIN 66
 
-typedef VECTOR(double, DOUBLE_LANES) terms;
-typedef VECTOR(long, DOUBLE_LANES) counts;
+typedef VECTOR(double, BATCH_ROWS) terms;
+typedef VECTOR(long, BATCH_ROWS) counts;
 
 typedef struct {
     int top; /* kept[i] counts units of 2^(32 * (top - i)) */
@@ -22,7 +27,7 @@ typedef struct {
 
 INLINE void add_terms(binned_sum *sum, terms values)
 {
-    const double largest = FOLD(DOUBLE_LANES, GREATER, values);
+    const double largest = FOLD(BATCH_ROWS, GREATER, values);
     if (largest * power_of_two(-32 * sum->top) >= 0x1p32) {
         if (largest == INFINITY) {
             sum->overflowed = true;
@@ -41,27 +46,36 @@ INLINE void add_terms(binned_sum *sum, terms values)
     for (int i = 0; i < KEPT_BINS; i++) {
         const terms nearest = rest + 0x1p52 - 0x1p52;
         const terms whole = nearest > rest ? nearest - 1 : nearest;
-        sum->kept[i] += VECTOR(as_long, DOUBLE_LANES)(whole + 0x1p52) - as_long(0x1p52);
+        sum->kept[i] += VECTOR(as_long, BATCH_ROWS)(whole + 0x1p52) - as_long(0x1p52);
         rest = (rest - whole) * 0x1p32;
     }
 }
 
-/* The terms of short rows with no branch for each, unless a distance needs rescaling. */
+/* The terms of short rows, a row to a lane; false if a distance needs rescaling. */
 INLINE bool ordinary_terms(global const real *rows, global const real *weights,
                            global const label *labels, global const real *centroids, uint first,
-                           terms *values)
+                           double *each)
 {
-#if CPU_KERNELS && FEATURES <= CHAIN
-    double each[DOUBLE_LANES];
+#if TRANSPOSED
+    real own[BATCH_ROWS * FEATURES];
     UNROLLED
-    for (uint i = 0; i < DOUBLE_LANES; i++)
-        each[i] =
-            plain_distance(ROW(rows, first) + i * FEATURES, ROW(centroids, (labels + first)[i]));
-    const terms plain = LOAD(DOUBLE_LANES, each);
-    const counts extreme = plain < TINY | plain == INFINITY;
-    *values = WEIGHTED ? plain * CONVERT(double, DOUBLE_LANES, LOAD(DOUBLE_LANES, weights + first))
-                       : plain;
-    return !FOLD(DOUBLE_LANES, OR, extreme);
+    for (uint i = 0; i < BATCH_ROWS * FEATURES; i++)
+        own[i] = ROW(centroids, (labels + first)[i / FEATURES])[i % FEATURES];
+    reals differences[FEATURES];
+    load_flat(ROW(rows, first), differences);
+    UNROLLED
+    for (uint j = 0; j < FEATURES; j++)
+        differences[j] -= LOAD(REAL_LANES, own + j * REAL_LANES);
+    transpose(differences);
+    reals plain = 0;
+    UNROLLED
+    for (uint j = 0; j < FEATURES; j++)
+        plain = fma(differences[j], differences[j], plain);
+    terms values = CONVERT(double, BATCH_ROWS, plain);
+    if (WEIGHTED)
+        values *= CONVERT(double, BATCH_ROWS, LOAD(BATCH_ROWS, weights + first));
+    STORE(BATCH_ROWS, values, each);
+    return !FOLD(BATCH_ROWS, OR, extreme_lanes(plain));
 #else
     return false;
 #endif
@@ -77,30 +91,28 @@ KERNEL sum_inertia(global const real *restrict rows, uint count,
     barrier(CLK_LOCAL_MEM_FENCE);
 
     binned_sum sum = {KEPT_BINS - 1 - BIN_OF_ONE};
-    const uint batches = DIVIDE_UP(count, DOUBLE_LANES);
+    const uint batches = DIVIDE_UP(count, BATCH_ROWS);
     const share mine = share_of(batches, ITEM / DISTANCE_TEAM, ITEMS / DISTANCE_TEAM, 4096);
     FOR_SHARE (batch, batches, mine) {
-        const uint first = batch * DOUBLE_LANES;
-        terms values;
-        if (first + DOUBLE_LANES > count ||
-            !ordinary_terms(rows, weights, labels, centroids, first, &values)) {
-            double each[DOUBLE_LANES];
+        const uint first = batch * BATCH_ROWS;
+        double each[BATCH_ROWS];
+        if (first + BATCH_ROWS > count ||
+            !ordinary_terms(rows, weights, labels, centroids, first, each)) {
             ROLLED
-            for (uint i = 0, row = first; i < DOUBLE_LANES; i++, row++)
+            for (uint i = 0, row = first; i < BATCH_ROWS; i++, row++)
                 each[i] = row < count
                               ? weigh_distance(
                                     canonical_distance(ROW(rows, row), ROW(centroids, labels[row])),
                                     WEIGHT_OF(weights, row), 0)
                               : 0;
-            values = LOAD(DOUBLE_LANES, each);
         }
-        add_terms(&sum, values);
+        add_terms(&sum, LOAD(BATCH_ROWS, each));
     }
 
     if (DISTANCE_MEMBER == 0) {
         UNROLLED
         for (int i = 0, bin = BIN_OF_ONE + sum.top; i < KEPT_BINS; i++, bin--)
-            local_add(low + bin, high + bin, FOLD(DOUBLE_LANES, ADD, sum.kept[i]));
+            local_add(low + bin, high + bin, FOLD(BATCH_ROWS, ADD, sum.kept[i]));
         local_add(low + OVERFLOW_BIN, high + OVERFLOW_BIN, sum.overflowed);
     }
     barrier(CLK_LOCAL_MEM_FENCE);

@@ -5,8 +5,8 @@
  * Potentials are drawn and compared as whole tickets, scaled so that the largest has `ticket_bits`
  * bits: sums of integers are the same in any order. Step s has one `seeding_step`, zeroed at first.
  */
-#include "common/distance.cl"
 #include "common/random.cl"
+#include "common/transposed.cl"
 #include "primitives/group.cl"
 
 #define MAX_TRIALS 15
@@ -98,8 +98,70 @@ KERNEL draw_candidates(global const real *rows, uint count, global const double 
         ROW(candidates, trial)[j] = ROW(rows, row)[j];
 }
 
+/* Tries the candidates on a row. Returns a bit for each that would take it. */
+INLINE uint try_row(global const real *x, real weight, double before, global const real *candidates,
+                    uint trials, int exponent, double scale, ulong gains[MAX_TRIALS])
+{
+    uint takers = 0;
+    for (uint trial = 0; trial < trials && before > 0; trial++) {
+        const double after =
+            potential_of(canonical_distance(x, ROW(candidates, trial)), weight, exponent);
+        if (after < before) {
+            takers |= 1u << trial;
+            gains[trial] += tickets_of(before - after, scale);
+        }
+    }
+    return takers;
+}
+
+#if TRANSPOSED
+#define BATCH_ROWS REAL_LANES
+#else
+#define BATCH_ROWS 1
+#endif
+
+/* The same for a batch of short rows, a row to a lane. It does nothing, and returns false, unless
+ * every potential is the plain product of a weight and a distance. */
+INLINE bool try_batch(global const real *rows, global const real *weights,
+                      global const double *potentials, global ushort *improved,
+                      global const real *candidates, uint trials, int exponent, double scale,
+                      VECTOR(long, BATCH_ROWS) gains[MAX_TRIALS])
+{
+#if TRANSPOSED
+    typedef VECTOR(double, BATCH_ROWS) doubles;
+    typedef VECTOR(long, BATCH_ROWS) longs;
+    reals x[FEATURES], plain[MAX_TRIALS];
+    load_transposed(rows, x);
+    reals least = INFINITY, most = 0;
+    for (uint trial = 0; trial < trials; trial++) {
+        plain[trial] = plain_distances(x, ROW(candidates, trial));
+        least = min(least, plain[trial]);
+        most = max(most, plain[trial]);
+    }
+    const doubles weight =
+        WEIGHTED ? CONVERT(double, BATCH_ROWS, LOAD(BATCH_ROWS, weights)) : (doubles)1;
+    const doubles lowest = CONVERT(double, BATCH_ROWS, least) * weight;
+    const longs clamped = (lowest<LEAST_POTENTIAL & weight> 0) |
+                          CONVERT(double, BATCH_ROWS, most) * weight > MOST_POTENTIAL;
+    if (exponent || FOLD(BATCH_ROWS, OR, extreme_lanes(least) | extreme_lanes(most)) ||
+        (REAL_BYTES == 8 && FOLD(BATCH_ROWS, OR, clamped)))
+        return false;
+    const doubles before = LOAD(BATCH_ROWS, potentials);
+    longs takers = 0;
+    for (uint trial = 0; trial < (FOLD(BATCH_ROWS, OR, lowest < before) ? trials : 0); trial++) {
+        const doubles gain = before - CONVERT(double, BATCH_ROWS, plain[trial]) * weight;
+        gains[trial] += gain > 0 ? CONVERT(long, BATCH_ROWS, gain *scale) + 1 : (longs)0;
+        takers |= (gain > 0) & 1L << trial;
+    }
+    STORE(BATCH_ROWS, CONVERT(ushort, BATCH_ROWS, takers), improved);
+    return true;
+#else
+    return false;
+#endif
+}
+
 /* Finds each candidate's gain, and marks in `improved` which candidates would take each row. A team
- * owns a row. */
+ * owns a batch. */
 KERNEL try_candidates(global const real *restrict rows, uint count,
                       global const real *restrict weights, global const double *restrict potentials,
                       global ushort *restrict improved, global const real *restrict candidates,
@@ -109,25 +171,27 @@ KERNEL try_candidates(global const real *restrict rows, uint count,
     local uint scratch[2 * MAX_TRIALS];
     const double scale = ticket_scale(steps + step, ticket_bits);
     ulong gains[MAX_TRIALS] = {0};
-    const share mine = TEAM_SHARE(count);
-    FOR_SHARE (row, count, mine) {
-        const double before = potentials[row];
-        const real weight = WEIGHT_OF(weights, row);
-        uint takers = 0;
-        for (uint trial = 0; trial < trials && before > 0; trial++) {
-            const double after = potential_of(
-                canonical_distance(ROW(rows, row), ROW(candidates, trial)), weight, exponent);
-            if (after < before) {
-                takers |= 1u << trial;
-                gains[trial] += tickets_of(before - after, scale);
-            }
+    VECTOR(long, BATCH_ROWS) lane_gains[MAX_TRIALS] = {0};
+    const uint batches = DIVIDE_UP(count, BATCH_ROWS);
+    const share mine = TEAM_SHARE(batches);
+    FOR_SHARE (batch, batches, mine) {
+        const uint first = batch * BATCH_ROWS;
+        if (first + BATCH_ROWS <= count &&
+            try_batch(ROW(rows, first), weights + first, potentials + first, improved + first,
+                      candidates, trials, exponent, scale, lane_gains))
+            continue;
+        for (uint row = first; row < min(first + BATCH_ROWS, count); row++) {
+            const uint takers = try_row(ROW(rows, row), WEIGHT_OF(weights, row), potentials[row],
+                                        candidates, trials, exponent, scale, gains);
+            if (DISTANCE_MEMBER == 0)
+                improved[row] = takers;
         }
-        if (DISTANCE_MEMBER == 0)
-            improved[row] = takers;
     }
     UNROLLED
     for (uint trial = 0; trial < MAX_TRIALS; trial++)
-        group_add(&steps[step].gains[trial], DISTANCE_MEMBER == 0 ? gains[trial] : 0,
+        group_add(&steps[step].gains[trial],
+                  DISTANCE_MEMBER == 0 ? gains[trial] + FOLD(BATCH_ROWS, ADD, lane_gains[trial])
+                                       : 0,
                   scratch + 2 * trial);
 }
 

@@ -6,6 +6,16 @@
 
 #define PREFETCHED_BYTES LESSER(FEATURES *REAL_BYTES, 1024)
 
+INLINE void prefetch_rows(global const real *rows, ulong which)
+{
+    for (; which; which &= which - 1) {
+        global const char *row = (global const char *)ROW(rows, lowest_bit(which));
+        UNROLLED
+        for (uint byte = 0; byte < PREFETCHED_BYTES + 63; byte += 64)
+            PREFETCH(row + min(byte, PREFETCHED_BYTES - 1u));
+    }
+}
+
 /* Rows that have changed cluster are moved one tile late, by when they are in the cache. */
 typedef struct {
     label nearest[TILE_ROWS];
@@ -33,12 +43,8 @@ INLINE void commit_tile(sink *out, global const real *rows, uint first, uint cou
                                            LOAD(VECTOR_LENGTH, nearest + i))
                    << i;
     changed &= ULONG_MAX >> (TILE_ROWS - count);
-    for (ulong ahead = cached ? 0 : changed; ahead; ahead &= ahead - 1) {
-        global const char *row = (global const char *)ROW(rows, first + lowest_bit(ahead));
-        UNROLLED
-        for (uint byte = 0; byte < PREFETCHED_BYTES + 63; byte += 64)
-            PREFETCH(row + min(byte, PREFETCHED_BYTES - 1u));
-    }
+    if (!cached)
+        prefetch_rows(ROW(rows, first), changed);
     finish_tile(out, rows, late);
     late->first = first;
     late->changed = changed;

@@ -1,42 +1,14 @@
 /* Every canonical distance, on a CPU. A work-item owns runs of tiles. Rows of one chain are
  * transposed, so that each lane runs its own row's chain against a broadcast centroid; longer rows
  * fill the lanes themselves. */
+#include "common/transposed.cl"
 #include "labeling/cpu_tile.cl"
 
-#if FEATURES <= CHAIN
+#if TRANSPOSED
 
 /* Vectors of rows in flight, to cover the latency of the running minimum. */
 #define VECTORS (FEATURES <= FLOAT_LANES / 2 ? 2 : 1)
 #define BATCH_ROWS (VECTORS * REAL_LANES)
-#define PREFETCH_BYTES 2048
-
-typedef VECTOR(real, REAL_LANES) reals;
-typedef VECTOR(real_int, REAL_LANES) indices;
-
-/* Each perfect shuffle doubles every position modulo the number of values less one. After
- * log2(REAL_LANES) of them, feature j of row r has gone from r * FEATURES + j to j * REAL_LANES +
- * r. */
-INLINE void load_transposed(global const real *rows, reals x[FEATURES])
-{
-    UNROLLED
-    for (uint j = 0; j < FEATURES; j++) {
-        x[j] = LOAD(REAL_LANES, rows + j * REAL_LANES);
-        PREFETCH((global const char *)(rows + j * REAL_LANES) + PREFETCH_BYTES);
-    }
-    UNROLLED
-    for (uint done = 1; done < REAL_LANES; done *= 2) {
-        reals zipped[FEATURES];
-        UNROLLED
-        for (uint j = 0; j < FEATURES; j++) {
-            const uint later = j + FEATURES;
-            zipped[j].even = j % 2 ? x[j / 2].hi : x[j / 2].lo;
-            zipped[j].odd = later % 2 ? x[later / 2].hi : x[later / 2].lo;
-        }
-        UNROLLED
-        for (uint j = 0; j < FEATURES; j++)
-            x[j] = zipped[j];
-    }
-}
 
 INLINE void label_batch(global const real *rows, global const real *centroids, uint clusters,
                         label *nearest)
@@ -56,10 +28,7 @@ INLINE void label_batch(global const real *rows, global const real *centroids, u
          c += FEATURES, cluster += 1) {
         UNROLLED
         for (uint v = 0; v < VECTORS; v++) {
-            reals sum = 0;
-            UNROLLED
-            for (uint j = 0; j < FEATURES; j++)
-                sum = fma(x[v][j] - c[j], x[v][j] - c[j], sum);
+            const reals sum = plain_distances(x[v], c);
             index[v] = sum < best[v] ? cluster : index[v];
             best[v] = LESSER(sum, best[v]);
         }
@@ -71,7 +40,7 @@ INLINE void label_batch(global const real *rows, global const real *centroids, u
     for (uint v = 0; v < VECTORS; v++) {
         STORE(REAL_LANES, CONVERT(label, REAL_LANES, index[v]), nearest + v * REAL_LANES);
         STORE(REAL_LANES, best[v], least + v * REAL_LANES);
-        extreme |= best[v] < TINY | best[v] == INFINITY;
+        extreme |= extreme_lanes(best[v]);
     }
     if (FOLD(REAL_LANES, OR, extreme)) {
         ROLLED
@@ -95,7 +64,7 @@ KERNEL label_direct(global const real *rows, uint count, global const real *cent
         const uint first = tile * TILE_ROWS;
         const uint present = min(count - first, (uint)TILE_ROWS);
         uint i = 0;
-#if FEATURES <= CHAIN
+#if TRANSPOSED
         ROLLED
         for (; i + BATCH_ROWS <= present; i += BATCH_ROWS)
             label_batch(ROW(rows, first + i), centroids, clusters, nearest + i);

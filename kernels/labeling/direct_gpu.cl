@@ -16,8 +16,46 @@ INLINE void load_row(global const real *row, real x[DIVIDE_UP(FEATURES, 4) * 4])
         vstore4(load_four(row, j), 0, x + j);
 }
 
-INLINE void label_rows(sink *out, global const real *rows, uint first, uint count,
-                       global const real *centroids, uint clusters)
+/* Few rows of a warp change cluster at once. Where the warp can vote, they wait in local memory
+ * until there is one for each lane. */
+#define BATCHES_MOVES (FUSED && TENSOR_CORES && LOCAL_SIZE % 32 == 0)
+
+typedef struct {
+    local uint2 *moves; /* 64 of (row, cluster) */
+    uint count;
+} waiting_room;
+
+INLINE void release_moves(sink *out, global const real *rows, waiting_room *room)
+{
+    const uint count = min(room->count, 32u);
+    room->count -= count;
+    CONVERGE();
+    if (LOCAL_ITEM % 32 < count) {
+        const uint2 move = room->moves[room->count + LOCAL_ITEM % 32];
+        relabel(out, rows, move.x, move.y);
+    }
+    CONVERGE();
+}
+
+/* By the whole warp, whose `lanes` have a move. */
+INLINE void hand_in(sink *out, global const real *rows, waiting_room *room, uint lanes, bool mine,
+                    uint row, uint to)
+{
+    if (!BATCHES_MOVES) {
+        if (mine)
+            relabel(out, rows, row, to);
+        return;
+    }
+    if (mine)
+        room->moves[room->count + popcount(lanes & ((1u << LOCAL_ITEM % 32) - 1))] =
+            (uint2)(row, to);
+    room->count += popcount(lanes);
+    if (room->count >= 32)
+        release_moves(out, rows, room);
+}
+
+INLINE void label_rows(sink *out, waiting_room *room, global const real *rows, uint first,
+                       uint count, global const real *centroids, uint clusters)
 {
     real x[VECTOR_LENGTH][DIVIDE_UP(FEATURES, 4) * 4];
     real best[VECTOR_LENGTH];
@@ -62,15 +100,13 @@ INLINE void label_rows(sink *out, global const real *rows, uint first, uint coun
             out->labels[first + i * LOCAL_SIZE] = nearest[i];
     }
     pending = (pending | extreme) & ((1u << present) - 1);
-    while (any_in_warp(pending)) {
-        if (!pending)
-            continue;
-        const uint i = 31 - clz(pending);
+    for (uint lanes; (lanes = any_in_warp(pending)); pending &= pending - 1) {
+        const uint i = lowest_bit(pending) % VECTOR_LENGTH;
         const uint row = first + i * LOCAL_SIZE;
-        pending ^= 1u << i;
-        relabel(out, rows, row,
-                extreme >> i & 1 ? settle_extreme(ROW(rows, row), centroids, clusters, found[i])
-                                 : found[i]);
+        uint to = found[i];
+        if (pending & -pending & extreme)
+            to = settle_extreme(ROW(rows, row), centroids, clusters, to);
+        hand_in(out, rows, room, lanes, pending, row, to);
     }
 }
 
@@ -81,12 +117,16 @@ KERNEL label_direct(global const real *restrict rows, uint count,
 {
     OPEN_SINK(out, count);
 #if FEATURES <= CHAIN
+    local uint2 moves[BATCHES_MOVES ? 2 * LOCAL_SIZE : 1];
+    waiting_room room = {moves + (BATCHES_MOVES ? LOCAL_ITEM / 32 * 64 : 0), 0};
     const uint stride = get_num_groups(0) * GROUP_ROWS;
     for (uint start = get_group_id(0) * GROUP_ROWS; start < count; start += stride) {
         if (start + stride + GROUP_ROWS <= count)
-            prefetch_for_group(ROW(rows, start + stride), GROUP_ROWS * FEATURES * REAL_BYTES);
-        label_rows(&out, rows, start + LOCAL_ITEM, count, centroids, clusters);
+            PREFETCH_FOR_GROUP(ROW(rows, start + stride), GROUP_ROWS * FEATURES * REAL_BYTES);
+        label_rows(&out, &room, rows, start + LOCAL_ITEM, count, centroids, clusters);
     }
+    if (BATCHES_MOVES)
+        release_moves(&out, rows, &room);
 #else
     for (uint start = get_group_id(0) * LOCAL_SIZE / DISTANCE_TEAM; start < count;
          start += ITEMS / DISTANCE_TEAM) {

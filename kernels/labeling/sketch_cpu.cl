@@ -9,6 +9,8 @@
 #define BLOCK_ROWS (FLOAT_LANES == 16 && PANEL_VECTORS <= 2 ? 8 : 4)
 #define PAIRS (SKETCH_PITCH / 2)
 #define UNSET UINT_MAX
+/* The host defines FEW_PANELS as their number, or 0 if there are many. */
+#define MANY_PANELS (FEW_PANELS == 0)
 
 typedef VECTOR(int, FLOAT_LANES) ints;
 
@@ -49,9 +51,11 @@ INLINE ulong true_lanes(ints comparison)
 #endif
 }
 
-/* BLOCK_ROWS rows against one panel, in registers. `pitch` is the vectors in a row of scores. */
+/* BLOCK_ROWS rows against one panel, in registers. A row of scores has `pitch` vectors: those of
+ * each panel, then each panel's minima. */
 INLINE void score_block(global const int *sketches, global const ints *panel,
-                        global const ints *biases, global ints *scores, uint pitch, ints *least)
+                        global const ints *biases, global ints *scores, global ints *minima,
+                        size_t pitch, ints *least)
 {
     ints sums[BLOCK_ROWS][PANEL_VECTORS];
     UNROLLED
@@ -72,13 +76,15 @@ INLINE void score_block(global const int *sketches, global const ints *panel,
     }
     UNROLLED
     for (uint r = 0; r < BLOCK_ROWS; r++) {
-        ints lowest = least[r];
+        ints lowest = sums[r][0];
         UNROLLED
         for (uint v = 0; v < PANEL_VECTORS; v++) {
             scores[r * pitch + v] = sums[r][v];
             lowest = min(lowest, sums[r][v]);
         }
-        least[r] = lowest;
+        if (MANY_PANELS)
+            minima[r * pitch] = lowest;
+        least[r] = min(least[r], lowest);
     }
 }
 
@@ -112,29 +118,44 @@ INLINE int16 least_of_each(const ints v[BOUND_LANES])
 
 typedef struct {
     global const real *centroids;
+    global const ints *coordinates, *biases;
     uint panels;
     centroid_limits limits;
     double scale;
-    uint pitch;
+    size_t pitch;
 } search;
 
-/* The nearest of the centroids whose score is at most `limit`. `nearest` is one of them, at
- * distance `best`, or UNSET. */
-INLINE uint settle(const search *s, global const real *x, global const ints *scores, int limit,
-                   uint nearest, distance_value best)
+/* A bit for each of up to 32 panels from `first` on that has a score of at most `limit`. */
+INLINE uint panels_with_hits(const search *s, global const ints *scores, uint first, int limit)
 {
-    const uint guess = nearest;
-    bool measured = guess != UNSET;
-    for (uint panel = 0; panel < s->panels; panel++)
+    global const ints *minima = scores + s->panels * PANEL_VECTORS + first;
+    uint found = 0;
+    for (uint i = min(s->panels - first, 32u); i-- > 0;)
+        found = 2 * found + (true_lanes(minima[i] <= limit) != 0);
+    return found;
+}
+
+#if MANY_PANELS
+#define FOR_PANELS_WITH_HITS(panel, s, scores, limit)                                              \
+    for (uint first = 0; first < (s)->panels; first += 32)                                         \
+        for (uint left = panels_with_hits(s, scores, first, limit), panel;                         \
+             left && (panel = first + lowest_bit(left), true); left &= left - 1)
+#else
+#define FOR_PANELS_WITH_HITS(panel, s, scores, limit)                                              \
+    for (uint panel = 0; panel < FEW_PANELS; panel++)
+#endif
+
+/* The nearest of the centroids whose score is at most `limit`. `guess` is one, at distance `best`.
+ */
+INLINE uint settle(const search *s, global const real *x, global const ints *scores, int limit,
+                   uint guess, distance_value best)
+{
+    uint nearest = guess;
+    FOR_PANELS_WITH_HITS (panel, s, scores, limit)
         for (ulong hits = hits_in(scores + panel * PANEL_VECTORS, limit); hits; hits &= hits - 1) {
             const uint cluster = panel * PANEL + lowest_bit(hits);
-            if (nearest == UNSET || cluster == guess) {
-                nearest = nearest == UNSET ? cluster : nearest;
+            if (cluster == guess)
                 continue;
-            }
-            if (!measured)
-                best = canonical_distance(x, ROW(s->centroids, nearest));
-            measured = true;
             const distance_value distance = canonical_distance(x, ROW(s->centroids, cluster));
             if (comes_first(distance, cluster, best, nearest)) {
                 best = distance;
@@ -144,47 +165,123 @@ INLINE uint settle(const search *s, global const real *x, global const ints *sco
     return nearest;
 }
 
-INLINE uint first_with_score(global const ints *scores, int score)
+/* The first centroid whose score is at most `limit`, and whether it is the only one. */
+INLINE uint first_hit(const search *s, global const ints *scores, int limit, bool *alone)
 {
-    for (uint panel = 0;; panel++) {
-        const ulong hits = hits_in(scores + panel * PANEL_VECTORS, score);
-        if (hits)
-            return panel * PANEL + lowest_bit(hits);
+    uint nearest = UNSET, count = 0;
+    FOR_PANELS_WITH_HITS (panel, s, scores, limit) {
+        const ulong hits = hits_in(scores + panel * PANEL_VECTORS, limit);
+        nearest = min(nearest, hits ? panel * PANEL + lowest_bit(hits) : UNSET);
+        count += (hits != 0) + ((hits & (hits - 1)) != 0);
+    }
+    *alone = count == 1;
+    return nearest;
+}
+
+INLINE row_extent load_extents(global const float *extents)
+{
+    const float16 early = LOAD(16, extents), late = LOAD(16, extents + 16);
+    return extent_of((float16)(early.even, late.even), (float16)(early.odd, late.odd));
+}
+
+/* Most rows have one centroid within the limit that their lowest score gives. Labels those among
+ * BOUND_LANES rows, and returns a bit for each of the others. */
+INLINE uint decide_by_scores(const search *s, global const real *rows, uint present,
+                             global const float *extents, global const ints *scores, int16 lowest,
+                             label *nearest)
+{
+    if (PROJECTED)
+        return (1u << present) - 1;
+    const row_extent extent = load_extents(extents);
+    const float16 reach = reach_of_score(extent, s->limits, CONVERT(float, 16, lowest));
+    int limit[BOUND_LANES];
+    STORE(16, CONVERT(int, 16, score_limit(extent, s->limits, reach)), limit);
+    uint open = 0;
+    ROLLED
+    for (uint r = present; r-- > 0;) {
+        bool alone;
+        nearest[r] = first_hit(s, scores + r * s->pitch, limit[r], &alone);
+        open = 2 * open + !alone;
+    }
+    prefetch_rows(rows, open);
+    return open;
+}
+
+/* The others get a tighter limit from the canonical distance to the centroid of the lowest score.
+ */
+INLINE void decide_by_distances(const search *s, global const real *rows, uint open,
+                                global const float *extents, global const ints *scores,
+                                const int *lowest, label *nearest)
+{
+    float reach[BOUND_LANES] = {0};
+    distance_value distance[BOUND_LANES];
+    for (uint left = open; left; left &= left - 1) {
+        const uint r = lowest_bit(left);
+        bool alone;
+        nearest[r] = first_hit(s, scores + r * s->pitch, lowest[r], &alone);
+        distance[r] = canonical_distance(ROW(rows, r), ROW(s->centroids, nearest[r]));
+        reach[r] = reach_of_distance(distance[r], s->scale);
+    }
+    int limit[BOUND_LANES];
+    STORE(16, CONVERT(int, 16, score_limit(load_extents(extents), s->limits, LOAD(16, reach))),
+          limit);
+    for (uint left = open; left; left &= left - 1) {
+        const uint r = lowest_bit(left);
+        nearest[r] =
+            settle(s, ROW(rows, r), scores + r * s->pitch, limit[r], nearest[r], distance[r]);
     }
 }
 
-/* Labels `present` of BOUND_LANES rows from their scores. */
-INLINE void decide(const search *s, global const real *rows, uint present,
-                   global const float *extents, global const ints *scores, const ints *least,
-                   label *nearest)
+/* Scores up to SCORED_ROWS rows against every panel. Meanwhile it fetches the rows, if each will
+ * get a canonical distance, or else the next sketches. */
+INLINE void score_rows(const search *s, global const real *rows, uint present,
+                       global const int *sketches, global ints *scores, ints least[SCORED_ROWS])
 {
-    const float16 early = LOAD(16, extents), late = LOAD(16, extents + 16);
-    const row_extent extent =
-        extent_of((float16)(early.even, late.even), (float16)(early.odd, late.odd));
-    int lowest[BOUND_LANES], limit[BOUND_LANES];
-    float reach[BOUND_LANES];
-    uint guess[BOUND_LANES];
-    distance_value distance[BOUND_LANES];
-    const int16 lowest_scores = least_of_each(least);
-    const float16 reaches = reach_of_score(extent, s->limits, CONVERT(float, 16, lowest_scores));
-    const int16 unbounded = reaches == INFINITY;
-    STORE(16, lowest_scores, lowest);
-    STORE(16, reaches, reach);
-    STORE(16, (uint16)UNSET, guess);
-    if (FOLD(16, OR, unbounded)) {
+    const uint row_bytes = PROJECTED ? FEATURES * REAL_BYTES : 2 * SKETCH_PITCH;
+    const uint lines_per_block = DIVIDE_UP(BLOCK_ROWS * row_bytes, 64 * s->panels);
+    global const char *ahead = PROJECTED
+                                   ? (global const char *)rows
+                                   : (global const char *)(sketches + 2 * SCORED_ROWS * PAIRS);
+    for (uint r = 0; r < SCORED_ROWS; r++)
+        least[r] = INT_MAX;
+    for (uint panel = 0; panel < s->panels; panel++) {
         ROLLED
-        for (uint r = 0; r < present; r++)
-            if (reach[r] == INFINITY) {
-                guess[r] = first_with_score(scores + r * s->pitch, lowest[r]);
-                distance[r] = canonical_distance(ROW(rows, r), ROW(s->centroids, guess[r]));
-                reach[r] = reach_of_distance(distance[r], s->scale);
-            }
+        for (size_t r = 0; r < present; r += BLOCK_ROWS) {
+            for (uint line = 0; line < lines_per_block; line++, ahead += 64)
+                PREFETCH(ahead);
+            global ints *row = scores + r * s->pitch;
+            score_block(sketches + r * PAIRS,
+                        s->coordinates + (size_t)panel * PAIRS * PANEL_VECTORS,
+                        s->biases + panel * PANEL_VECTORS, row + panel * PANEL_VECTORS,
+                        row + s->panels * PANEL_VECTORS + panel, s->pitch, least + r);
+        }
     }
-    STORE(16, CONVERT(int, 16, score_limit(extent, s->limits, LOAD(16, reach))), limit);
+}
+
+/* The open rows of a batch come last, by when they are in the cache. */
+INLINE void label_batch(const search *s, global const real *rows, uint present,
+                        global const int *sketches, global const float *extents,
+                        global ints *scores, label *nearest)
+{
+    ints least[SCORED_ROWS];
+    int lowest[BATCH_ROWS];
+    uint open[BATCH_ROWS / BOUND_LANES];
     ROLLED
-    for (uint r = 0; r < present; r++)
-        nearest[r] =
-            settle(s, ROW(rows, r), scores + r * s->pitch, limit[r], guess[r], distance[r]);
+    for (size_t r = 0; r < present; r += BOUND_LANES) {
+        if (r % SCORED_ROWS == 0)
+            score_rows(s, ROW(rows, r), min(present - (uint)r, (uint)SCORED_ROWS),
+                       sketches + r * PAIRS, scores + r * s->pitch, least);
+        const int16 lowest_scores = least_of_each(least + r % SCORED_ROWS);
+        STORE(16, lowest_scores, lowest + r);
+        open[r / BOUND_LANES] =
+            decide_by_scores(s, ROW(rows, r), min(present - (uint)r, (uint)BOUND_LANES),
+                             extents + 2 * r, scores + r * s->pitch, lowest_scores, nearest + r);
+    }
+    ROLLED
+    for (size_t r = 0; r < present; r += BOUND_LANES)
+        if (open[r / BOUND_LANES])
+            decide_by_distances(s, ROW(rows, r), open[r / BOUND_LANES], extents + 2 * r,
+                                scores + r * s->pitch, lowest + r, nearest + r);
 }
 
 KERNEL label_by_sketch(global const real *rows, uint count, global const real *centroids,
@@ -194,12 +291,14 @@ KERNEL label_by_sketch(global const real *rows, uint count, global const real *c
                        global ints *all_scores, uint pitch, SINK_PARAMETERS)
 {
     OPEN_SINK(out, count);
-    const search s = {centroids, panel_count, limits_of(largest), scale, pitch};
+    const search s = {centroids,
+                      panels,
+                      biases,
+                      MANY_PANELS ? panel_count : FEW_PANELS,
+                      limits_of(largest),
+                      scale,
+                      MANY_PANELS ? pitch : FEW_PANELS * PANEL_VECTORS | 1};
     global ints *scores = all_scores + (size_t)ITEM * BATCH_ROWS * pitch;
-    /* Fetched while scoring: the rows, where each will get a canonical distance, or else the next
-     * sketches. */
-    const uint lines_per_block = DIVIDE_UP(
-        BLOCK_ROWS * (PROJECTED ? FEATURES * REAL_BYTES : 2 * SKETCH_PITCH), 64 * panel_count);
     label nearest[TILE_ROWS] = {0};
     late_tile late = {0};
     const uint tiles = DIVIDE_UP(count, TILE_ROWS);
@@ -207,32 +306,10 @@ KERNEL label_by_sketch(global const real *rows, uint count, global const real *c
     FOR_SHARE (tile, tiles, mine) {
         const uint first = tile * TILE_ROWS;
         const uint present = min(count - first, (uint)TILE_ROWS);
-        for (uint batch = 0; batch < present; batch += BATCH_ROWS) {
-            const uint batch_rows = min(present - batch, (uint)BATCH_ROWS);
-            ints least[BATCH_ROWS];
-            for (uint r = 0; r < BATCH_ROWS; r++)
-                least[r] = INT_MAX;
-            global const char *ahead =
-                PROJECTED ? (global const char *)ROW(rows, first + batch)
-                          : (global const char *)(sketches +
-                                                  (size_t)(first + batch + 2 * BATCH_ROWS) * PAIRS);
-            for (uint panel = 0; panel < panel_count; panel++) {
-                ROLLED
-                for (uint r = 0; r < batch_rows; r += BLOCK_ROWS) {
-                    for (uint line = 0; line < lines_per_block; line++, ahead += 64)
-                        PREFETCH(ahead);
-                    score_block(sketches + (size_t)(first + batch + r) * PAIRS,
-                                panels + (size_t)panel * PAIRS * PANEL_VECTORS,
-                                biases + panel * PANEL_VECTORS,
-                                scores + r * pitch + panel * PANEL_VECTORS, pitch, least + r);
-                }
-            }
-            ROLLED
-            for (uint r = 0; r < batch_rows; r += BOUND_LANES)
-                decide(&s, ROW(rows, first + batch + r), min(batch_rows - r, (uint)BOUND_LANES),
-                       extents + 2 * (size_t)(first + batch + r), scores + r * pitch, least + r,
-                       nearest + batch + r);
-        }
+        ROLLED
+        for (size_t row = first; row < first + present; row += BATCH_ROWS)
+            label_batch(&s, ROW(rows, row), min(first + present - (uint)row, (uint)BATCH_ROWS),
+                        sketches + row * PAIRS, extents + 2 * row, scores, nearest + (row - first));
         commit_tile(&out, rows, first, present, nearest, PROJECTED, &late);
     }
     finish_tile(&out, rows, &late);

@@ -93,7 +93,7 @@ KERNEL search_sketches(uint count, uint cluster_count, uint panel_count,
         /* Loaded this early so that it has arrived when it is needed. */
         const float2 first_extent = extents[min(start + WARP_START + LANE % WARP_ROWS, count - 1)];
         if (SKETCH_PITCH <= 128 && start + stride + GROUP_ROWS <= count)
-            prefetch_for_group(sketches + (size_t)(start + stride) * SKETCH_PITCH,
+            PREFETCH_FOR_GROUP(sketches + (size_t)(start + stride) * SKETCH_PITCH,
                                GROUP_ROWS * SKETCH_PITCH * 2);
         ROLLED
         for (uint panel = 0; panel < panel_count; panel += PANELS_AT_ONCE) {

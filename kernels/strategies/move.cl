@@ -16,6 +16,7 @@ INLINE void table_add_vector(const table *t, uint cell, sum_longs values)
 }
 #endif
 
+/* TWO_LIMBS says that the sums have the usual number, so that it can be a constant. */
 #define IN_TILE(t, cell) (!TILED || (cell) < (t)->cells)
 
 INLINE void move_mass(const table *t, sum_format format, real weight, uint from, uint to)
@@ -35,14 +36,22 @@ INLINE void move_mass(const table *t, sum_format format, real weight, uint from,
     }
 }
 
-/* Adds or subtracts one limb's digits, which stand for features `step` apart from `start` on. */
-INLINE void add_digits(const table *t, uint cell, uint start, uint step,
-                       const sum_longs digits[LOADS_AHEAD], bool subtract)
+/* Which feature is a member's i-th from `start`. Neighbouring teams take them in different orders,
+ * which keeps them in different banks of local memory. */
+INLINE uint feature_at(uint start, uint i)
+{
+    return start +
+           (TEAM > 1 && TEAM < 32 ? (i + LOCAL_ITEM / TEAM) % LOADS_AHEAD : i) * TEAM * SUM_LANES;
+}
+
+/* Adds or subtracts one limb's digits. */
+INLINE void add_digits(const table *t, uint cell, uint start, const sum_longs digits[LOADS_AHEAD],
+                       bool subtract)
 {
     UNROLLED
     for (uint i = 0; i < LOADS_AHEAD; i++) {
-        const uint feature = start + i * step;
-        if ((FEATURES % (LOADS_AHEAD * step) == 0 || feature < FEATURES) &&
+        const uint feature = feature_at(start, i);
+        if ((FEATURES % (LOADS_AHEAD * TEAM * SUM_LANES) == 0 || feature < FEATURES) &&
             IN_TILE(t, cell + feature))
             table_add_vector(t, cell + feature, subtract ? -digits[i] : digits[i]);
     }
@@ -52,6 +61,8 @@ INLINE void add_digits(const table *t, uint cell, uint start, uint step,
 INLINE void move_sums(const table *t, sum_format format, global const real *row, real weight,
                       uint from, uint to)
 {
+    if (TWO_LIMBS)
+        format.sum_limbs = 2;
     const uint span = format.sum_limbs * SUM_PITCH;
     const uint gains = format.sums_start + to * span - t->first;
     const uint loses = format.sums_start + from * span - t->first;
@@ -65,10 +76,14 @@ INLINE void move_sums(const table *t, sum_format format, global const real *row,
         digit_source sources[LOADS_AHEAD];
         UNROLLED
         for (uint i = 0; i < LOADS_AHEAD; i++)
-            sources[i] = start_digits(load_sum_reals(row, start + i * step), weight,
+            sources[i] = start_digits(load_sum_reals(row, feature_at(start, i)), weight,
                                       format.sum_limbs, format.sum_base, format.bits);
         bool spent = false;
+#if TWO_LIMBS && CPU_KERNELS
+        UNROLLED
+#else
         ROLLED
+#endif
         for (int limb = format.sum_limbs - 1; limb >= 0 && !spent; limb--) {
             sum_longs digits[LOADS_AHEAD];
             spent = true;
@@ -77,9 +92,9 @@ INLINE void move_sums(const table *t, sum_format format, global const real *row,
                 digits[i] = next_digits(&sources[i], format.bits);
                 spent &= IS_SPENT(sources[i]);
             }
-            add_digits(t, gains + limb * SUM_PITCH, start, step, digits, false);
+            add_digits(t, gains + limb * SUM_PITCH, start, digits, false);
             if (from != NO_LABEL)
-                add_digits(t, loses + limb * SUM_PITCH, start, step, digits, true);
+                add_digits(t, loses + limb * SUM_PITCH, start, digits, true);
         }
     }
 }

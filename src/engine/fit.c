@@ -6,6 +6,7 @@
 #include "model/model.h"
 
 #include <math.h>
+#include <string.h>
 
 static kmcl_status check_start(const kmcl_data *data, const kmcl_settings *settings,
                                const kmcl_model *start)
@@ -22,6 +23,22 @@ static kmcl_status check_start(const kmcl_data *data, const kmcl_settings *setti
     return KMCL_OK;
 }
 
+/* A config that asks for weights or scaling must not be fitted without them. */
+static kmcl_status check_input_keys(const kmcl_options *options, const kmcl_fit_extras *extras)
+{
+    const char *scale = kmcl_options_get(options, "input.scale");
+    const char *ignored =
+        scale && strcmp(scale, "none") != 0 && !extras->scaling.offset   ? "input.scale"
+        : kmcl_options_get(options, "input.weights") && !extras->weights ? "input.weights"
+                                                                         : NULL;
+    if (ignored)
+        return KMCL_FAIL(KMCL_ERROR_OPTION,
+                         "%s is set, which only the command applies: give the library the scaling "
+                         "and the weights in kmcl_fit_extras",
+                         ignored);
+    return KMCL_OK;
+}
+
 static void upload_start(kmcl_job *job, const kmcl_rows *rows, const kmcl_fit_extras *extras,
                          cl_mem centroids)
 {
@@ -29,6 +46,10 @@ static void upload_start(kmcl_job *job, const kmcl_rows *rows, const kmcl_fit_ex
     const void *given = kmcl_model_centroids(extras->start);
     const kmcl_type given_precision = kmcl_model_precision(extras->start);
     const kmcl_scaling scaling = extras->scaling;
+    if (given_precision == rows->precision && !scaling.offset) {
+        kmcl_write(job, centroids, given, count * kmcl_type_size(given_precision));
+        return;
+    }
     void *values = kmcl_host_array(job, count, kmcl_type_size(rows->precision));
     for (size_t first = 0; kmcl_ok(job) && first < count; first += rows->features)
         for (size_t j = 0; j < rows->features; j++) {
@@ -106,6 +127,7 @@ kmcl_status kmcl_fit(const kmcl_data *data, const kmcl_options *options,
     const kmcl_fit_extras given = extras ? *extras : (kmcl_fit_extras){0};
     kmcl_settings settings = kmcl_settings_of(options, kmcl_context_device(data->context));
     KMCL_TRY(check_start(data, &settings, given.start));
+    KMCL_TRY(check_input_keys(options, &given));
     KMCL_TRY(kmcl_scaling_check(given.scaling, data->rows.features));
     if (given.start) {
         settings.clusters = kmcl_model_clusters(given.start);

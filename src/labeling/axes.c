@@ -10,9 +10,9 @@ enum {
     FEATURES_PER_AXIS = 8,
     WIDEST_PROJECTION = 128,
     /* Rows kept out of the axes, so that the estimate is not flattered. */
-    TEST_ROWS = 16,
-    TRAINING_ROWS = 512,
-    TEST_CENTROIDS = 128,
+    TEST_ROWS = 12,
+    TRAINING_ROWS_PER_AXIS = 8,
+    TEST_CENTROIDS = 256,
     LANES = 16
 };
 
@@ -54,7 +54,7 @@ VECTORISED static void add_multiple(double *restrict sum, const double *restrict
 size_t kmcl_projection_width(size_t features)
 {
     const size_t wanted = features / FEATURES_PER_AXIS;
-    return wanted < 24 ? 16 : kmcl_min((wanted + 16) / 32 * 32, WIDEST_PROJECTION);
+    return wanted < 10 ? 16 : kmcl_clamp(wanted / 32 * 32, 32, WIDEST_PROJECTION);
 }
 
 /* Gram-Schmidt. A second round removes what rounding left of the first. */
@@ -94,7 +94,7 @@ const kmcl_axes *kmcl_find_axes(kmcl_job *job, const kmcl_sample *sample, size_t
     double *row = kmcl_host_array(job, features, sizeof *row);
     if (!kmcl_ok(job))
         return NULL;
-    const size_t training = kmcl_min(sample->count, TRAINING_ROWS);
+    const size_t training = kmcl_min(sample->count, TRAINING_ROWS_PER_AXIS * count);
     for (size_t i = 0; i < training; i++) {
         const size_t index = i * sample->count / training;
         widen(sample->rows + index * features, features, row);
@@ -144,6 +144,19 @@ static size_t take_test_rows(kmcl_job *job, const kmcl_axes *axes, const kmcl_sa
     return count;
 }
 
+/* Axes that miss half of the variance rule nothing out, and need no further trial. */
+static bool capture_most(const kmcl_axes *axes, const test_row *tests, size_t count,
+                         size_t features)
+{
+    double total = 0;
+    double captured = 0;
+    for (size_t i = 0; i < count; i++) {
+        total += dot(tests[i].point, tests[i].point, features);
+        captured += dot(tests[i].projection, tests[i].projection, axes->width - 1);
+    }
+    return 2 * captured > total;
+}
+
 double kmcl_surviving_share(kmcl_job *job, const kmcl_axes *axes, const kmcl_sample *sample,
                             const kmcl_rows *rows, cl_mem centroids, size_t clusters)
 {
@@ -155,11 +168,14 @@ double kmcl_surviving_share(kmcl_job *job, const kmcl_axes *axes, const kmcl_sam
     double(*projections)[WIDEST_PROJECTION] =
         kmcl_host_array(job, TEST_CENTROIDS, sizeof *projections);
     test_row *tests = kmcl_host_array(job, TEST_ROWS, sizeof *tests);
-    kmcl_read(job, centroids, values, clusters * kmcl_row_bytes(rows));
-    const size_t test_count =
-        kmcl_wait(job) ? take_test_rows(job, axes, sample, features, tests) : 0;
+    size_t test_count = kmcl_ok(job) ? take_test_rows(job, axes, sample, features, tests) : 0;
+    if (test_count > 0 && !capture_most(axes, tests, test_count, features))
+        test_count = 0;
+    if (test_count > 0)
+        kmcl_read(job, centroids, values, clusters * kmcl_row_bytes(rows));
+    kmcl_wait(job);
 
-    for (size_t cluster = 0; test_count > 0 && cluster < clusters; cluster++) {
+    for (size_t cluster = 0; kmcl_ok(job) && test_count > 0 && cluster < clusters; cluster++) {
         const double per_unit = 1 / sample->unit;
         for (size_t j = 0; j < features; j++)
             centroid[j] = (kmcl_real_at(values, rows->precision, cluster * features + j) -

@@ -7,6 +7,8 @@ enum {
     LARGE_BATCH_ROWS = 64,
     /* From here on, fetching a panel costs more than keeping more scores. */
     LONG_SKETCH = 256,
+    /* With no more, looking through them all is faster than through their minima first. */
+    FEW_PANELS = 2,
     ROW_COST = 70
 };
 
@@ -39,14 +41,18 @@ static void prepare(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sketch_stat
     cpu_scorer *scorer = state->scorer = kmcl_host_array(job, 1, sizeof *scorer);
     if (!scorer)
         return;
-    const size_t batch_rows =
+    const bool few = state->layout.count <= FEW_PANELS;
+    const size_t scored_rows =
         state->sketcher.shape.width >= LONG_SKETCH ? LARGE_BATCH_ROWS : SMALL_BATCH_ROWS;
+    const size_t batch_rows = few ? LARGE_BATCH_ROWS : scored_rows;
     kmcl_recipe recipe = kmcl_labeling_recipe(context, labeler);
     kmcl_define_scoring(&recipe, state);
     kmcl_recipe_define(&recipe, "BATCH_ROWS", batch_rows);
+    kmcl_recipe_define(&recipe, "SCORED_ROWS", scored_rows);
+    kmcl_recipe_define(&recipe, "FEW_PANELS", few ? state->layout.count : 0);
     scorer->kernel = kmcl_kernel_of(job, recipe, "labeling/sketch_cpu.cl", "label_by_sketch");
     /* Odd, so that rows of scores fall in different cache sets. */
-    scorer->pitch = state->layout.count * state->layout.panel / context->lanes | 1;
+    scorer->pitch = state->layout.count * (state->layout.panel / context->lanes + 1) | 1;
     scorer->scores = kmcl_device_array(job, kmcl_labeling_walk(context, labeler).items * batch_rows,
                                        scorer->pitch * context->lanes * sizeof(cl_int));
 }

@@ -88,7 +88,7 @@ static tiled_kernel build(kmcl_job *job, const kmcl_labeler *labeler,
 {
     const size_t entries = tiles.local_size * 2 * tiles.row_tiles * tiles.panels_at_once;
     /* An entry has 8 bits for the quarters of a round. */
-    const size_t steps = kmcl_clamp(QUEUE_ENTRIES * (state->layout.warp_groups ? 4 : 1) / entries,
+    const size_t steps = kmcl_clamp(QUEUE_ENTRIES * (job->context->tensor_cores ? 4 : 1) / entries,
                                     1, 64 / tiles.panels_at_once);
     kmcl_recipe recipe = kmcl_recipe_for_rows(labeler->rows);
     recipe.local_size = tiles.local_size;

@@ -1,9 +1,11 @@
 #include "runtime/job.h"
 
+#include "base/clock.h"
 #include "base/sizes.h"
 #include "runtime/buffer.h"
 #include "runtime/launch.h"
 
+#include <sched.h>
 #include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
@@ -148,9 +150,27 @@ void kmcl_read(kmcl_job *job, cl_mem buffer, void *values, size_t bytes)
                  "reading from the device");
 }
 
+/* Waking a thread takes longer than a small step does, so a short wait is spent awake. */
+static void linger(cl_command_queue queue)
+{
+    cl_event marker = NULL;
+    if (clEnqueueMarkerWithWaitList(queue, 0, NULL, &marker) != CL_SUCCESS)
+        return;
+    clFlush(queue);
+    const double deadline = kmcl_seconds() + 200 * 1e-6;
+    cl_int state = CL_QUEUED;
+    while (clGetEventInfo(marker, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL) ==
+               CL_SUCCESS &&
+           state > CL_COMPLETE && kmcl_seconds() < deadline)
+        sched_yield();
+    clReleaseEvent(marker);
+}
+
 bool kmcl_wait(kmcl_job *job)
 {
     if (job->busy) {
+        if (kmcl_shares_host_memory(job->context))
+            linger(job->context->queue);
         const cl_int code = clFinish(job->context->queue);
         KMCL_STEP(job, kmcl_check_cl(code, "running kernels"));
         job->busy = false;

@@ -1,5 +1,6 @@
 #include "runtime/program.h"
 
+#include "base/clock.h"
 #include "base/hash.h"
 #include "base/sizes.h"
 #include "base/status.h"
@@ -9,7 +10,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 /* No warnings: PoCL would print them, and the library never prints. */
 static const char build_options[] = "-cl-std=CL1.2 -w";
@@ -210,22 +210,15 @@ static kmcl_status compile(kmcl_context *context, const char *source, kmcl_kerne
     return finish_build(context, source, key, kernel);
 }
 
-static double seconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
-
 static kmcl_status build(kmcl_context *context, const kmcl_recipe *recipe, kmcl_kernel *kernel)
 {
-    const double started = seconds_now();
+    const double started = kmcl_seconds();
     char *source = assemble(context, recipe, kernel->local_size);
     pthread_mutex_lock(&compiler_lock);
     const kmcl_status status = source ? compile(context, source, kernel) : KMCL_OUT_OF_MEMORY();
     pthread_mutex_unlock(&compiler_lock);
     free(source);
-    context->build_seconds += seconds_now() - started;
+    context->build_seconds += kmcl_seconds() - started;
     return status;
 }
 

@@ -113,12 +113,15 @@ void kmcl_run_transfer(kmcl_job *job, const kmcl_transfer *transfer)
     if (piece_count == 1) {
         const kmcl_holding *mark = kmcl_job_mark(job);
         all.bytes = kmcl_host_array(job, transfer->count, transfer->size);
-        if (all.bytes)
-            convert_through_slot(&all, 0, 0);
-        /* The copy came last in an in-order queue. */
-        job->busy &= !all.bytes || all.code != CL_SUCCESS;
+        if (all.bytes && transfer->to_device) {
+            transfer->convert(transfer->user, 0, transfer->count, all.bytes);
+            kmcl_write(job, transfer->buffer, all.bytes, transfer->count * transfer->size);
+        } else {
+            kmcl_read(job, transfer->buffer, all.bytes, transfer->count * transfer->size);
+            if (kmcl_wait(job))
+                transfer->convert(transfer->user, 0, transfer->count, all.bytes);
+        }
         kmcl_job_free_since(job, mark);
-        code = all.code;
     } else {
         job->busy = true;
         code = kmcl_shares_host_memory(job->context) ? run_mapped(&all, piece_count)

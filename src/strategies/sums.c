@@ -10,6 +10,7 @@ enum {
     COUNTER_BITS = 61,
     /* For every float64 weight, at the 13 bits that 2^48 rows would leave a digit. */
     MAX_MASS_LIMBS = 2098 / 13 + 1,
+    SHORT_ROW_FEATURES = 16,
     FEATURES_PER_MEMBER = 4,
     WIDEST_TEAM = 32
 };
@@ -33,6 +34,9 @@ kmcl_sums kmcl_sums_create(kmcl_job *job, const kmcl_rows *rows, size_t clusters
         values.top += weights.top;
         values.bottom += weights.bottom;
     }
+    /* For short rows a second limb costs less than another build of the kernels. */
+    if (rows->features <= SHORT_ROW_FEATURES && values.top - values.bottom <= format->bits)
+        values.bottom = values.top - format->bits - 1;
     span_limbs(values.top, values.bottom, format->bits, &format->sum_limbs, &format->sum_base);
 
     sums.lanes = !job->context->cpu_kernels ? 1 : rows->features <= 4 ? 4 : KMCL_CELL_ALIGNMENT;
@@ -59,6 +63,7 @@ kmcl_recipe kmcl_recipe_for_sums(const kmcl_sums *sums, size_t team)
     kmcl_recipe recipe = kmcl_recipe_for_weighted_rows(sums->rows);
     kmcl_recipe_define(&recipe, "SUM_LANES", sums->lanes);
     kmcl_recipe_define(&recipe, "TEAM", team);
+    kmcl_recipe_define(&recipe, "TWO_LIMBS", sums->format.sum_limbs == 2);
     return recipe;
 }
 
