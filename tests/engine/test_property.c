@@ -7,10 +7,6 @@
 
 #define PICK(seed, choices) ((choices)[random_below(seed, COUNT(choices))])
 
-enum {
-    DEFAULT_DRAWS = 8,
-};
-
 static size_t number_from(const char *variable, size_t otherwise)
 {
     const char *text = getenv(variable);
@@ -46,20 +42,26 @@ static const char *draw_update(uint64_t *seed, const char *update)
                        local_size, update, groups * local_size, update, 1 << random_below(seed, 5));
 }
 
-static const char *draw_settings(uint64_t *seed, size_t features)
+static const char *draw_method(uint64_t *seed, size_t features)
 {
     const char *const *methods = labeling_methods(features);
     size_t method_count = 0;
     while (methods[method_count])
         method_count++;
     const char *method = methods[random_below(seed, method_count + 1)];
+    return method ? method : "auto";
+}
+
+static const char *draw_settings(uint64_t *seed, size_t features)
+{
+    const char *method = draw_method(seed, features);
     const char *pipeline = random_below(seed, 3) ? "auto" : "three_stage";
     /* Equal seeds give both updates the same settings, which lets them fuse. */
     uint64_t mass_seed = random_below(seed, SIZE_MAX);
     uint64_t centroid_seed = mass_seed;
     if (random_below(seed, 3) == 0)
         centroid_seed++;
-    return scoped_text("labeling.method=%s pipeline=%s %s %s", method ? method : "auto", pipeline,
+    return scoped_text("labeling.method=%s pipeline=%s %s %s", method, pipeline,
                        draw_update(&mass_seed, "mass_update"),
                        draw_update(&centroid_seed, "centroid_update"));
 }
@@ -94,19 +96,66 @@ static void run_draw(uint64_t number)
         scoped_text("%zu x %zu, \"%s %s\"", size.rows, size.features, seeded, settings));
 }
 
-static void random_draws(rig on)
+/* Rows of two kinds, and perhaps a start of a third: whatever the engine learns from a sample is
+ * wrong for some rows. The shapes are those of other tests, so a draw builds next to nothing. */
+static void run_mixed_draw(uint64_t number)
 {
-    (void)on;
+    const size_t row_limits[] = {300, 3000, 30000};
+    const size_t intruder_limits[] = {2, 30, 3000};
+    uint64_t seed = number;
+    rig on = {.type = random_below(&seed, 2) ? KMCL_FLOAT32 : KMCL_FLOAT64};
+    on.kernels = random_below(&seed, 3) ? KERNELS_NATIVE : KERNELS_PORTABLE_GPU;
+    shape size = {.features = random_below(&seed, 2) ? NARROW : WIDE};
+    size.clusters = 1 + random_below(&seed, 100);
+    size.rows = PICK(&seed, row_limits);
+    size.rows = size.clusters + random_below(&seed, size.rows);
+
+    printf("mixed draw %zu, float%d:", (size_t)number, on.type == KMCL_FLOAT32 ? 32 : 64);
+    problem kinds[3];
+    for (size_t i = 0; i < COUNT(kinds); i++) {
+        const sample_kind kind = (sample_kind)random_below(&seed, SAMPLE_KINDS);
+        kinds[i] = sample_problem(kind, on.type, size, seed);
+        printf(" %s%c", sample_name(kind), i + 1 < COUNT(kinds) ? ',' : '\n');
+    }
+    problem task = {.data = kinds[0].data, .start = PICK(&seed, kinds).start};
+    const size_t intruders = PICK(&seed, intruder_limits);
+    for (size_t left = random_below(&seed, intruders); left > 0; left--) {
+        const size_t row = random_below(&seed, size.rows);
+        for (size_t j = 0; j < size.features; j++)
+            matrix_set(task.data, row, j, matrix_at(kinds[1].data, row, j));
+    }
+    if (size.features == NARROW && random_below(&seed, 2))
+        task.weights = sample_weights(number % WEIGHT_KINDS, on.type, size.rows, seed);
+    const char *method = task.weights.values ? "direct" : draw_method(&seed, size.features);
+    fit_as_reference(on, task, 1 + random_below(&seed, 5),
+                     scoped_text("labeling.method=%s", method));
+}
+
+static void run_draws(void (*run)(uint64_t number), size_t default_draws)
+{
     const size_t first = number_from("KMEANS_CL_TEST_SEED", 0);
-    const size_t draws = number_from("KMEANS_CL_TEST_DRAWS", DEFAULT_DRAWS);
+    const size_t draws = number_from("KMEANS_CL_TEST_DRAWS", default_draws);
     assert_true(draws > 0);
     for (size_t number = first; number < first + draws; number++) {
-        run_draw(number);
+        run(number);
         scope_end();
     }
 }
 
+static void any_settings(rig on)
+{
+    (void)on;
+    run_draws(run_draw, 6);
+}
+
+static void mixed_data(rig on)
+{
+    (void)on;
+    run_draws(run_mixed_draw, 40);
+}
+
 const test property_tests[] = {
-    TEST(random_draws, ONCE),
+    TEST(any_settings, ONCE),
+    TEST(mixed_data, ONCE),
     {0},
 };
