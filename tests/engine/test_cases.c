@@ -135,6 +135,16 @@ static void empty_cluster(rig on)
     assert_null(found.summary->note);
 }
 
+/* No one float64 scale holds the distances of both the last row and the others. */
+static void refill_ranks_every_magnitude(rig on)
+{
+    const double unit = on.type == KMCL_FLOAT32 ? 1e-40 : 1e-300;
+    const problem task = {.data = COLUMN(on.type, unit, 2 * unit, 9 * unit, 1e30),
+                          .start = COLUMN(on.type, 0, 1e30, -5)};
+    assert_near(matrix_at(fit_as_reference(on, task, 1, "").centroids, 2, 0),
+                matrix_at(task.data, 2, 0), 0);
+}
+
 static void relocation_ends(rig on)
 {
     const outcome found = fit_from(on, COLUMN(on.type, 0, 2, 7, 7), COLUMN(on.type, -1, 5, 20, 30));
@@ -241,6 +251,7 @@ const test case_tests[] = {
     TEST(all_magnitudes_in_one_array, EACH_OF_BOTH),
     TEST(too_few_distinct_points, EACH_OF_BOTH),
     TEST(empty_cluster, EACH_OF_BOTH),
+    TEST(refill_ranks_every_magnitude, EACH_OF_BOTH),
     TEST(relocation_ends, EACH_OF_BOTH),
     TEST(labels_are_not_stale, EACH_OF_BOTH),
     TEST(noise_converges, EACH_PRECISION),
