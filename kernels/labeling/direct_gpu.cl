@@ -5,16 +5,9 @@
 
 #if FEATURES <= CHAIN
 
+#include "labeling/lines_gpu.cl"
+
 #define GROUP_ROWS (LOCAL_SIZE * VECTOR_LENGTH)
-
-DEFINE_FEATURE_LOADER(load_four, 4)
-
-INLINE void load_row(global const real *row, real x[DIVIDE_UP(FEATURES, 4) * 4])
-{
-    UNROLLED
-    for (uint j = 0; j < FEATURES; j += 4)
-        vstore4(load_four(row, j), 0, x + j);
-}
 
 /* Few rows of a warp change cluster at once. Where the warp can vote, they wait in local memory
  * until there is one for each lane. */
@@ -54,10 +47,11 @@ INLINE void hand_in(sink *out, global const real *rows, waiting_room *room, uint
         release_moves(out, rows, room);
 }
 
-INLINE void label_rows(sink *out, waiting_room *room, global const real *rows, uint first,
-                       uint count, global const real *centroids, uint clusters)
+INLINE void label_rows(sink *out, waiting_room *room, const line_table *lines,
+                       global const real *rows, uint first, uint count,
+                       global const real *centroids, uint clusters)
 {
-    real x[VECTOR_LENGTH][DIVIDE_UP(FEATURES, 4) * 4];
+    real x[VECTOR_LENGTH][ROW_PITCH];
     real best[VECTOR_LENGTH];
     uint nearest[VECTOR_LENGTH];
     uint before[VECTOR_LENGTH];
@@ -69,20 +63,16 @@ INLINE void label_rows(sink *out, waiting_room *room, global const real *rows, u
         best[i] = INFINITY;
         nearest[i] = 0;
     }
+#if MAX_LINES
+    search_lines(lines, x, centroids, clusters, best, nearest);
+#else
     _Pragma("unroll 4")
     for (uint cluster = 0; cluster < clusters; cluster++) {
-        real c[DIVIDE_UP(FEATURES, 4) * 4];
-        load_row(ROW(centroids, cluster), c);
         UNROLLED
-        for (uint i = 0; i < VECTOR_LENGTH; i++) {
-            real sum = 0;
-            UNROLLED
-            for (uint j = 0; j < FEATURES; j++)
-                sum = fma(x[i][j] - c[j], x[i][j] - c[j], sum);
-            nearest[i] = sum < best[i] ? cluster : nearest[i];
-            best[i] = fmin(sum, best[i]);
-        }
+        for (uint i = 0; i < VECTOR_LENGTH; i++)
+            try_centroid(x[i], ROW(centroids, cluster), cluster, &best[i], &nearest[i]);
     }
+#endif
 
     /* Few rows need more, so they are done in one loop, not each in a branch of its own. */
     const uint present =
@@ -119,11 +109,17 @@ KERNEL label_direct(global const real *restrict rows, uint count,
 #if FEATURES <= CHAIN
     local uint2 moves[BATCHES_MOVES ? 2 * LOCAL_SIZE : 1];
     waiting_room room = {moves + (BATCHES_MOVES ? LOCAL_ITEM / 32 * 64 : 0), 0};
+    local four_reals entries[MAX_LINES ? MAX_LINES * LINE * ENTRY_FOURS : 1];
+    line_table lines = {entries};
+    if (MAX_LINES)
+        fill_lines(&lines, centroids, clusters);
     const uint stride = get_num_groups(0) * GROUP_ROWS;
     for (uint start = get_group_id(0) * GROUP_ROWS; start < count; start += stride) {
-        if (start + stride + GROUP_ROWS <= count)
+        if (start + stride + GROUP_ROWS <= count) {
             PREFETCH_FOR_GROUP(ROW(rows, start + stride), GROUP_ROWS * FEATURES * REAL_BYTES);
-        label_rows(&out, &room, rows, start + LOCAL_ITEM, count, centroids, clusters);
+            PREFETCH_FOR_GROUP(labels + start + stride, FUSED * GROUP_ROWS * LABEL_BYTES);
+        }
+        label_rows(&out, &room, &lines, rows, start + LOCAL_ITEM, count, centroids, clusters);
     }
     if (BATCHES_MOVES)
         release_moves(&out, rows, &room);

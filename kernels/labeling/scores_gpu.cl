@@ -21,6 +21,12 @@
 
 typedef float panel_scores[PANELS_AT_ONCE][MY_ROWS][MY_COLUMNS];
 
+/* The lower of two scores, or else, if both are negative, either. */
+INLINE float lower_score(float a, float b)
+{
+    return TENSOR_CORES ? as_float(min(as_int(a), as_int(b))) : fmin(a, b);
+}
+
 /* This work-item's r-th row, among the group's. */
 INLINE uint my_row(uint r)
 {

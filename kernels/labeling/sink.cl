@@ -67,8 +67,8 @@ INLINE void relabel(sink *out, global const real *rows, uint row, uint to)
 
 #endif
 
-/* The label of a row whose least plain distance, to `guess`, is tiny or infinite. Most such rows
- * simply equal that centroid, and no earlier one came out as 0. */
+/* The label of a row that the plain distances left open. Most such rows simply equal `guess`, which
+ * is the first of any centroids that are alike. */
 INLINE uint settle_extreme(global const real *x, global const real *centroids, uint clusters,
                            uint guess)
 {

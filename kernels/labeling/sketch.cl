@@ -32,6 +32,10 @@
 #define SCORE_ERROR (LENGTH_ERROR + (3 * SKETCH_PITCH + 32) * FLOAT_ROUNDOFF)
 #endif
 
+/* Added to every score on tensor cores, so that those of all but outlying rows are positive. They
+ * can then be ranked as integers, of which Hopper takes the least of three at once. */
+#define SCORE_OFFSET (TENSOR_CORES ? 0x1.8p15f : 0.0f)
+
 /* No real score reaches it, and that of a padding centroid lies above it. */
 #define SCORE_CAP 2e9f
 

@@ -57,7 +57,7 @@ KERNEL arrange_centroids(global const ushort2 *sketches, global const float2 *ex
             place_pair(panels + cluster / PANEL * PANEL_WORDS, cluster % PANEL, pair,
                        is_real ? sketches[(size_t)cluster * PAIRS + pair] : (ushort2)0);
         const float2 extent = is_real ? extents[cluster] : (float2)0;
-        const float bias = is_real ? extent.x / 2 : 1.05f * SCORE_CAP;
+        const float bias = is_real ? extent.x / 2 + SCORE_OFFSET : 1.05f * SCORE_CAP;
         if (ITEM % team == 0)
             place_bias(biases, cluster, bias);
         const float own_length = sqrt(extent.x);

@@ -36,7 +36,8 @@ INLINE floats centroid_length(row_extent row, centroid_limits limits, floats gap
 INLINE floats score_slack(row_extent row, floats centroid_length)
 {
     const floats both = row.length + centroid_length;
-    return both * both * (SCORE_ERROR / 2 * MARGIN) + (CPU_KERNELS ? 2 : 0x1p-20f);
+    return both * both * (SCORE_ERROR / 2 * MARGIN) +
+           (CPU_KERNELS ? 2 : 0x1p-20f + SCORE_OFFSET * SCORE_ERROR);
 }
 
 INLINE floats centroid_radius(centroid_limits limits, floats length)
@@ -50,10 +51,13 @@ INLINE floats reach_of_score(row_extent row, centroid_limits limits, floats scor
 {
     if (PROJECTED)
         return INFINITY;
-    const floats square = GREATER(row.square + 2 * score, (floats)0);
-    /* gap <= sqrt(square + 2) + sqrt(SCORE_ERROR) * (2 |px| + gap), solved for gap. */
+    const floats square = GREATER(row.square + 2 * (score - SCORE_OFFSET), (floats)0);
+    /* gap <= sqrt(square + the fixed slack) + sqrt(SCORE_ERROR) * (2 |px| + gap), solved for gap.
+     */
     const float root = sqrt(SCORE_ERROR) * MARGIN;
-    const floats rough_gap = (sqrt(square + 2) + 2 * root * row.length) * (MARGIN / (1 - root));
+    const floats rough_gap =
+        (sqrt(square + (2 + 2 * SCORE_OFFSET * SCORE_ERROR)) + 2 * root * row.length) *
+        (MARGIN / (1 - root));
     const floats length = centroid_length(row, limits, rough_gap);
     const floats reach =
         sqrt(square + 2 * score_slack(row, length)) + row.radius + centroid_radius(limits, length);
@@ -77,5 +81,6 @@ INLINE floats score_limit(row_extent row, centroid_limits limits, floats reach)
             : (floats)limits.radius;
     const floats length = centroid_length(row, limits, near + rough_radius);
     const floats gap = (near + centroid_radius(limits, length)) * MARGIN;
-    return LESSER((gap * gap - row.square) / 2 + score_slack(row, length), (floats)SCORE_CAP);
+    return LESSER((gap * gap - row.square) / 2 + score_slack(row, length) + SCORE_OFFSET,
+                  (floats)SCORE_CAP);
 }

@@ -40,7 +40,11 @@ INLINE squares round_point(global const real *x, global const real *origin, real
                            float shrink, global ushort *sketch)
 {
     member_floats exact_square = 0, rounded_square = 0, error_square = 0;
+#if TENSOR_CORES
     _Pragma("unroll 4")
+#else
+    ROLLED
+#endif
     for (uint first = 0; first < SKETCH_PITCH; first += 16) {
         member_lanes mapped = load_member_lanes(x, MY_FEATURE(first));
         if (!PROJECTED) {

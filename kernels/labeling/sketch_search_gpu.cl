@@ -47,8 +47,8 @@ INLINE void rank_panel(ranking *row, const float scores[MY_COLUMNS], uint panel)
     float least;
     UNROLLED
     for (uint i = 0; i < MY_COLUMNS; i++) {
-        row->slots[i % SLOTS] = fmin(row->slots[i % SLOTS], scores[i]);
-        least = i % SLOTS ? fmin(least, scores[i]) : scores[i];
+        row->slots[i % SLOTS] = lower_score(row->slots[i % SLOTS], scores[i]);
+        least = i % SLOTS ? lower_score(least, scores[i]) : scores[i];
         if (i % SLOTS == SLOTS - 1)
             rank(&row->lines, least, i / SLOTS, LINES);
     }
@@ -69,7 +69,7 @@ INLINE uint finish_ranking(ranking *row)
            as_uint(slots.first) % SLOTS;
 }
 
-/* undecided[0] counts the listed rows, which follow it. */
+/* undecided[0] counts the listed rows, which follow it. If it is null, all are left open. */
 KERNEL search_sketches(uint count, uint cluster_count, uint panel_count,
                        global const half *restrict sketches, global const float2 *restrict extents,
                        global const uint *restrict panels, global const float4 *restrict biases,
@@ -127,11 +127,12 @@ KERNEL search_sketches(uint count, uint cluster_count, uint panel_count,
                 first = fmin(first, firsts[place]);
             }
             labels[row] = min(clusters[winner], cluster_count - 1);
-            if (PROJECTED)
+            if (!undecided)
                 continue;
             const float2 stored = i < 32 ? first_extent : extents[row];
             const row_extent extent = extent_of(stored.x, stored.y);
-            if (second <= score_limit(extent, limits, reach_of_score(extent, limits, first)))
+            if ((TENSOR_CORES && first <= 0) ||
+                second <= score_limit(extent, limits, reach_of_score(extent, limits, first)))
                 undecided[1 + atomic_inc(undecided)] = row;
         }
         CONVERGE();

@@ -1,21 +1,22 @@
 /* The second half of labeling by sketches on a GPU. The canonical distance to a guess gives each
  * row a limit, and every centroid whose score is within it gets the canonical distance too.
  *
- * A work-group owns GROUP_ROWS rows at a time. It queues the survivors of a few panels in local
- * memory and then deals them out to its teams, so that a row with many does not hold up the rest.
- */
+ * A warp owns WARP_ROWS rows at a time. It queues the survivors in local memory and then deals them
+ * out to its teams, so that a row with many does not hold up the rest. */
 #define BOUND_LANES 1
 #include "common/labels.cl"
 #include "common/record.cl"
 #include "labeling/sketch_bounds.cl"
 
-/* A work-item queues at most one entry per row and panel, so the queue cannot overflow. An entry is
- * the row, the quarter of a panel counted from the round's first, and a bit per column. */
-#define QUEUE_ENTRIES (ROUND_PANELS * LOCAL_SIZE * MY_ROWS)
-#define ENTRY(row, quarter, columns) ((row) << 24 | (quarter) << 16 | (columns))
+/* An entry is the row, the quarter of a panel counted from the last time that the queue was
+ * emptied, and a bit per column. A work-item queues at most one per row and panel. */
+#define ENTRY(row, quarter, columns) ((row) << 26 | (quarter) << 16 | (columns))
+#define MOST_PANELS_QUEUED 252
+#define STEP_ENTRIES (32 * MY_ROWS * PANELS_AT_ONCE)
+#define QUEUE_ENTRIES (QUEUE_STEPS * STEP_ENTRIES)
 
-#define TEAM_INDEX (LOCAL_ITEM / DISTANCE_TEAM)
-#define TEAMS (LOCAL_SIZE / DISTANCE_TEAM)
+#define TEAM_INDEX (LANE / DISTANCE_TEAM)
+#define TEAMS (32 / DISTANCE_TEAM)
 
 typedef struct {
     uint row;
@@ -56,8 +57,8 @@ INLINE void queue_survivors(const float scores[MY_COLUMNS], float limit, local c
     float least = scores[0];
     UNROLLED
     for (uint i = 1; i < MY_COLUMNS; i++)
-        least = fmin(least, scores[i]);
-    if (least > limit)
+        least = lower_score(least, scores[i]);
+    if (least > (TENSOR_CORES ? fmax(limit, 0.0f) : limit))
         return;
     uint columns = 0;
     UNROLLED
@@ -67,6 +68,53 @@ INLINE void queue_survivors(const float scores[MY_COLUMNS], float limit, local c
         columns &= ~(1u << (all[row].guess - first_cluster));
     if (columns)
         queue[atomic_inc(queued)] = ENTRY(row, quarter, columns);
+}
+
+/* One flat loop keeps the teams in step, however many columns an entry has. */
+INLINE void empty_queue(local const uint *queue, uint entries, uint first_panel, local contest *all,
+                        global const real *rows, global const real *centroids)
+{
+    uint entry = 0;
+    for (uint next = TEAM_INDEX; any_in_warp((ushort)entry || next < entries);) {
+        if (!(ushort)entry) {
+            if (next >= entries)
+                continue;
+            entry = queue[next];
+            next += TEAMS;
+        }
+        challenge(all + (entry >> 26), rows, centroids,
+                  first_panel * PANEL + (entry >> 16 & 0x3ff) * MY_COLUMNS + lowest_bit(entry));
+        entry &= entry - 1;
+    }
+}
+
+/* Gives `present` rows, from place `start` in the list on, their guess and their limit. */
+INLINE void open_contests(local contest *all, uint start, uint present,
+                          global const uint *undecided, global const label *labels,
+                          global const real *rows, global const real *centroids,
+                          global const float2 *extents, centroid_limits limits, double scale)
+{
+    for (uint i = LANE; i < WARP_ROWS; i += 32) {
+        all[i].row = i >= present ? 0 : undecided ? undecided[1 + start + i] : start + i;
+        all[i].guess = all[i].nearest = i < present ? labels[all[i].row] : 0;
+        for (uint byte = 0; i < present && byte < LESSER(FEATURES * REAL_BYTES, 512); byte += 128)
+            PREFETCH((global const char *)ROW(rows, all[i].row) + byte);
+    }
+    WARP_BARRIER();
+    for (uint i = TEAM_INDEX; i < present; i += TEAMS) {
+        const distance_value distance =
+            canonical_distance(ROW(rows, all[i].row), ROW(centroids, all[i].guess));
+        if (DISTANCE_MEMBER == 0)
+            all[i].distance = distance;
+    }
+    WARP_BARRIER();
+    for (uint i = LANE; i < WARP_ROWS; i += 32) {
+        const float2 stored = extents[all[i].row];
+        all[i].limit = i < present ? score_limit(extent_of(stored.x, stored.y), limits,
+                                                 reach_of_distance(all[i].distance, scale))
+                                   : -INFINITY;
+    }
+    WARP_BARRIER();
 }
 
 /* Settles the rows in `undecided` (their count first), or all if it is null. Their labels so far
@@ -79,83 +127,57 @@ KERNEL settle_sketches(global const real *restrict rows, uint count,
                        global const uint *restrict undecided, global label *labels,
                        global const record *records, uint slot)
 {
-    local contest contests[GROUP_ROWS];
-    local uint queue[QUEUE_ENTRIES];
-    /* Rounds take turns, so that one count is cleared while the other is read. */
-    local uint queued[2];
+    local contest all_contests[GROUP_ROWS];
+    local uint queues[LOCAL_SIZE / 32][QUEUE_ENTRIES];
+    local uint queue_lengths[LOCAL_SIZE / 32];
+    local contest *contests = all_contests + WARP_START;
+    local uint *queue = queues[LOCAL_ITEM / 32];
+    local uint *queued = queue_lengths + LOCAL_ITEM / 32;
     const centroid_limits limits = limits_of(largest);
     count = !may_run(records, slot) ? 0 : undecided ? undecided[0] : count;
     OPEN_SCORER(scoring, panels, biases, panel_count, passes_over(count));
+    if (LANE == 0)
+        *queued = 0;
     for (uint start = get_group_id(0) * GROUP_ROWS; start < count;
          start += get_num_groups(0) * GROUP_ROWS) {
-        const uint present = min((uint)GROUP_ROWS, count - start);
-        for (uint i = LOCAL_ITEM; i < GROUP_ROWS; i += LOCAL_SIZE) {
-            const uint place = start + min(i, present - 1);
-            contests[i].row = undecided ? undecided[1 + place] : place;
-            contests[i].guess = contests[i].nearest = labels[contests[i].row];
-        }
-        if (LOCAL_ITEM == 0)
-            queued[0] = 0;
-        barrier(CLK_LOCAL_MEM_FENCE);
-        for (uint i = TEAM_INDEX; i < present; i += TEAMS) {
-            const distance_value distance =
-                canonical_distance(ROW(rows, contests[i].row), ROW(centroids, contests[i].guess));
-            if (DISTANCE_MEMBER == 0)
-                contests[i].distance = distance;
-        }
-        barrier(CLK_LOCAL_MEM_FENCE);
-        for (uint i = LOCAL_ITEM; i < GROUP_ROWS; i += LOCAL_SIZE) {
-            const float2 stored = extents[contests[i].row];
-            contests[i].limit = i < present
-                                    ? score_limit(extent_of(stored.x, stored.y), limits,
-                                                  reach_of_distance(contests[i].distance, scale))
-                                    : -INFINITY;
-        }
-        barrier(CLK_LOCAL_MEM_FENCE);
-
+        const uint present = min((uint)WARP_ROWS, sub_sat(count, start + WARP_START));
+        open_contests(contests, start + WARP_START, present, undecided, labels, rows, centroids,
+                      extents, limits, scale);
         float limit[MY_ROWS];
         UNROLLED
         for (uint r = 0; r < MY_ROWS; r++) {
-            take_row(&scoring, r, sketches + (size_t)contests[my_row(r)].row * SKETCH_PITCH);
-            limit[r] = contests[my_row(r)].limit;
+            local const contest *mine = all_contests + my_row(r);
+            take_row(&scoring, r, sketches + (size_t)mine->row * SKETCH_PITCH);
+            limit[r] = mine->limit;
         }
-        for (uint first = 0, turn = 0; first < panel_count; first += ROUND_PANELS, turn ^= 1) {
+        for (uint first = 0, panel = 0; first < panel_count; first = panel) {
+            /* A warp that can wait for itself goes on while there is room. */
+            const uint most = TENSOR_CORES ? MOST_PANELS_QUEUED : QUEUE_STEPS * PANELS_AT_ONCE;
             ROLLED
-            for (uint panel = first; panel < min(first + ROUND_PANELS, panel_count);
-                 panel += PANELS_AT_ONCE) {
+            do {
                 panel_scores scores;
                 score_panels(&scoring, panel, scores);
                 UNROLLED
                 for (uint i = 0; i < PANELS_AT_ONCE * MY_ROWS; i++) {
                     const uint r = i % MY_ROWS, p = i / MY_ROWS;
-                    queue_survivors(scores[p][r], limit[r], contests, my_row(r),
+                    queue_survivors(scores[p][r], limit[r], contests, my_row(r) - WARP_START,
                                     (panel + p) * PANEL + QUARTER * MY_COLUMNS,
-                                    (panel + p - first) * 4 + QUARTER, queue, queued + turn);
+                                    (panel + p - first) * 4 + QUARTER, queue, queued);
                 }
                 CONVERGE();
-            }
-            if (LOCAL_ITEM == 0)
-                queued[turn ^ 1] = 0;
-            barrier(CLK_LOCAL_MEM_FENCE);
-
-            /* One flat loop keeps a warp's teams in step, however many columns an entry has. */
-            const uint entries = queued[turn];
-            uint entry = 0;
-            for (uint next = TEAM_INDEX; any_in_warp((ushort)entry || next < entries);) {
-                if (!(ushort)entry) {
-                    if (next >= entries)
-                        continue;
-                    entry = queue[next];
-                    next += TEAMS;
-                }
-                challenge(contests + (entry >> 24), rows, centroids,
-                          first * PANEL + (entry >> 16 & 0xff) * MY_COLUMNS + lowest_bit(entry));
-                entry &= entry - 1;
-            }
-            barrier(CLK_LOCAL_MEM_FENCE);
+                panel += PANELS_AT_ONCE;
+            } while (panel < min(first + most, panel_count) &&
+                     !(TENSOR_CORES && any_in_warp(*queued > QUEUE_ENTRIES - STEP_ENTRIES)));
+            WARP_BARRIER();
+            const uint entries = *queued;
+            WARP_BARRIER();
+            if (LANE == 0)
+                *queued = 0;
+            empty_queue(queue, entries, first, contests, rows, centroids);
+            WARP_BARRIER();
         }
-        for (uint i = LOCAL_ITEM; i < present; i += LOCAL_SIZE)
+        for (uint i = LANE; i < present; i += 32)
             labels[contests[i].row] = contests[i].nearest;
-        barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+        WARP_BARRIER();
     }
 }

@@ -36,21 +36,13 @@ INLINE void move_mass(const table *t, sum_format format, real weight, uint from,
     }
 }
 
-/* Which feature is a member's i-th from `start`. Neighbouring teams take them in different orders,
- * which keeps them in different banks of local memory. */
-INLINE uint feature_at(uint start, uint i)
-{
-    return start +
-           (TEAM > 1 && TEAM < 32 ? (i + LOCAL_ITEM / TEAM) % LOADS_AHEAD : i) * TEAM * SUM_LANES;
-}
-
 /* Adds or subtracts one limb's digits. */
 INLINE void add_digits(const table *t, uint cell, uint start, const sum_longs digits[LOADS_AHEAD],
                        bool subtract)
 {
     UNROLLED
     for (uint i = 0; i < LOADS_AHEAD; i++) {
-        const uint feature = feature_at(start, i);
+        const uint feature = start + i * TEAM * SUM_LANES;
         if ((FEATURES % (LOADS_AHEAD * TEAM * SUM_LANES) == 0 || feature < FEATURES) &&
             IN_TILE(t, cell + feature))
             table_add_vector(t, cell + feature, subtract ? -digits[i] : digits[i]);
@@ -76,7 +68,7 @@ INLINE void move_sums(const table *t, sum_format format, global const real *row,
         digit_source sources[LOADS_AHEAD];
         UNROLLED
         for (uint i = 0; i < LOADS_AHEAD; i++)
-            sources[i] = start_digits(load_sum_reals(row, feature_at(start, i)), weight,
+            sources[i] = start_digits(load_sum_reals(row, start + i * TEAM * SUM_LANES), weight,
                                       format.sum_limbs, format.sum_base, format.bits);
         bool spent = false;
 #if TWO_LIMBS && CPU_KERNELS

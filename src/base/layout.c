@@ -2,6 +2,7 @@
 
 #include "base/sizes.h"
 #include "base/status.h"
+#include "base/vectorised.h"
 
 #include <math.h>
 #include <string.h>
@@ -121,6 +122,12 @@ static void convert_run(run r, kmcl_type type, kmcl_type precision)
     }
 }
 
+KMCL_VECTORISED static void widen(const float *restrict values, size_t count, double *restrict wide)
+{
+    for (size_t i = 0; i < count; i++)
+        wide[i] = values[i];
+}
+
 void kmcl_pack_rows(const void *values, kmcl_layout layout, size_t first, size_t count,
                     kmcl_type precision, void *packed)
 {
@@ -131,6 +138,8 @@ void kmcl_pack_rows(const void *values, kmcl_layout layout, size_t first, size_t
         const ptrdiff_t step = (ptrdiff_t)kmcl_type_size(layout.type);
         if (layout.type == precision)
             memcpy(packed, from, count * columns * size);
+        else if (layout.type == KMCL_FLOAT32 && (uintptr_t)from % sizeof(float) == 0)
+            widen((const float *)from, count * columns, packed);
         else
             convert_run((run){from, step, count * columns, packed, 1}, layout.type, precision);
         return;

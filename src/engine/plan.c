@@ -5,7 +5,10 @@
 
 enum {
     /* What a fit is assumed to take, for weighing set-up against speed. */
-    USUAL_ITERATIONS = 30
+    USUAL_ITERATIONS = 30,
+    /* Tuned on an H200. */
+    MOST_TILES = 8,
+    TILED_ROWS_PER_CLUSTER = 4096
 };
 
 static kmcl_updater plan_updater(const kmcl_context *context, const kmcl_sums *sums,
@@ -17,8 +20,12 @@ static kmcl_updater plan_updater(const kmcl_context *context, const kmcl_sums *s
     const kmcl_strategy *preferred = context->cpu_kernels ? &kmcl_part_private : &kmcl_part_local;
     const kmcl_updater updater =
         kmcl_updater_plan(context, named ? named : preferred, sums, part, settings, walk);
-    /* Where a table is too large to keep apart, rows seldom meet in a cell. */
-    return named || kmcl_updater_fits(&updater)
+    /* Where a table is too large to keep apart, rows seldom meet in a cell. A few tiles still pay
+     * if the clusters are large. */
+    const bool tiles_pay = !context->cpu_kernels && part != KMCL_UPDATE_FUSED &&
+                           updater.cells <= MOST_TILES * updater.tables.tile_cells &&
+                           sums->rows->count / sums->clusters >= TILED_ROWS_PER_CLUSTER;
+    return named || kmcl_updater_fits(&updater) || tiles_pay
                ? updater
                : kmcl_updater_plan(context, &kmcl_global_atomic, sums, part, settings, walk);
 }

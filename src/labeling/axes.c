@@ -2,6 +2,7 @@
 
 #include "base/layout.h"
 #include "base/sizes.h"
+#include "base/vectorised.h"
 
 #include <math.h>
 #include <string.h>
@@ -16,15 +17,9 @@ enum {
     LANES = 16
 };
 
-#if defined(__x86_64__) && defined(__GLIBC__)
-#define VECTORISED __attribute__((target_clones("avx512f", "avx2", "default")))
-#else
-#define VECTORISED
-#endif
-
 /* Separate sums in lanes, since the compiler may not reorder one. */
 #define DEFINE_SUM(name, type, term)                                                               \
-    VECTORISED static type name(const type *a, const type *b, size_t count)                        \
+    KMCL_VECTORISED static type name(const type *a, const type *b, size_t count)                   \
     {                                                                                              \
         type lanes[LANES] = {0};                                                                   \
         size_t done = 0;                                                                           \
@@ -34,9 +29,10 @@ enum {
         type sum = 0;                                                                              \
         for (; done < count; done++)                                                               \
             sum += term(a[done], b[done]);                                                         \
-        for (size_t lane = 0; lane < LANES; lane++)                                                \
-            sum += lanes[lane];                                                                    \
-        return sum;                                                                                \
+        for (size_t half = LANES / 2; half > 0; half /= 2)                                         \
+            for (size_t lane = 0; lane < half; lane++)                                             \
+                lanes[lane] += lanes[lane + half];                                                 \
+        return sum + lanes[0];                                                                     \
     }
 #define PRODUCT(a, b) ((a) * (b))
 #define SQUARED_DIFFERENCE(a, b) (((a) - (b)) * ((a) - (b)))
@@ -44,8 +40,8 @@ enum {
 DEFINE_SUM(dot, double, PRODUCT)
 DEFINE_SUM(squared_distance, double, SQUARED_DIFFERENCE)
 
-VECTORISED static void add_multiple(double *restrict sum, const double *restrict vector,
-                                    double factor, size_t count)
+KMCL_VECTORISED static void add_multiple(double *restrict sum, const double *restrict vector,
+                                         double factor, size_t count)
 {
     for (size_t j = 0; j < count; j++)
         sum[j] += factor * vector[j];
@@ -161,7 +157,7 @@ double kmcl_surviving_share(kmcl_job *job, const kmcl_axes *axes, const kmcl_sam
                             const kmcl_rows *rows, cl_mem centroids, size_t clusters)
 {
     const size_t features = rows->features;
-    const size_t step = kmcl_divide_up(clusters, TEST_CENTROIDS);
+    const size_t step = clusters / TEST_CENTROIDS + 1;
     const kmcl_holding *mark = kmcl_job_mark(job);
     void *values = kmcl_host_array(job, clusters, kmcl_row_bytes(rows));
     double *centroid = kmcl_host_array(job, features, sizeof *centroid);
@@ -177,10 +173,10 @@ double kmcl_surviving_share(kmcl_job *job, const kmcl_axes *axes, const kmcl_sam
 
     for (size_t cluster = 0; kmcl_ok(job) && test_count > 0 && cluster < clusters; cluster++) {
         const double per_unit = 1 / sample->unit;
+        kmcl_pack_rows(values, kmcl_row_major(rows->precision, clusters, features), cluster, 1,
+                       KMCL_FLOAT64, centroid);
         for (size_t j = 0; j < features; j++)
-            centroid[j] = (kmcl_real_at(values, rows->precision, cluster * features + j) -
-                           sample->centre[j]) *
-                          per_unit;
+            centroid[j] = (centroid[j] - sample->centre[j]) * per_unit;
         for (size_t i = 0; i < test_count; i++)
             tests[i].nearest =
                 fmin(tests[i].nearest, squared_distance(tests[i].point, centroid, features));

@@ -2,6 +2,7 @@
 #include "labeling/axes.h"
 #include "labeling/labeler.h"
 
+#include <math.h>
 #include <string.h>
 
 static const kmcl_labeling_method *const methods[] = {
@@ -21,15 +22,27 @@ typedef struct prices {
     double survivor_byte;
 } prices;
 
-/* Tuned on Zen 5 and on an H100. */
-static const prices cpu_prices = {4e6, 2e5, 2, 3, 0.4, 100, 0.1};
-static const prices gpu_prices = {8e9, 1e9, 4e3, 40, 6, 400, 5};
+/* Tuned on Zen 5 and on an H200. */
+static const prices cpu_prices = {4e6, 3e5, 2, 2, 0.4, 100, 0.1};
+static const prices gpu_prices = {2e10, 1.5e9, 3e3, 45, 12, 400, 5};
+#define CPU_BYTE_PRICE 0.6
+#define CACHE_BYTES (16 * KMCL_MIB)
+/* Fewer rows take as long as this many for each compute unit. */
+#define GPU_BUSY_ROWS 256
 
 static double pass_price(const kmcl_context *context, kmcl_labeler labeler,
                          const kmcl_labeling_method *method)
 {
+    const kmcl_rows *rows = labeler.rows;
     labeler.method = method;
-    return (double)labeler.rows->count * (double)method->cost(context, &labeler);
+    const double cost = (double)method->cost(context, &labeler);
+    if (!context->cpu_kernels)
+        return cost * (double)kmcl_max(rows->count,
+                                       context->device.info.compute_units * (size_t)GPU_BUSY_ROWS);
+    const size_t bytes =
+        method == &kmcl_sketch_labeling ? 2 * rows->features + 8 : kmcl_row_bytes(rows);
+    const double reading = rows->count * bytes > CACHE_BYTES ? (double)bytes * CPU_BYTE_PRICE : 0;
+    return (double)rows->count * (cost > reading ? cost : reading);
 }
 
 /* Whether projecting beats `rival`, the price of the best other method. */
@@ -44,7 +57,7 @@ static bool projecting_pays(kmcl_job *job, kmcl_labeler *labeler, const prices *
     const double products = (double)(rows->features * kmcl_projection_width(rows->features));
     const double survivor = price->survivor + price->survivor_byte * (double)kmcl_row_bytes(rows);
     const double trial =
-        price->host_operation * (1500 * products + 16 * clusters * (double)rows->features);
+        price->host_operation * (700 * products + 12 * clusters * (double)rows->features);
     const double at_best =
         price->setup + (count + passes * clusters) * products * price->project_product +
         passes * (price->pass + pass_price(job->context, *labeler, &kmcl_projected_labeling) +
@@ -65,6 +78,8 @@ static const kmcl_labeling_method *fastest(kmcl_job *job, kmcl_labeler *labeler,
                                            double passes)
 {
     const prices *price = job->context->cpu_kernels ? &cpu_prices : &gpu_prices;
+    /* Small clusters settle within a few iterations. */
+    passes = fmin(passes, 3 + (double)labeler->rows->count / (double)labeler->clusters / 2);
     const double values =
         (double)labeler->rows->count * (double)kmcl_max(labeler->rows->features, 24);
     const double direct = passes * pass_price(job->context, *labeler, &kmcl_direct_labeling);

@@ -1,24 +1,56 @@
 /* Labeling by every canonical distance. */
 #include "labeling/labeler.h"
 
+/* Tuned on an H200 and on Zen 5. */
+enum {
+    CHAIN_FEATURES = 16,
+    /* See kernels/labeling/lines_gpu.cl. */
+    LINE = 4,
+    LINE_FEATURES = 7,
+    FEWEST_LINES = 6,
+    LEAST_ROOM = 32,
+    LINE_TABLE_BYTES = 16384
+};
+
+/* The room for lines of centroids in local memory, or 0 if they are not used. Only NVIDIA's driver
+ * is known to give that room on top of a strategy's table. */
+static size_t max_lines(const kmcl_context *context, const kmcl_labeler *labeler)
+{
+    const kmcl_rows *rows = labeler->rows;
+    const size_t line_bytes =
+        LINE * kmcl_round_up(rows->features + 1, 4) * kmcl_type_size(rows->precision);
+    const size_t lines = kmcl_divide_up(labeler->clusters, LINE);
+    const size_t room = kmcl_max(LEAST_ROOM, kmcl_floor_power_of_two(2 * lines - 1));
+    const bool fits =
+        room * line_bytes <= kmcl_min(LINE_TABLE_BYTES, context->device.local_memory_bytes / 2) &&
+        (context->tensor_cores || !labeler->fused);
+    return !context->cpu_kernels && rows->features <= LINE_FEATURES && lines >= FEWEST_LINES && fits
+               ? room
+               : 0;
+}
+
 static size_t cost(const kmcl_context *context, const kmcl_labeler *labeler)
 {
     const size_t features = labeler->rows->features;
+    const size_t clusters = labeler->clusters;
     const size_t width = kmcl_type_size(labeler->rows->precision) / sizeof(float);
-    if (!context->cpu_kernels)
-        return labeler->clusters * width * (features <= 16 ? 2 * features + 3 : 5 * features + 60);
-    if (features <= 16)
-        return (labeler->clusters * (2 * features + 3) + 12 * features) * width / context->lanes +
-               2;
-    return labeler->clusters * (4 * features * width / context->lanes + 16);
+    if (context->cpu_kernels)
+        return features <= CHAIN_FEATURES
+                   ? (clusters * (2 * features + 3) + 12 * features) * width / context->lanes + 2
+                   : clusters * (4 * features * width / context->lanes + 16);
+    if (features > CHAIN_FEATURES)
+        return width * (features + 8) * (30 + 15 * clusters);
+    const size_t pair = max_lines(context, labeler) ? features + 2 : 2 * features + 3;
+    return width * (clusters * pair + 30 * features);
 }
 
 static void prepare(kmcl_job *job, kmcl_labeler *labeler)
 {
     const char *file =
         job->context->cpu_kernels ? "labeling/direct_cpu.cl" : "labeling/direct_gpu.cl";
-    labeler->state = (void *)kmcl_kernel_of(job, kmcl_labeling_recipe(job->context, labeler), file,
-                                            "label_direct");
+    kmcl_recipe recipe = kmcl_labeling_recipe(job->context, labeler);
+    kmcl_recipe_define(&recipe, "MAX_LINES", max_lines(job->context, labeler));
+    labeler->state = (void *)kmcl_kernel_of(job, recipe, file, "label_direct");
 }
 
 static void label(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass *pass)

@@ -4,9 +4,10 @@ enum {
     CHAIN_FEATURES = 16,
     CPU_TILE_ROWS = 64,
     CPU_LABELS_AT_ONCE = 16,
-    /* What the rows that a GPU work-item holds may take of its registers. Tuned on an H100. */
+    /* What the rows that a GPU work-item holds may take of its registers. Tuned on an H200. */
     GPU_ROW_BYTES = 128,
-    GPU_MOST_ROWS = 8
+    GPU_MOST_ROWS = 8,
+    GPU_BUSY_ITEMS = 512
 };
 
 bool kmcl_labeling_fuses(const kmcl_context *context, const kmcl_labeling_method *method)
@@ -38,11 +39,12 @@ kmcl_row_walk kmcl_labeling_walk(const kmcl_context *context, const kmcl_labeler
             1, CPU_LABELS_AT_ONCE,
             kmcl_items_for(context, kmcl_divide_up(count, CPU_TILE_ROWS), CPU_TILE_ROWS * cost)};
     const size_t team = kmcl_distance_team(context, rows);
+    /* Few rows are spread over more work-items. */
+    const size_t fit =
+        kmcl_min(GPU_ROW_BYTES / kmcl_row_bytes(rows),
+                 count / (context->device.info.compute_units * (size_t)GPU_BUSY_ITEMS));
     const size_t held =
-        rows->features > CHAIN_FEATURES
-            ? 1
-            : kmcl_min(GPU_MOST_ROWS,
-                       kmcl_floor_power_of_two(GPU_ROW_BYTES / kmcl_row_bytes(rows)));
+        rows->features > CHAIN_FEATURES ? 1 : kmcl_floor_power_of_two(kmcl_min(fit, GPU_MOST_ROWS));
     return (kmcl_row_walk){team, held,
                            kmcl_items_for(context, kmcl_divide_up(count, held) * team, cost)};
 }

@@ -6,7 +6,7 @@ enum {
     WARP_SIZE = 32,
     NARROWEST_PANEL = 16,
     WIDEST_PANEL = 64,
-    QUEUE_ENTRIES = 2048,
+    QUEUE_STEPS = 4,
     /* Smaller devices get smaller work-groups. */
     AMPLE_LOCAL_BYTES = 32768,
     STAGES = 4,
@@ -59,7 +59,7 @@ static size_t cost(const kmcl_context *context, kmcl_sketch_shape shape, size_t 
     const size_t pair = context->warp_groups    ? shape.pitch / 12
                         : context->tensor_cores ? shape.pitch / 5
                                                 : shape.width * 3 / 2;
-    return ROW_COST + 16 * shape.pitch + padded_clusters * (pair + (shape.projected ? 4 : 6));
+    return ROW_COST + 16 * shape.pitch + padded_clusters * (pair + (shape.projected ? 3 : 4));
 }
 
 static tiling choose_tiling(const kmcl_context *context, const kmcl_sketch_state *state)
@@ -79,17 +79,15 @@ static tiling choose_tiling(const kmcl_context *context, const kmcl_sketch_state
                     .local_size = kmcl_min(context->local_size, warps * WARP_SIZE),
                     .row_tiles = context->tensor_cores && held ? 2 : 4,
                     .panels_at_once = 1,
-                    .slots = context->tensor_cores && held ? 4 : 1};
+                    .slots = !context->tensor_cores || !held ? 1
+                             : state->layout.count > 2       ? 8
+                                                             : 4};
 }
 
 static tiled_kernel build(kmcl_job *job, const kmcl_labeler *labeler,
                           const kmcl_sketch_state *state, tiling tiles, const char *file,
                           const char *name)
 {
-    const size_t entries = tiles.local_size * 2 * tiles.row_tiles * tiles.panels_at_once;
-    /* An entry has 8 bits for the quarters of a round. */
-    const size_t steps = kmcl_clamp(QUEUE_ENTRIES * (job->context->tensor_cores ? 4 : 1) / entries,
-                                    1, 64 / tiles.panels_at_once);
     kmcl_recipe recipe = kmcl_recipe_for_rows(labeler->rows);
     recipe.local_size = tiles.local_size;
     kmcl_define_scoring(&recipe, state);
@@ -99,8 +97,8 @@ static tiled_kernel build(kmcl_job *job, const kmcl_labeler *labeler,
     kmcl_recipe_define(&recipe, "ROWS_HELD", state->sketcher.shape.pitch <= KMCL_HELD_PITCH);
     kmcl_recipe_define(&recipe, "SLAB_STEPS", tiles.slab_steps);
     kmcl_recipe_define(&recipe, "STAGES", STAGES);
-    kmcl_recipe_define(&recipe, "SLOTS", tiles.slots);
-    kmcl_recipe_define(&recipe, "ROUND_PANELS", steps * tiles.panels_at_once);
+    kmcl_recipe_define(&recipe, "SLOTS", kmcl_min(tiles.slots, state->layout.panel / 4));
+    kmcl_recipe_define(&recipe, "QUEUE_STEPS", QUEUE_STEPS);
     kmcl_recipe_add(&recipe, tiles.scores);
     return (tiled_kernel){kmcl_kernel_of(job, recipe, file, name),
                           tiles.local_size / WARP_SIZE * 16 * tiles.row_tiles};

@@ -3,18 +3,20 @@
 #include "base/hash.h"
 #include "base/layout.h"
 #include "base/sizes.h"
+#include "base/vectorised.h"
 #include "primitives/scatter.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
-    SAMPLE_VALUES = 1 << 17,
+    SAMPLE_VALUES = 1 << 16,
     FEWEST_ROWS = 64,
     /* Enough for principal axes, unless the rows are very long. */
     USUAL_ROWS = 512,
-    USUAL_VALUES = 1 << 20,
+    USUAL_VALUES = 1 << 19,
     MOST_ROWS = 4096,
-    MEDIAN_ROWS = 15,
+    LANES = 8,
     OUTLIER_FACTOR = 16
 };
 
@@ -64,43 +66,102 @@ static double median_of(double *values, size_t count)
 
 typedef struct fetched {
     const void *values;
-    kmcl_type precision;
-    size_t count;
-    size_t features;
+    kmcl_layout layout;
+    double *row; /* the last one read */
 } fetched;
 
-static double value_at(const fetched *from, size_t row, size_t feature)
+static double *read_row(const fetched *from, size_t row)
 {
-    return kmcl_real_at(from->values, from->precision, row * from->features + feature);
+    kmcl_pack_rows(from->values, from->layout, row, 1, KMCL_FLOAT64, from->row);
+    return from->row;
 }
 
-static void find_medians(const fetched *from, double *medians)
+#define LESSER(a, b) ((a) < (b) ? (a) : (b))
+#define GREATER(a, b) ((a) > (b) ? (a) : (b))
+
+KMCL_VECTORISED static void median_of_three(const double *restrict rows, size_t features,
+                                            double *restrict medians)
 {
-    const size_t count = kmcl_min(from->count, MEDIAN_ROWS);
-    for (size_t j = 0; j < from->features; j++) {
-        double column[MEDIAN_ROWS] = {0};
-        for (size_t i = 0; i < count; i++)
-            column[i] = value_at(from, i * from->count / count, j);
-        medians[j] = median_of(column, count);
+    for (size_t j = 0; j < features; j++) {
+        const double low = LESSER(rows[j], rows[features + j]);
+        const double high = GREATER(rows[j], rows[features + j]);
+        const double capped = LESSER(rows[2 * features + j], high);
+        medians[j] = GREATER(low, capped);
     }
+}
+
+/* Of nine rows, as the median of three medians of three. `scratch` holds six rows. */
+static void find_medians(const fetched *from, double *scratch, double *medians)
+{
+    const size_t features = from->layout.columns;
+    for (size_t i = 0; i < 9; i++) {
+        const size_t row = (i % 3 * 3 + i / 3) * from->layout.rows / 9;
+        memcpy(scratch + (3 + i % 3) * features, read_row(from, row), features * sizeof *scratch);
+        if (i % 3 == 2)
+            median_of_three(scratch + 3 * features, features, scratch + i / 3 * features);
+    }
+    median_of_three(scratch, features, medians);
+}
+
+/* The bits of magnitudes order them, and the greatest integer needs no fixed order. */
+KMCL_VECTORISED static double span_of(const double *row, const double *medians, size_t features)
+{
+    int64_t largest = 0;
+    for (size_t j = 0; j < features; j++) {
+        const union {
+            double value;
+            int64_t bits;
+        } difference = {fabs(row[j] - medians[j])};
+        largest = GREATER(difference.bits, largest);
+    }
+    return (union {
+               int64_t bits;
+               double value;
+           }){largest}
+        .value;
 }
 
 /* Each row's greatest difference from the medians, and the typical one among those that differ. */
 static double find_spans(const fetched *from, const double *medians, double *spans, double *scratch)
 {
+    const size_t count = from->layout.rows;
     size_t differing = 0;
-    for (size_t i = 0; i < from->count; i++) {
-        double span = 0;
-        for (size_t j = 0; j < from->features; j++) {
-            const double difference = fabs(value_at(from, i, j) - medians[j]);
-            span = difference > span ? difference : span;
-        }
-        spans[i] = span;
-        if (span > 0)
-            scratch[differing++] = span;
+    for (size_t i = 0; i < count; i++) {
+        spans[i] = span_of(read_row(from, i), medians, from->layout.columns);
+        if (spans[i] > 0)
+            scratch[differing++] = spans[i];
     }
     /* With nothing else to compare them with, the few rows that differ count as outliers. */
-    return differing > 2 || 2 * differing >= from->count ? median_of(scratch, differing) : 0;
+    return differing > 2 || 2 * differing >= count ? median_of(scratch, differing) : 0;
+}
+
+KMCL_VECTORISED static void keep_row(const double *restrict row, const double *restrict medians,
+                                     double per_unit, size_t features, float *restrict kept,
+                                     double *restrict sums)
+{
+    for (size_t j = 0; j < features; j++) {
+        kept[j] = (float)((row[j] - medians[j]) * per_unit);
+        sums[j] += kept[j];
+    }
+}
+
+/* Returns the row's squared length afterwards. */
+KMCL_VECTORISED static double centre_row(float *restrict row, const double *restrict means,
+                                         size_t features)
+{
+    double lanes[LANES] = {0};
+    for (size_t j = 0; j < features; j++)
+        row[j] -= (float)means[j];
+    size_t done = 0;
+    for (; done + LANES <= features; done += LANES)
+        for (size_t lane = 0; lane < LANES; lane++)
+            lanes[lane] += (double)row[done + lane] * row[done + lane];
+    double square = 0;
+    for (; done < features; done++)
+        square += (double)row[done] * row[done];
+    for (size_t lane = 0; features >= LANES && lane < LANES; lane++)
+        square += lanes[lane];
+    return square;
 }
 
 /* Moves the rows from the medians to their own mean, and measures them. */
@@ -113,14 +174,9 @@ static void centre_rows(kmcl_sample *sample, size_t features, double *means)
     double total = 0;
     double largest = 0;
     for (size_t i = 0; i < sample->count; i++) {
-        float *row = sample->rows + i * features;
-        double square = 0;
-        for (size_t j = 0; j < features; j++) {
-            row[j] -= (float)means[j];
-            square += (double)row[j] * row[j];
-        }
+        const double square = centre_row(sample->rows + i * features, means, features);
         total += square;
-        largest = fmax(largest, square);
+        largest = GREATER(square, largest);
     }
     sample->deviation = sqrt(total / (double)(sample->count * features));
     sample->radius = sqrt(largest);
@@ -132,28 +188,26 @@ bool kmcl_take_sample(kmcl_job *job, const kmcl_rows *rows, kmcl_sample *sample)
         return kmcl_ok(job);
     const size_t count = sample_size(rows);
     const size_t features = rows->features;
-    const fetched from = {fetch_rows(job, rows, count), rows->precision, count, features};
+    void *values = fetch_rows(job, rows, count);
+    const fetched from = {values, kmcl_row_major(rows->precision, count, features),
+                          kmcl_host_array(job, features, sizeof(double))};
     double *spans = kmcl_host_array(job, 2 * count, sizeof *spans);
-    double *means = kmcl_host_array(job, features, sizeof *means);
+    double *scratch = kmcl_host_array(job, 6 * features, sizeof *scratch);
+    double *sums = kmcl_host_array(job, features, sizeof *sums);
     sample->centre = kmcl_host_array(job, features, sizeof *sample->centre);
-    sample->rows = kmcl_host_array(job, count * features, sizeof *sample->rows);
     if (!kmcl_ok(job))
         return false;
 
-    find_medians(&from, sample->centre);
+    find_medians(&from, scratch, sample->centre);
     const double typical = fmin(find_spans(&from, sample->centre, spans, spans + count), 0x1p1000);
     sample->unit = fmax(typical, 0x1p-1000);
-    const double per_unit = 1 / sample->unit;
-    for (size_t i = 0; i < count; i++) {
-        if (spans[i] > OUTLIER_FACTOR * typical)
-            continue;
-        float *row = sample->rows + sample->count++ * features;
-        for (size_t j = 0; j < features; j++) {
-            row[j] = (float)((value_at(&from, i, j) - sample->centre[j]) * per_unit);
-            means[j] += row[j];
-        }
-    }
+    /* The kept rows overwrite those that have been read. */
+    sample->rows = values;
+    for (size_t i = 0; i < count; i++)
+        if (spans[i] <= OUTLIER_FACTOR * typical)
+            keep_row(read_row(&from, i), sample->centre, 1 / sample->unit, features,
+                     sample->rows + sample->count++ * features, sums);
     if (sample->count > 0)
-        centre_rows(sample, features, means);
+        centre_rows(sample, features, sums);
     return true;
 }

@@ -95,10 +95,10 @@ static kmcl_status event_seconds(cl_event event, double *seconds)
 kmcl_measurement *kmcl_collect_timings(kmcl_job *job, size_t *count)
 {
     *count = 0;
-    if (!job->timings || !kmcl_wait(job))
+    if (!kmcl_wait(job) || !job->timings)
         return NULL;
-    size_t left = 0;
-    for (const kmcl_timing *timing = job->timings; timing; timing = timing->earlier)
+    size_t left = 1;
+    for (const kmcl_timing *timing = job->timings; timing->earlier; timing = timing->earlier)
         left++;
     kmcl_measurement *measurements = calloc(left, sizeof *measurements);
     if (!measurements) {

@@ -1,0 +1,108 @@
+/* Halves the work of labeling very short rows on a GPU. The centroids are taken in lines of four,
+ * and scored by the dot product, which costs half a distance. Only the line of the lowest score
+ * gets canonical distances, and they stand if no other line's score comes near.
+ *
+ * With x and c less a common origin, the score is |c|^2 - 2 x.c. Rounding, the origin's included,
+ * moves |x|^2 + score from |x - c|^2 by at most (FEATURES + 3) roundoffs of (|x| + |c|)^2, which is
+ * at most twice |x|^2 + |c|^2. So shrinking both squares by SHRINK makes it a lower bound.
+ *
+ * The group keeps MAX_LINES lines in local memory: for each centroid -2c, then the shrunk |c|^2. */
+#include "labeling/short_rows_gpu.cl"
+
+#define LINE 4
+#define ENTRY_FOURS DIVIDE_UP(FEATURES + 1, 4)
+#define ROUNDOFF (REAL_BYTES == 4 ? (real)0x1p-24f : (real)0x1p-53f)
+#define SHRINK (1 - 4 * (FEATURES + 4) * ROUNDOFF)
+/* Below it nothing overflows, and a centroid past 16 times as much is far from every such row. */
+#define LARGEST_SQUARE ((real)(REAL_BYTES == 4 ? 0x1p100 : 0x1p1000))
+
+typedef VECTOR(real, 4) four_reals;
+
+typedef struct {
+    local four_reals *entries;
+    real origin[FEATURES];
+} line_table;
+
+/* By the whole group. The origin is the median of three centroids, so that one far off does no
+ * harm. */
+INLINE void fill_lines(line_table *lines, global const real *centroids, uint clusters)
+{
+    UNROLLED
+    for (uint j = 0; j < FEATURES; j++) {
+        const real a = centroids[j], b = ROW(centroids, clusters / 2)[j];
+        lines->origin[j] = clamp(ROW(centroids, clusters - 1)[j], fmin(a, b), fmax(a, b));
+    }
+    for (uint cluster = LOCAL_ITEM; cluster < DIVIDE_UP(clusters, LINE) * LINE;
+         cluster += LOCAL_SIZE) {
+        local real *entry = (local real *)(lines->entries + cluster * ENTRY_FOURS);
+        real square = 0;
+        for (uint j = 0; j < FEATURES; j++) {
+            const real c = ROW(centroids, min(cluster, clusters - 1))[j] - lines->origin[j];
+            entry[j] = -2 * c;
+            square = fma(c, c, square);
+        }
+        const bool far = cluster >= clusters || square > 16 * LARGEST_SQUARE;
+        for (uint j = 0; far && j < FEATURES; j++)
+            entry[j] = 0;
+        entry[FEATURES] = far ? 4 * LARGEST_SQUARE : square * SHRINK;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+}
+
+/* Leaves a row open, with an infinite `best`, where the bound does not hold the other lines off. */
+INLINE void search_lines(const line_table *lines, const real x[VECTOR_LENGTH][ROW_PITCH],
+                         global const real *centroids, uint clusters, real best[VECTOR_LENGTH],
+                         uint nearest[VECTOR_LENGTH])
+{
+    real moved[VECTOR_LENGTH][FEATURES], first[VECTOR_LENGTH], second[VECTOR_LENGTH];
+    uint winner[VECTOR_LENGTH];
+    UNROLLED
+    for (uint i = 0; i < VECTOR_LENGTH * FEATURES; i++) {
+        moved[i / FEATURES][i % FEATURES] =
+            x[i / FEATURES][i % FEATURES] - lines->origin[i % FEATURES];
+        first[i / FEATURES] = second[i / FEATURES] = INFINITY;
+        winner[i / FEATURES] = 0;
+    }
+    _Pragma("unroll 2")
+    for (uint start = 0; start < clusters; start += LINE) {
+        real entries[LINE * ENTRY_FOURS * 4];
+        UNROLLED
+        for (uint i = 0; i < LINE * ENTRY_FOURS; i++)
+            vstore4(lines->entries[start * ENTRY_FOURS + i], i, entries);
+        UNROLLED
+        for (uint i = 0; i < VECTOR_LENGTH; i++) {
+            real least;
+            UNROLLED
+            for (uint member = 0; member < LINE; member++) {
+                const real *entry = entries + member * ENTRY_FOURS * 4;
+                real score = entry[FEATURES];
+                UNROLLED
+                for (uint j = 0; j < FEATURES; j++)
+                    score = fma(moved[i][j], entry[j], score);
+                least = member ? fmin(least, score) : score;
+            }
+            winner[i] = least < first[i] ? start : winner[i];
+            second[i] = fmin(second[i], fmax(first[i], least));
+            first[i] = fmin(first[i], least);
+        }
+    }
+
+    UNROLLED
+    for (uint i = 0; i < VECTOR_LENGTH; i++) {
+        /* The last line overlaps the one before, so that it needs no padding. */
+        const uint start = min(winner[i], clusters - LINE);
+        UNROLLED
+        for (uint member = 0; member < LINE; member++)
+            try_centroid(x[i], ROW(centroids, start) + member * FEATURES, start + member, &best[i],
+                         &nearest[i]);
+        real square = 0;
+        UNROLLED
+        for (uint j = 0; j < FEATURES; j++)
+            square = fma(moved[i][j], moved[i][j], square);
+        const real others = fma(square, SHRINK, second[i]);
+        const bool stands = others > fma(best[i], 1 + 8 * (FEATURES + 4) * ROUNDOFF, (real)TINY) &&
+                            square < LARGEST_SQUARE;
+        best[i] = stands ? best[i] : INFINITY;
+        nearest[i] = stands ? nearest[i] : 0;
+    }
+}
