@@ -19,6 +19,13 @@
 #define QUARTER (LOCAL_ITEM % 4)
 #define WARP_START (LOCAL_ITEM / 32 * WARP_ROWS)
 
+/* A row that the search leaves open: its nearest centroid has a score of at most `limit`. A list of
+ * them starts with an entry whose `row` is their count. */
+typedef struct {
+    uint row;
+    float limit;
+} open_row;
+
 typedef float panel_scores[PANELS_AT_ONCE][MY_ROWS][MY_COLUMNS];
 
 /* The lower of two scores, or else, if both are negative, either. */

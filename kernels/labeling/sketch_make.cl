@@ -47,10 +47,9 @@ INLINE squares round_point(global const real *x, global const real *origin, real
 #endif
     for (uint first = 0; first < SKETCH_PITCH; first += 16) {
         member_lanes mapped = load_member_lanes(x, MY_FEATURE(first));
-        if (!PROJECTED) {
-            mapped = (mapped - load_member_lanes(origin, MY_FEATURE(first))) * scale;
-            mapped = max(min(mapped, (member_lanes)SKETCH_BALL), (member_lanes)-SKETCH_BALL);
-        }
+        if (!PROJECTED)
+            mapped =
+                INTO_BOX(member_lanes, mapped, load_member_lanes(origin, MY_FEATURE(first)), scale);
         const member_floats exact = CONVERT(float, MEMBER_LANES, mapped) * shrink;
         const member_floats rounded = round_and_store(exact, sketch + MY_FEATURE(first));
         exact_square = fma(exact, exact, exact_square);
@@ -71,7 +70,7 @@ KERNEL make_sketches(global const real *restrict points, uint count,
         global ushort *sketch = sketches + (size_t)point * SKETCH_PITCH;
         squares found = round_point(ROW(points, point), origin, (real)scale, 1, sketch);
         const float length = sqrt(found.exact_square);
-        float drift = input_error + 4 * FLOAT_ROUNDOFF;
+        float drift = input_error + 5 * FLOAT_ROUNDOFF;
         if (length * (1 + LENGTH_ERROR) > SKETCH_BALL) {
             found = round_point(ROW(points, point), origin, (real)scale,
                                 fmin(SKETCH_BALL / length, 1), sketch);

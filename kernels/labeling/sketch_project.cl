@@ -21,10 +21,9 @@ DEFINE_FEATURE_LOADER(load_step, STEP)
 INLINE step_doubles mapped_step(global const real *x, global const real *origin, double scale,
                                 uint first)
 {
-    const step_doubles mapped = (CONVERT(double, STEP, load_step(x, first)) -
-                                 CONVERT(double, STEP, load_step(origin, first))) *
-                                scale;
-    return max(min(mapped, (step_doubles)SKETCH_BALL), (step_doubles)-SKETCH_BALL);
+    return CONVERT(
+        double, STEP,
+        INTO_BOX(VECTOR(real, STEP), load_step(x, first), load_step(origin, first), (real)scale));
 }
 
 KERNEL project_points(global const real *restrict points, uint count,
@@ -40,13 +39,7 @@ KERNEL project_points(global const real *restrict points, uint count,
         UNROLLED
         for (uint p = 0; p < POINTS; p++) {
             x[p] = ROW(points, min(batch * POINTS + p, count - 1));
-            step_doubles square = 0;
-            ROLLED
-            for (uint first = 0; first < FEATURES; first += STEP) {
-                const step_doubles mapped = mapped_step(x[p], origin, scale, first);
-                square = fma(mapped, mapped, square);
-            }
-            left_out[p] = FOLD(STEP, ADD, square);
+            left_out[p] = 0;
         }
 
         ROLLED
@@ -59,8 +52,12 @@ KERNEL project_points(global const real *restrict points, uint count,
             for (uint first = 0; first < FEATURES; first += STEP) {
                 double mapped[POINTS][STEP];
                 UNROLLED
-                for (uint p = 0; p < POINTS; p++)
-                    STORE(STEP, mapped_step(x[p], origin, scale, first), mapped[p]);
+                for (uint p = 0; p < POINTS; p++) {
+                    const step_doubles step = mapped_step(x[p], origin, scale, first);
+                    STORE(STEP, step, mapped[p]);
+                    if (panel == 0)
+                        left_out[p] += FOLD(STEP, ADD, step * step);
+                }
 #if CPU_KERNELS
                 ROLLED
 #else

@@ -69,11 +69,11 @@ INLINE uint finish_ranking(ranking *row)
            as_uint(slots.first) % SLOTS;
 }
 
-/* undecided[0] counts the listed rows, which follow it. If it is null, all are left open. */
+/* If `undecided` is null, all rows are left open. */
 KERNEL search_sketches(uint count, uint cluster_count, uint panel_count,
                        global const half *restrict sketches, global const float2 *restrict extents,
                        global const uint *restrict panels, global const float4 *restrict biases,
-                       global const centroid_extents *largest, global uint *restrict undecided,
+                       global const centroid_extents *largest, global open_row *restrict undecided,
                        global label *restrict labels, global const record *records, uint slot)
 {
     local float firsts[4 * QUARTER_PITCH], seconds[4 * QUARTER_PITCH];
@@ -92,9 +92,11 @@ KERNEL search_sketches(uint count, uint cluster_count, uint panel_count,
         }
         /* Loaded this early so that it has arrived when it is needed. */
         const float2 first_extent = extents[min(start + WARP_START + LANE % WARP_ROWS, count - 1)];
-        if (SKETCH_PITCH <= 128 && start + stride + GROUP_ROWS <= count)
+        if (SKETCH_PITCH <= 128 && start + stride + GROUP_ROWS <= count) {
             PREFETCH_FOR_GROUP(sketches + (size_t)(start + stride) * SKETCH_PITCH,
                                GROUP_ROWS * SKETCH_PITCH * 2);
+            PREFETCH_FOR_GROUP(extents + start + stride, GROUP_ROWS * 8);
+        }
         ROLLED
         for (uint panel = 0; panel < panel_count; panel += PANELS_AT_ONCE) {
             panel_scores scores;
@@ -131,9 +133,12 @@ KERNEL search_sketches(uint count, uint cluster_count, uint panel_count,
                 continue;
             const float2 stored = i < 32 ? first_extent : extents[row];
             const row_extent extent = extent_of(stored.x, stored.y);
-            if ((TENSOR_CORES && first <= 0) ||
-                second <= score_limit(extent, limits, reach_of_score(extent, limits, first)))
-                undecided[1 + atomic_inc(undecided)] = row;
+            const float limit =
+                TENSOR_CORES && first <= 0
+                    ? SCORE_CAP
+                    : score_limit(extent, limits, reach_of_score(extent, limits, first));
+            if (second <= limit)
+                undecided[1 + atomic_inc(&undecided->row)] = (open_row){row, limit};
         }
         CONVERGE();
     }

@@ -50,6 +50,22 @@ INLINE void challenge(local contest *c, global const real *rows, global const re
     }
 }
 
+/* For atomic_inc(), NVIDIA's compiler first counts the warp's lanes, which costs more than it saves
+ * where there is seldom more than one. */
+INLINE uint next_place(local uint *count)
+{
+#if TENSOR_CORES
+    uint before;
+    __asm__ volatile("atom.shared.inc.u32 %0, [%1], 0xffff;"
+                     : "=r"(before)
+                     : "r"((uint)(size_t)count)
+                     : "memory");
+    return before;
+#else
+    return atomic_inc(count);
+#endif
+}
+
 INLINE void queue_survivors(const float scores[MY_COLUMNS], float limit, local const contest *all,
                             uint row, uint first_cluster, uint quarter, local uint *queue,
                             local uint *queued)
@@ -60,14 +76,16 @@ INLINE void queue_survivors(const float scores[MY_COLUMNS], float limit, local c
         least = lower_score(least, scores[i]);
     if (least > (TENSOR_CORES ? fmax(limit, 0.0f) : limit))
         return;
-    uint columns = 0;
+    /* The signs of the differences, shifted in one after another. */
+    uint beyond = 0;
     UNROLLED
-    for (uint i = 0; i < MY_COLUMNS; i++)
-        columns |= (uint)(scores[i] <= limit) << i;
+    for (uint i = MY_COLUMNS; i-- > 0;)
+        beyond = (uint)(upsample(beyond, as_uint(limit - scores[i])) >> 31);
+    uint columns = beyond ^ ((1u << MY_COLUMNS) - 1);
     if (all[row].guess - first_cluster < MY_COLUMNS)
         columns &= ~(1u << (all[row].guess - first_cluster));
     if (columns)
-        queue[atomic_inc(queued)] = ENTRY(row, quarter, columns);
+        queue[next_place(queued)] = ENTRY(row, quarter, columns);
 }
 
 /* One flat loop keeps the teams in step, however many columns an entry has. */
@@ -90,12 +108,16 @@ INLINE void empty_queue(local const uint *queue, uint entries, uint first_panel,
 
 /* Gives `present` rows, from place `start` in the list on, their guess and their limit. */
 INLINE void open_contests(local contest *all, uint start, uint present,
-                          global const uint *undecided, global const label *labels,
+                          global const open_row *undecided, global const label *labels,
                           global const real *rows, global const real *centroids,
                           global const float2 *extents, centroid_limits limits, double scale)
 {
     for (uint i = LANE; i < WARP_ROWS; i += 32) {
-        all[i].row = i >= present ? 0 : undecided ? undecided[1 + start + i] : start + i;
+        const open_row open = i >= present ? (open_row){0, -INFINITY}
+                              : undecided  ? undecided[1 + start + i]
+                                           : (open_row){start + i, SCORE_CAP};
+        all[i].row = open.row;
+        all[i].limit = open.limit;
         all[i].guess = all[i].nearest = i < present ? labels[all[i].row] : 0;
         for (uint byte = 0; i < present && byte < LESSER(FEATURES * REAL_BYTES, 512); byte += 128)
             PREFETCH((global const char *)ROW(rows, all[i].row) + byte);
@@ -108,23 +130,22 @@ INLINE void open_contests(local contest *all, uint start, uint present,
             all[i].distance = distance;
     }
     WARP_BARRIER();
-    for (uint i = LANE; i < WARP_ROWS; i += 32) {
+    for (uint i = LANE; i < present; i += 32) {
         const float2 stored = extents[all[i].row];
-        all[i].limit = i < present ? score_limit(extent_of(stored.x, stored.y), limits,
-                                                 reach_of_distance(all[i].distance, scale))
-                                   : -INFINITY;
+        all[i].limit = fmin(all[i].limit, score_limit(extent_of(stored.x, stored.y), limits,
+                                                      reach_of_distance(all[i].distance, scale)));
     }
     WARP_BARRIER();
 }
 
-/* Settles the rows in `undecided` (their count first), or all if it is null. Their labels so far
+/* Settles the rows in `undecided` , or all if it is null. Their labels so far
  * are the guesses. */
 KERNEL settle_sketches(global const real *restrict rows, uint count,
                        global const real *restrict centroids, uint panel_count,
                        global const half *restrict sketches, global const float2 *restrict extents,
                        global const uint *restrict panels, global const float4 *restrict biases,
                        global const centroid_extents *largest, double scale,
-                       global const uint *restrict undecided, global label *labels,
+                       global const open_row *restrict undecided, global label *labels,
                        global const record *records, uint slot)
 {
     local contest all_contests[GROUP_ROWS];
@@ -134,7 +155,7 @@ KERNEL settle_sketches(global const real *restrict rows, uint count,
     local uint *queue = queues[LOCAL_ITEM / 32];
     local uint *queued = queue_lengths + LOCAL_ITEM / 32;
     const centroid_limits limits = limits_of(largest);
-    count = !may_run(records, slot) ? 0 : undecided ? undecided[0] : count;
+    count = !may_run(records, slot) ? 0 : undecided ? undecided->row : count;
     OPEN_SCORER(scoring, panels, biases, panel_count, passes_over(count));
     if (LANE == 0)
         *queued = 0;

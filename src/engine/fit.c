@@ -81,7 +81,7 @@ static void seed(kmcl_job *job, const kmcl_problem *problem, const kmcl_settings
 
 static kmcl_outcome run_once(kmcl_job *job, kmcl_lloyd *lloyd, const kmcl_reporter *reporter)
 {
-    const kmcl_rows *rows = &lloyd->problem->rows;
+    const kmcl_rows *rows = lloyd->stages.sums.rows;
     const size_t clusters = lloyd->stages.sums.clusters;
     kmcl_outcome outcome = {.run = kmcl_lloyd_run(job, lloyd, reporter)};
     void *centroids = kmcl_host_array(job, clusters, kmcl_row_bytes(rows));

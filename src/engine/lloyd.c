@@ -27,7 +27,7 @@ void kmcl_lloyd_prepare(kmcl_job *job, kmcl_lloyd *lloyd, kmcl_problem *problem,
                         const kmcl_settings *settings, cl_mem start)
 {
     *lloyd = (kmcl_lloyd){
-        .problem = problem,
+
         .max_iter = settings->max_iter,
         .shift_scale = shift_scale_for(job, problem, settings->tol),
         .centroids = {start, kmcl_device_array(job, clusters, kmcl_row_bytes(&problem->rows))},
@@ -93,7 +93,7 @@ static size_t iterate(kmcl_job *job, kmcl_lloyd *lloyd, size_t first, kmcl_recor
 static kmcl_record refill(kmcl_job *job, kmcl_lloyd *lloyd, size_t iteration, kmcl_record record)
 {
     job->stamp.iteration = iteration + 1;
-    const size_t taken = kmcl_refill_empty_clusters(job, lloyd->problem, &lloyd->stages,
+    const size_t taken = kmcl_refill_empty_clusters(job, &lloyd->stages,
                                                     lloyd->centroids[iteration % 2], record.empty);
     if (taken == 0)
         return record;

@@ -6,7 +6,6 @@
 #include "engine/progress.h"
 
 typedef struct kmcl_lloyd {
-    kmcl_problem *problem;
     kmcl_stages stages;
     size_t max_iter;
     double shift_scale;

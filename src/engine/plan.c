@@ -7,7 +7,7 @@ enum {
     /* What a fit is assumed to take, for weighing set-up against speed. */
     USUAL_ITERATIONS = 30,
     /* Tuned on an H200. */
-    MOST_TILES = 8,
+    MOST_TILES = 2,
     TILED_ROWS_PER_CLUSTER = 4096
 };
 
@@ -20,7 +20,7 @@ static kmcl_updater plan_updater(const kmcl_context *context, const kmcl_sums *s
     const kmcl_strategy *preferred = context->cpu_kernels ? &kmcl_part_private : &kmcl_part_local;
     const kmcl_updater updater =
         kmcl_updater_plan(context, named ? named : preferred, sums, part, settings, walk);
-    /* Where a table is too large to keep apart, rows seldom meet in a cell. A few tiles still pay
+    /* Where a table is too large to keep apart, rows seldom meet in a cell. Two tiles still pay
      * if the clusters are large. */
     const bool tiles_pay = !context->cpu_kernels && part != KMCL_UPDATE_FUSED &&
                            updater.cells <= MOST_TILES * updater.tables.tile_cells &&

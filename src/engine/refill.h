@@ -5,7 +5,7 @@
 
 /* Empty clusters, in index order, take the rows farthest from their centroids. Returns how many
  * rows moved. */
-size_t kmcl_refill_empty_clusters(kmcl_job *job, const kmcl_problem *problem, kmcl_stages *stages,
-                                  cl_mem centroids, size_t empty);
+size_t kmcl_refill_empty_clusters(kmcl_job *job, kmcl_stages *stages, cl_mem centroids,
+                                  size_t empty);
 
 #endif

@@ -28,7 +28,7 @@ static const prices gpu_prices = {2e10, 1.5e9, 3e3, 45, 12, 400, 5};
 #define CPU_BYTE_PRICE 0.6
 #define CACHE_BYTES (16 * KMCL_MIB)
 /* Fewer rows take as long as this many for each compute unit. */
-#define GPU_BUSY_ROWS 256
+#define GPU_BUSY_ROWS 1024
 
 static double pass_price(const kmcl_context *context, kmcl_labeler labeler,
                          const kmcl_labeling_method *method)

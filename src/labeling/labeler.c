@@ -7,7 +7,9 @@ enum {
     /* What the rows that a GPU work-item holds may take of its registers. Tuned on an H200. */
     GPU_ROW_BYTES = 128,
     GPU_MOST_ROWS = 8,
-    GPU_BUSY_ITEMS = 512
+    GPU_BUSY_ITEMS = 512,
+    /* Short-lived groups keep a memory-bound kernel's tail short. */
+    GPU_MOST_TASKS = 4
 };
 
 bool kmcl_labeling_fuses(const kmcl_context *context, const kmcl_labeling_method *method)
@@ -45,8 +47,9 @@ kmcl_row_walk kmcl_labeling_walk(const kmcl_context *context, const kmcl_labeler
                  count / (context->device.info.compute_units * (size_t)GPU_BUSY_ITEMS));
     const size_t held =
         rows->features > CHAIN_FEATURES ? 1 : kmcl_floor_power_of_two(kmcl_min(fit, GPU_MOST_ROWS));
+    const size_t tasks = kmcl_divide_up(count, held) * team;
     return (kmcl_row_walk){team, held,
-                           kmcl_items_for(context, kmcl_divide_up(count, held) * team, cost)};
+                           kmcl_max(kmcl_items_for(context, tasks, cost), tasks / GPU_MOST_TASKS)};
 }
 
 kmcl_recipe kmcl_labeling_recipe(const kmcl_context *context, const kmcl_labeler *labeler)

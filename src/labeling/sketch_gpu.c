@@ -66,11 +66,15 @@ static tiling choose_tiling(const kmcl_context *context, const kmcl_sketch_state
 {
     const kmcl_sketch_shape shape = state->sketcher.shape;
     const bool held = shape.pitch <= KMCL_HELD_PITCH;
+    const size_t at_once = panels_at_once(shape, state->layout.count);
+    /* As many warps as the scores leave registers for. */
     if (state->layout.warp_groups)
         return (tiling){.scores = "labeling/scores_wgmma.cl",
-                        .local_size = held ? 512 : 256,
+                        .local_size = at_once == 1   ? 512
+                                      : at_once == 2 ? 384
+                                                     : 256,
                         .row_tiles = 1,
-                        .panels_at_once = panels_at_once(shape, state->layout.count),
+                        .panels_at_once = at_once,
                         .slab_steps = held ? kmcl_divide_up(shape.pitch, 32) : 2,
                         .slots = 8};
     const size_t warps = context->device.local_memory_bytes >= AMPLE_LOCAL_BYTES ? 4 : 2;
@@ -97,7 +101,10 @@ static tiled_kernel build(kmcl_job *job, const kmcl_labeler *labeler,
     kmcl_recipe_define(&recipe, "ROWS_HELD", state->sketcher.shape.pitch <= KMCL_HELD_PITCH);
     kmcl_recipe_define(&recipe, "SLAB_STEPS", tiles.slab_steps);
     kmcl_recipe_define(&recipe, "STAGES", STAGES);
-    kmcl_recipe_define(&recipe, "SLOTS", kmcl_min(tiles.slots, state->layout.panel / 4));
+    /* Where slots tie, the guess may be poor, which only a search that sets limits can afford. */
+    kmcl_recipe_define(
+        &recipe, "SLOTS",
+        state->sketcher.shape.projected ? 1 : kmcl_min(tiles.slots, state->layout.panel / 4));
     kmcl_recipe_define(&recipe, "QUEUE_STEPS", QUEUE_STEPS);
     kmcl_recipe_add(&recipe, tiles.scores);
     return (tiled_kernel){kmcl_kernel_of(job, recipe, file, name),
@@ -119,7 +126,7 @@ static void prepare(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sketch_stat
         build(job, labeler, state, tiles, "labeling/sketch_settle_gpu.cl", "settle_sketches");
     if (!state->sketcher.shape.projected)
         scorer->undecided =
-            kmcl_device_array(job, 1 + kmcl_rows_in(labeler->rows, 0), sizeof(cl_uint));
+            kmcl_device_array(job, 1 + kmcl_rows_in(labeler->rows, 0), sizeof(cl_uint2));
 }
 
 static void launch_tiled(kmcl_job *job, const kmcl_sketch_state *state, tiled_kernel tiled,

@@ -10,6 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define LINGER_SECONDS 2e-4
+
 struct kmcl_holding {
     kmcl_holding *next;
     cl_mem buffer;
@@ -157,7 +159,7 @@ static void linger(cl_command_queue queue)
     if (clEnqueueMarkerWithWaitList(queue, 0, NULL, &marker) != CL_SUCCESS)
         return;
     clFlush(queue);
-    const double deadline = kmcl_seconds() + 200 * 1e-6;
+    const double deadline = kmcl_seconds() + LINGER_SECONDS;
     cl_int state = CL_QUEUED;
     while (clGetEventInfo(marker, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL) ==
                CL_SUCCESS &&
