@@ -73,6 +73,8 @@ endif
 if get_option('command')
   subdir('src/io')
   subdir('src/cli')
+elif get_option('config') != ''
+  error('-Dconfig needs -Dcommand=true')
 endif
 
 if get_option('tests')

@@ -9,3 +9,4 @@ kmeans_cl = dependency(
 
 executable('host_arrays', 'host_arrays.c', dependencies: kmeans_cl)
 executable('opencl_buffers', 'opencl_buffers.c', dependencies: [kmeans_cl, dependency('OpenCL')])
+executable('own_strategy', 'own_strategy.c', dependencies: kmeans_cl)

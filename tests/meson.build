@@ -3,6 +3,8 @@ cmocka_dep = dependency('cmocka')
 # PoCL would otherwise hide an integer division by zero anywhere in the process.
 test_environment = environment()
 test_environment.set('POCL_SIGFPE_HANDLER', '0')
+# No test reads or writes the winners that the user has tuned.
+test_environment.set('KMEANS_CL_TUNING_DIR', '')
 
 add_test_setup('default', is_default: true, exclude_suites: ['slow'], env: test_environment)
 add_test_setup('slow', env: test_environment)
@@ -11,3 +13,5 @@ subdir('engine')
 subdir('config')
 subdir('model')
 subdir('embedding')
+subdir('primitives')
+subdir('tuning')

@@ -38,7 +38,7 @@ typedef struct kmcl_context kmcl_context;
 KMCL_API kmcl_status kmcl_context_create(const kmcl_options *options, kmcl_context **context);
 
 /* On the caller's in-order cl_command_queue, which it retains. Work runs after what is already
- * enqueued there, and has finished when a call returns. */
+ * enqueued there, and has finished when a call returns, the kmcl_enqueue_ calls aside. */
 KMCL_API kmcl_status kmcl_context_from_queue(struct _cl_command_queue *queue,
                                              kmcl_context **context);
 

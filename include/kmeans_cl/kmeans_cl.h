@@ -18,6 +18,8 @@
 #include <kmeans_cl/model.h>
 #include <kmeans_cl/options.h>
 #include <kmeans_cl/predict.h>
+#include <kmeans_cl/primitives.h>
 #include <kmeans_cl/strategy.h>
+#include <kmeans_cl/tune.h>
 
 #endif

@@ -1,24 +1,61 @@
-/* Moving items through an index map. The map counts items over all chunks, and a launch serves the
- * indices that fall in its chunk: `count` items from `first` on. */
-#include "common/base.cl"
+/* Moving items through an index map: to indexed[map[i]] from plain[i] if SCATTER, and the other way
+ * if not. An item is one element or, if ROWS, `width` that a team of `team` copies.
+ *
+ * The indexed array may come in chunks. A launch serves the `window` indices from `window_first`
+ * on, and reports one outside them if it is given a place for that. */
+#include "primitives/element.cl"
+#include "primitives/position.cl"
 
-/* gathered[i] = source[map[i]], for items of `words` words. A team of `team` copies one. */
-KERNEL gather(global const uint *source, ulong first, ulong count, uint words, uint team,
-              global const ulong *map, ulong map_count, global uint *gathered)
+#define map_index UNSIGNED_OF(INDEX_BYTES)
+#define MOVED_AT_ONCE (CPU_KERNELS || ROWS ? 1 : 4)
+#define PREFETCH_DISTANCE 64
+
+#if SCATTER
+#define MOVE scatter
+#else
+#define MOVE gather
+#endif
+
+KERNEL MOVE(global element *indexed, ulong indexed_first, ulong window_first, ulong window,
+            global const map_index *map, ulong map_first, ulong count, global element *plain,
+            ulong plain_first, uint width, uint team, global ulong *first_bad, ulong first_bad_at)
 {
-    for (ulong i = ITEM / team; i < map_count; i += ITEMS / team)
-        if (map[i] - first < count) {
-            global const uint *from = source + (map[i] - first) * words;
-            for (uint word = ITEM % team; word < words; word += team)
-                gathered[i * words + word] = from[word];
+    indexed += indexed_first;
+    map += map_first;
+    plain += plain_first;
+    width = ROWS ? width : 1;
+    team = ROWS ? team : 1;
+    first_bad = first_bad ? first_bad + first_bad_at : first_bad;
+    open_position(first_bad, count);
+
+    const ulong each = CPU_KERNELS ? DIVIDE_UP(count, ITEMS) : 1;
+    const ulong end = CPU_KERNELS ? LESSER((ITEM + 1) * each, count) : count;
+    const ulong gap = CPU_KERNELS ? 1 : ITEMS / team;
+    ulong bad = NOWHERE;
+    for (ulong next = ITEM / team * each; next < end; next += MOVED_AT_ONCE * gap) {
+        if (X86 && !ROWS && next + PREFETCH_DISTANCE < end)
+            PREFETCH((size_t)indexed + (size_t)map[next + PREFETCH_DISTANCE] * ELEMENT_BYTES);
+        ulong places[MOVED_AT_ONCE];
+        UNROLLED
+        for (uint i = 0; i < MOVED_AT_ONCE; i++)
+            places[i] = next + i * gap < end ? map[next + i * gap] - window_first : NOWHERE;
+        for (uint word = ITEM % team; word < width; word += team) {
+            element moved[MOVED_AT_ONCE];
+            UNROLLED
+            for (uint i = 0; i < MOVED_AT_ONCE; i++)
+                if (SCATTER ? next + i * gap < end : places[i] < window)
+                    moved[i] = SCATTER ? plain[(next + i * gap) * width + word]
+                                       : indexed[places[i] * width + word];
+            UNROLLED
+            for (uint i = 0; i < MOVED_AT_ONCE; i++) {
+                if (places[i] >= window)
+                    bad = LESSER(bad, next + i * gap);
+                else if (SCATTER)
+                    indexed[places[i] * width + word] = moved[i];
+                else
+                    plain[(next + i * gap) * width + word] = moved[i];
+            }
         }
-}
-
-/* target[map[i]] = values[i], narrowed to `bytes` bytes. No index occurs twice. */
-KERNEL scatter(global uchar *target, ulong first, ulong count, uint bytes, global const ulong *map,
-               ulong map_count, global const uint *values)
-{
-    for (ulong i = ITEM; i < map_count; i += ITEMS)
-        for (uint byte = 0; map[i] - first < count && byte < bytes; byte++)
-            target[(map[i] - first) * bytes + byte] = (uchar)(values[i] >> 8 * byte);
+    }
+    report_position(first_bad, first_bad && bad < end ? bad : NOWHERE);
 }

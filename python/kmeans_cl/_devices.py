@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from typing import NamedTuple
 
 from kmeans_cl import _native
@@ -40,6 +41,8 @@ def context_for(selector: str | Device) -> Context:
             handle = _native.context(_native.options({"device": device.id}))
             # If two threads race, both go on with the first context.
             _contexts.setdefault(device.id, Context(handle, device))
+            if note := _native.tuning_note(handle):
+                warnings.warn(note, RuntimeWarning, stacklevel=2)
         _contexts[selector] = _contexts[device.id]
     return _contexts[selector]
 

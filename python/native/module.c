@@ -96,11 +96,25 @@ static PyObject *build_seconds(PyObject *Py_UNUSED(module), PyObject *argument)
     return PyFloat_FromDouble(seconds);
 }
 
+static PyObject *tuning_note(PyObject *Py_UNUSED(module), PyObject *argument)
+{
+    kmcl_context *context = NULL;
+    if (!as_context(argument, &context))
+        return NULL;
+    const char *note = kmcl_tuning_note(context);
+    return PyUnicode_DecodeFSDefault(note ? note : "");
+}
+
 static PyMethodDef functions[] = {
-    {"version", version, METH_NOARGS, NULL},        {"options", make_options, METH_O, NULL},
-    {"devices", devices, METH_NOARGS, NULL},        {"select_device", select_device, METH_O, NULL},
-    {"strategies", strategies, METH_NOARGS, NULL},  {"context", make_context, METH_O, NULL},
-    {"build_seconds", build_seconds, METH_O, NULL}, {NULL, NULL, 0, NULL},
+    {"version", version, METH_NOARGS, NULL},
+    {"options", make_options, METH_O, NULL},
+    {"devices", devices, METH_NOARGS, NULL},
+    {"select_device", select_device, METH_O, NULL},
+    {"strategies", strategies, METH_NOARGS, NULL},
+    {"context", make_context, METH_O, NULL},
+    {"build_seconds", build_seconds, METH_O, NULL},
+    {"tuning_note", tuning_note, METH_O, NULL},
+    {NULL, NULL, 0, NULL},
 };
 
 static PyModuleDef definition = {

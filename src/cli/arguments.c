@@ -1,5 +1,6 @@
 #include "cli/arguments.h"
 
+#include "cli/preset.h"
 #include "io/console.h"
 
 #include <string.h>
@@ -102,6 +103,10 @@ const char *arguments_flag(const arguments *parsed, const char *name)
 kmcl_status arguments_to_options(const arguments *parsed, kmcl_options **options)
 {
     TRY(checked(kmcl_options_create(options)));
+    if (built_in.yaml)
+        TRY(checked(kmcl_options_load_string(*options, built_in.yaml)));
+    for (const char *const *pair = built_in.paths; pair && *pair; pair += 2)
+        TRY(checked(kmcl_options_set(*options, pair[0], pair[1])));
     for (size_t i = 0; i < parsed->values.count; i++)
         if (strcmp(parsed->names.items[i], "config") == 0 &&
             checked(kmcl_options_load_file(*options, parsed->values.items[i])) != KMCL_OK)

@@ -28,7 +28,8 @@ void arguments_free(arguments *parsed);
 /* The last value of a flag, or NULL. */
 const char *arguments_flag(const arguments *parsed, const char *name);
 
-/* The config file, if one is named, and over it every flag that is not the command's own. */
+/* The preset, over it the config file if one is named, and over that every flag that is not the
+ * command's own. */
 kmcl_status arguments_to_options(const arguments *parsed, kmcl_options **options);
 
 #endif

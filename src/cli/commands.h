@@ -14,7 +14,7 @@ typedef struct command {
     kmcl_status (*run)(const arguments *parsed);
 } command;
 
-extern const command fit_command, predict_command, generate_command;
+extern const command fit_command, predict_command, tune_command, generate_command;
 extern const command devices_command, strategies_command;
 
 #endif

@@ -1,8 +1,8 @@
+#include "cli/fit.h"
+
 #include "base/sizes.h"
 #include "cli/commands.h"
-#include "cli/job.h"
 #include "io/console.h"
-#include "io/moments.h"
 #include "io/settings.h"
 
 #include <math.h>
@@ -10,14 +10,6 @@
 #define DOMINANT_SHARE 0.95
 #define VARIANCE_SAMPLE_VALUES 262144
 #define LEAST_VARIANCE_SAMPLE 16
-
-typedef struct fit_job {
-    job work;
-    kmcl_data *weights;
-    kmcl_model *start;
-    moments columns;
-    kmcl_result *result;
-} fit_job;
 
 /* The time left is an upper bound: a run that converges ends before max_iter. */
 static bool show_progress(const kmcl_progress *progress, void *user)
@@ -102,23 +94,39 @@ static kmcl_status finish(fit_job *fit)
     return job_finish(work, model, summary, true);
 }
 
-static kmcl_status run_steps(fit_job *fit, const arguments *parsed)
+kmcl_status fit_read_inputs(fit_job *fit, kmcl_fit_extras *extras)
 {
     job *work = &fit->work;
-    TRY(job_start(work, parsed, parsed->operands[0], NULL));
     TRY(job_read(work, NULL));
     if (start_file(work->options))
         TRY(read_start(fit, start_file(work->options)));
     if (work->input.weights)
         TRY(upload_weights(fit));
-    kmcl_fit_extras extras = {
-        .weights = fit->weights, .start = fit->start, .progress = show_progress};
+    extras->weights = fit->weights;
+    extras->start = fit->start;
     if (option_is(work->options, "input.scale", "standard"))
-        extras.scaling = standardise(fit);
+        extras->scaling = standardise(fit);
     else
         note_dominant_column(&work->input);
     job_lap(work, &work->seconds.read);
+    return KMCL_OK;
+}
 
+void fit_free(fit_job *fit)
+{
+    kmcl_result_free(fit->result);
+    kmcl_model_free(fit->start);
+    kmcl_data_free(fit->weights);
+    moments_free(&fit->columns);
+    job_free(&fit->work);
+}
+
+static kmcl_status run_steps(fit_job *fit, const arguments *parsed)
+{
+    job *work = &fit->work;
+    kmcl_fit_extras extras = {.progress = show_progress};
+    TRY(job_start(work, parsed, parsed->operands[0], NULL));
+    TRY(fit_read_inputs(fit, &extras));
     TRY(checked(kmcl_fit(work->data, work->options, &extras, &fit->result)));
     progress_clear();
     job_lap(work, &work->seconds.fit);
@@ -129,11 +137,7 @@ static kmcl_status run_fit(const arguments *parsed)
 {
     fit_job fit = {0};
     const kmcl_status status = run_steps(&fit, parsed);
-    kmcl_result_free(fit.result);
-    kmcl_model_free(fit.start);
-    kmcl_data_free(fit.weights);
-    moments_free(&fit.columns);
-    job_free(&fit.work);
+    fit_free(&fit);
     return status;
 }
 

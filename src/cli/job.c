@@ -4,6 +4,8 @@
 #include "io/console.h"
 #include "io/settings.h"
 
+#include <kmeans_cl/tune.h>
+
 const char *start_file(const kmcl_options *options)
 {
     const bool named =
@@ -11,11 +13,13 @@ const char *start_file(const kmcl_options *options)
     return named ? NULL : kmcl_options_get(options, "init");
 }
 
-static kmcl_status open_device(job *work)
+kmcl_status job_open_device(job *work)
 {
     TRY(checked(kmcl_context_create(work->options, &work->context)));
     if (kmcl_device_advice())
         NOTE("%s", kmcl_device_advice());
+    if (kmcl_tuning_note(work->context))
+        NOTE("%s", kmcl_tuning_note(work->context));
     const kmcl_device_info *device = kmcl_context_device(work->context);
     FILE *stream = work->json ? stderr : stdout;
     fprintf(stream, "Device:  %s (%s)\n", device->name, device->id);
@@ -43,7 +47,7 @@ kmcl_status job_start(job *work, const arguments *parsed, const char *data_path,
     };
     work->outputs = (model_path ? predict_outputs : fit_outputs)(work->options);
     TRY(output_check(&work->outputs, inputs, KMCL_COUNT(inputs)));
-    TRY(open_device(work));
+    TRY(job_open_device(work));
     job_lap(work, &work->seconds.setup);
     return KMCL_OK;
 }

@@ -24,6 +24,9 @@ typedef struct job {
 kmcl_status job_start(job *work, const arguments *parsed, const char *data_path,
                       const char *model_path);
 
+/* The last of those steps alone. */
+kmcl_status job_open_device(job *work);
+
 /* Adds the time since the last lap to one of `work->seconds`. Building kernels counts as setup. */
 void job_lap(job *work, double *part);
 

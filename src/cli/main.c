@@ -1,5 +1,6 @@
 #include "base/sizes.h"
 #include "cli/commands.h"
+#include "cli/preset.h"
 #include "io/console.h"
 #include "io/interrupt.h"
 
@@ -9,8 +10,8 @@
 #define EXIT_USAGE 2
 #define EXIT_INTERRUPTED 130
 
-static const command *const commands[] = {&fit_command, &predict_command, &devices_command,
-                                          &strategies_command, &generate_command};
+static const command *const commands[] = {&fit_command,        &predict_command, &devices_command,
+                                          &strategies_command, &tune_command,    &generate_command};
 
 static void print_overview(FILE *stream)
 {
@@ -29,7 +30,12 @@ static void print_overview(FILE *stream)
 
 static void print_help(const command *chosen)
 {
-    fputs(chosen->help, stdout);
+    if (built_in.program)
+        printf("Usage: %s [DATA] [-k N] [-o DIR] [--json] [--KEY VALUE ...]\n\n"
+               "Runs `kmeans-cl fit` with this config built in:\n\n%s\n",
+               built_in.program, built_in.yaml);
+    else
+        fputs(chosen->help, stdout);
     if (chosen->takes_key)
         fputs("\nConfig keys, each also a flag that wins over the file:\n", stdout);
     const kmcl_option_info *option = NULL;
@@ -69,6 +75,8 @@ static const command *command_named(const char *name)
 static kmcl_status dispatch(char **words)
 {
     const char *first = words[0];
+    if (built_in.program && !(first && strcmp(first, "--version") == 0))
+        return run_command(&fit_command, words);
     if (!first) {
         print_overview(stderr);
         return KMCL_ERROR_OPTION;

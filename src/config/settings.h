@@ -2,7 +2,7 @@
 #ifndef KMCL_CONFIG_SETTINGS_H
 #define KMCL_CONFIG_SETTINGS_H
 
-#include <kmeans_cl/device.h>
+#include <kmeans_cl/strategy.h>
 
 #define KMCL_DEFAULT_CLUSTERS 8
 
@@ -23,14 +23,6 @@ typedef enum kmcl_pipeline {
     KMCL_PIPELINE_FUSED,
     KMCL_PIPELINE_THREE_STAGE,
 } kmcl_pipeline;
-
-/* NULL and 0 stand for `auto`. */
-typedef struct kmcl_update_settings {
-    const char *strategy;
-    size_t global_size;
-    size_t local_size;
-    size_t vector_length;
-} kmcl_update_settings;
 
 typedef struct kmcl_settings {
     size_t clusters; /* 0: not set */

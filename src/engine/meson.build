@@ -12,4 +12,6 @@ library_sources += files(
   'result.c',
   'seed_greedy.c',
   'seed_random.c',
+  'shape_class.c',
+  'tune.c',
 )

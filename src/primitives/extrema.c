@@ -1,10 +1,9 @@
 #include "primitives/extrema.h"
 
 #include "base/layout.h"
+#include "primitives/fold.h"
 #include "primitives/scatter.h"
-#include "runtime/launch.h"
-
-#include <math.h>
+#include "primitives/search.h"
 
 typedef struct entry {
     double key;
@@ -62,20 +61,16 @@ static size_t drain(shortlist *list, uint64_t *indices)
     return count;
 }
 
+/* The keys are not negative, so their bits order them. */
 static const double *block_maxima(kmcl_job *job, const kmcl_rows *rows, const cl_mem *keys)
 {
-    const kmcl_kernel *kernel =
-        kmcl_kernel_of(job, (kmcl_recipe){0}, "primitives/extrema.cl", "find_block_maxima");
     double *maxima =
         kmcl_host_array(job, kmcl_divide_up(rows->count, KMCL_ROW_BLOCK), sizeof *maxima);
     for (size_t chunk = 0; kmcl_ok(job) && chunk < rows->chunks; chunk++) {
-        const size_t count = kmcl_rows_in(rows, chunk);
-        const size_t blocks = kmcl_divide_up(count, KMCL_ROW_BLOCK);
-        cl_mem buffer = kmcl_device_array(job, blocks, sizeof *maxima);
-        kmcl_launch(job, kernel, kmcl_items_for(job->context, blocks, KMCL_ROW_BLOCK),
-                    KMCL_ARGUMENTS(KMCL_MEM(keys[chunk]), KMCL_UINT(count), KMCL_MEM(buffer)));
-        kmcl_read(job, buffer, maxima + chunk * rows->chunk_rows / KMCL_ROW_BLOCK,
-                  blocks * sizeof *maxima);
+        const kmcl_span bits = {keys[chunk], 0, kmcl_rows_in(rows, chunk), KMCL_UINT64};
+        kmcl_read(job, kmcl_reduce_blocks(job, bits, KMCL_MAX, KMCL_ROW_BLOCK),
+                  maxima + chunk * rows->chunk_rows / KMCL_ROW_BLOCK,
+                  kmcl_divide_up(bits.count, KMCL_ROW_BLOCK) * sizeof *maxima);
     }
     kmcl_wait(job);
     return maxima;
@@ -113,28 +108,23 @@ size_t kmcl_find_largest(kmcl_job *job, const kmcl_rows *rows, const cl_mem *key
 
 kmcl_cell kmcl_find_first_invalid(kmcl_job *job, const kmcl_rows *rows, bool refuse_negative)
 {
-    const kmcl_kernel *kernel = kmcl_kernel_of(job, kmcl_recipe_for(rows->precision),
-                                               "primitives/first_invalid.cl", "find_first_invalid");
-    cl_uint first = UINT32_MAX;
-    cl_mem buffer = kmcl_device_copy(job, &first, 1, sizeof first);
-    uint64_t row = 0;
-    for (size_t chunk = 0; kmcl_ok(job) && chunk < rows->chunks && first == UINT32_MAX; chunk++) {
-        const size_t count = kmcl_rows_in(rows, chunk);
-        kmcl_launch(job, kernel, kmcl_items_for(job->context, count, rows->features),
-                    KMCL_ARGUMENTS(KMCL_MEM(rows->values[chunk]), KMCL_UINT(count),
-                                   KMCL_UINT(rows->features), KMCL_UINT(refuse_negative),
-                                   KMCL_MEM(buffer)));
-        kmcl_read(job, buffer, &first, sizeof first);
-        kmcl_wait(job);
-        row = chunk * rows->chunk_rows + first;
+    const char *test = refuse_negative ? "!isfinite(a) || a < 0" : "!isfinite(a)";
+    const size_t size = kmcl_type_size(rows->precision);
+    const kmcl_span position = kmcl_position_or_own(job, NULL);
+    for (size_t chunk = 0; kmcl_ok(job) && chunk < rows->chunks; chunk++) {
+        const kmcl_span values = {rows->values[chunk], 0,
+                                  kmcl_rows_in(rows, chunk) * rows->features, rows->precision};
+        kmcl_find_first(job, values, test, 0, position);
+        const uint64_t found = kmcl_read_position(job, position);
+        if (found == values.count)
+            continue;
+        /* The caller's buffer may forbid the host to read it. */
+        const uint64_t row = chunk * rows->chunk_rows + found / rows->features;
+        void *cells = kmcl_host_array(job, rows->features, size);
+        kmcl_gather_to_host(job, rows, &row, 1, cells);
+        if (kmcl_ok(job))
+            return (kmcl_cell){row, found % rows->features,
+                               kmcl_real_at(cells, rows->precision, found % rows->features)};
     }
-    void *values = kmcl_host_array(job, 1, kmcl_row_bytes(rows));
-    kmcl_gather_to_host(job, rows, &row, 1, values);
-    kmcl_cell cell = {.row = row};
-    for (; kmcl_ok(job) && cell.column < rows->features; cell.column++) {
-        cell.value = kmcl_real_at(values, rows->precision, cell.column);
-        if (!isfinite(cell.value) || (refuse_negative && cell.value < 0))
-            break;
-    }
-    return cell;
+    return (kmcl_cell){0};
 }

@@ -1,1 +1,12 @@
-library_sources += files('convert.c', 'extrema.c', 'reduce.c', 'sample.c', 'scatter.c')
+library_sources += files(
+  'convert.c',
+  'extrema.c',
+  'fold.c',
+  'public.c',
+  'reduce.c',
+  'sample.c',
+  'scatter.c',
+  'search.c',
+  'serial_limit.c',
+  'span.c',
+)

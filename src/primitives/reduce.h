@@ -4,10 +4,7 @@
 
 #include "runtime/rows.h"
 
-enum {
-    /* Tables of counters start and end on multiples of this many cells. */
-    KMCL_CELL_ALIGNMENT = 8
-};
+#include <kmeans_cl/strategy.h>
 
 /* Adds `count` tables of 64-bit counters, `stride` cells apart, to `totals` from cell `first` on,
  * and clears them. */

@@ -1,23 +1,64 @@
 #include "primitives/scatter.h"
 
-#include "runtime/launch.h"
+enum {
+    WIDEST_TEAM = 32,
+    /* MOVED_AT_ONCE in the GPU kernel. */
+    ELEMENTS_PER_ITEM = 4,
+    /* A scattered access, beside one of a stream. */
+    OPERATIONS_PER_ELEMENT = 8
+};
 
-static const char source[] = "primitives/scatter.cl";
+void kmcl_move_items(kmcl_job *job, const kmcl_movement *movement)
+{
+    if (!kmcl_ok(job))
+        return;
+    const kmcl_context *context = job->context;
+    const size_t count = movement->map.count;
+    const size_t width = kmcl_max(movement->width, 1);
+    const size_t team =
+        kmcl_min(kmcl_floor_power_of_two(width), kmcl_min(context->local_size, WIDEST_TEAM));
+    const size_t items = movement->width
+                             ? kmcl_items_for(context, count * team, width)
+                             : kmcl_items_for(context, kmcl_divide_up(count, ELEMENTS_PER_ITEM),
+                                              ELEMENTS_PER_ITEM * OPERATIONS_PER_ELEMENT);
+    const size_t window = kmcl_indices_below(movement->map.type, movement->indexed.count / width);
+
+    kmcl_recipe recipe = {0};
+    kmcl_recipe_define_element(&recipe, kmcl_unsigned_type(kmcl_type_size(movement->plain.type)));
+    kmcl_recipe_define(&recipe, "INDEX_BYTES", kmcl_type_size(movement->map.type));
+    kmcl_recipe_define(&recipe, "SCATTER", movement->scatter);
+    kmcl_recipe_define(&recipe, "ROWS", movement->width > 0);
+    const kmcl_kernel *kernel = kmcl_kernel_of(job, recipe, "primitives/scatter.cl",
+                                               movement->scatter ? "scatter" : "gather");
+    kmcl_open_position(job, movement->first_bad, count, items);
+    kmcl_launch(job, kernel, items,
+                KMCL_ARGUMENTS(KMCL_SPAN(movement->indexed), KMCL_ULONG(movement->first_index),
+                               KMCL_ULONG(window), KMCL_SPAN(movement->map), KMCL_ULONG(count),
+                               KMCL_SPAN(movement->plain), KMCL_UINT(width), KMCL_UINT(team),
+                               KMCL_SPAN(movement->first_bad)));
+}
+
+/* Completes the movement for each of the chunks. */
+static void move_rows(kmcl_job *job, const kmcl_rows *rows, const cl_mem *chunks,
+                      const uint64_t *indices, size_t count, kmcl_movement movement)
+{
+    movement.map =
+        (kmcl_span){kmcl_device_copy(job, indices, count, sizeof *indices), 0, count, KMCL_UINT64};
+    for (size_t chunk = 0; kmcl_ok(job) && chunk < rows->chunks; chunk++) {
+        movement.indexed =
+            (kmcl_span){chunks[chunk], 0, kmcl_rows_in(rows, chunk) * kmcl_max(movement.width, 1),
+                        movement.plain.type};
+        movement.first_index = chunk * rows->chunk_rows;
+        kmcl_move_items(job, &movement);
+    }
+}
 
 cl_mem kmcl_gather(kmcl_job *job, const kmcl_rows *rows, const uint64_t *indices, size_t count)
 {
     const size_t words = kmcl_row_bytes(rows) / sizeof(cl_uint);
-    const size_t team =
-        kmcl_min(kmcl_floor_power_of_two(words), kmcl_min(job->context->local_size, 32));
-    const kmcl_kernel *kernel = kmcl_kernel_of(job, (kmcl_recipe){0}, source, "gather");
-    cl_mem map = kmcl_device_copy(job, indices, count, sizeof *indices);
     cl_mem gathered = kmcl_device_array(job, count, kmcl_row_bytes(rows));
-    for (size_t chunk = 0; kmcl_ok(job) && chunk < rows->chunks; chunk++)
-        kmcl_launch(
-            job, kernel, kmcl_items_for(job->context, count * team, words),
-            KMCL_ARGUMENTS(KMCL_MEM(rows->values[chunk]), KMCL_ULONG(chunk * rows->chunk_rows),
-                           KMCL_ULONG(kmcl_rows_in(rows, chunk)), KMCL_UINT(words), KMCL_UINT(team),
-                           KMCL_MEM(map), KMCL_ULONG(count), KMCL_MEM(gathered)));
+    move_rows(job, rows, rows->values, indices, count,
+              (kmcl_movement){.plain = {gathered, 0, count * words, KMCL_UINT32}, .width = words});
     return gathered;
 }
 
@@ -33,12 +74,16 @@ void kmcl_gather_to_host(kmcl_job *job, const kmcl_rows *rows, const uint64_t *i
 void kmcl_scatter(kmcl_job *job, const kmcl_rows *rows, const cl_mem *target, size_t size,
                   const uint64_t *indices, const uint32_t *values, size_t count)
 {
-    const kmcl_kernel *kernel = kmcl_kernel_of(job, (kmcl_recipe){0}, source, "scatter");
-    cl_mem map = kmcl_device_copy(job, indices, count, sizeof *indices);
-    cl_mem scattered = kmcl_device_copy(job, values, count, sizeof *values);
-    for (size_t chunk = 0; kmcl_ok(job) && chunk < rows->chunks; chunk++)
-        kmcl_launch(job, kernel, kmcl_items_for(job->context, count, 1),
-                    KMCL_ARGUMENTS(KMCL_MEM(target[chunk]), KMCL_ULONG(chunk * rows->chunk_rows),
-                                   KMCL_ULONG(kmcl_rows_in(rows, chunk)), KMCL_UINT(size),
-                                   KMCL_MEM(map), KMCL_ULONG(count), KMCL_MEM(scattered)));
+    void *narrowed = kmcl_host_array(job, count, size);
+    for (size_t i = 0; narrowed && i < count; i++) {
+        if (size == sizeof(uint8_t))
+            ((uint8_t *)narrowed)[i] = (uint8_t)values[i];
+        else if (size == sizeof(uint16_t))
+            ((uint16_t *)narrowed)[i] = (uint16_t)values[i];
+        else
+            ((uint32_t *)narrowed)[i] = values[i];
+    }
+    const kmcl_span plain = {kmcl_device_copy(job, narrowed, count, size), 0, count,
+                             kmcl_unsigned_type(size)};
+    move_rows(job, rows, target, indices, count, (kmcl_movement){.scatter = true, .plain = plain});
 }

@@ -1,8 +1,26 @@
-/* Scatter and gather, through indices that count rows over all chunks. */
+/* Scatter and gather. */
 #ifndef KMCL_PRIMITIVES_SCATTER_H
 #define KMCL_PRIMITIVES_SCATTER_H
 
+#include "primitives/span.h"
 #include "runtime/rows.h"
+
+/* Items that go between indexed[map[i] - first_index] and plain[i]. */
+typedef struct kmcl_movement {
+    bool scatter; /* to `indexed` */
+    kmcl_span indexed;
+    uint64_t first_index;
+    kmcl_span map;
+    kmcl_span plain;
+    size_t width; /* of an item that is a row of elements; 0 for single elements */
+    /* Receives the first i whose index lies outside `indexed`, if it has a buffer. */
+    kmcl_span first_bad;
+} kmcl_movement;
+
+/* Only enqueues. */
+void kmcl_move_items(kmcl_job *job, const kmcl_movement *movement);
+
+/* The rest take indices that count rows over all chunks. */
 
 /* A new buffer of the job's with the rows of these indices. */
 cl_mem kmcl_gather(kmcl_job *job, const kmcl_rows *rows, const uint64_t *indices, size_t count);

@@ -4,10 +4,10 @@
 #include "base/hash.h"
 #include "base/sizes.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -32,16 +32,15 @@ char *kmcl_cache_folder(void)
     return NULL;
 }
 
-static bool entry_path(const char *folder, uint64_t key, const char *suffix, char path[PATH_MAX])
+static bool entry_path(const char *folder, uint64_t key, char path[PATH_MAX])
 {
-    return folder &&
-           snprintf(path, PATH_MAX, "%s/%016" PRIx64 ".bin%s", folder, key, suffix) < PATH_MAX;
+    return folder && snprintf(path, PATH_MAX, "%s/%016" PRIx64 ".bin", folder, key) < PATH_MAX;
 }
 
 unsigned char *kmcl_cache_load(const char *folder, uint64_t key, size_t *size)
 {
     char path[PATH_MAX];
-    FILE *file = entry_path(folder, key, "", path) ? fopen(path, "rbe") : NULL;
+    FILE *file = entry_path(folder, key, path) ? fopen(path, "rbe") : NULL;
     if (!file)
         return NULL;
     unsigned char *binary = NULL;
@@ -63,7 +62,7 @@ unsigned char *kmcl_cache_load(const char *folder, uint64_t key, size_t *size)
     return binary;
 }
 
-static void make_parents(char *path)
+void kmcl_make_parents(char *path)
 {
     for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
@@ -72,19 +71,30 @@ static void make_parents(char *path)
     }
 }
 
+bool kmcl_replace_file(const char *path, const void *head, size_t head_size, const void *body,
+                       size_t body_size)
+{
+    char draft[PATH_MAX + sizeof ".XXXXXX"];
+    snprintf(draft, sizeof draft, "%.*s.XXXXXX", PATH_MAX, path);
+    const int file = mkostemp(draft, O_CLOEXEC);
+    if (file < 0)
+        return false;
+    /* A short write sets none itself. */
+    errno = ENOSPC;
+    const bool written = write(file, head, head_size) == (ssize_t)head_size &&
+                         write(file, body, body_size) == (ssize_t)body_size;
+    if (close(file) == 0 && written && rename(draft, path) == 0)
+        return true;
+    unlink(draft);
+    return false;
+}
+
 void kmcl_cache_store(const char *folder, uint64_t key, const unsigned char *binary, size_t size)
 {
     char path[PATH_MAX];
-    char draft[PATH_MAX];
-    if (!entry_path(folder, key, "", path) || !entry_path(folder, key, ".XXXXXX", draft))
+    if (!entry_path(folder, key, path))
         return;
-    make_parents(path);
-    const int file = mkostemp(draft, O_CLOEXEC);
-    if (file < 0)
-        return;
+    kmcl_make_parents(path);
     const uint64_t checksum = kmcl_hash(key, binary, size);
-    const bool written = write(file, &checksum, sizeof checksum) == (ssize_t)sizeof checksum &&
-                         write(file, binary, size) == (ssize_t)size;
-    if (close(file) != 0 || !written || rename(draft, path) != 0)
-        unlink(draft);
+    kmcl_replace_file(path, &checksum, sizeof checksum, binary, size);
 }

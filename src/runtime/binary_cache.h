@@ -2,6 +2,7 @@
 #ifndef KMCL_RUNTIME_BINARY_CACHE_H
 #define KMCL_RUNTIME_BINARY_CACHE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -12,5 +13,11 @@ char *kmcl_cache_folder(void);
 unsigned char *kmcl_cache_load(const char *folder, uint64_t key, size_t *size);
 
 void kmcl_cache_store(const char *folder, uint64_t key, const unsigned char *binary, size_t size);
+
+/* For the other files in such a folder. A file is written in two parts, and appears whole or not at
+ * all; after a failure, errno says why. */
+void kmcl_make_parents(char *path);
+bool kmcl_replace_file(const char *path, const void *head, size_t head_size, const void *body,
+                       size_t body_size);
 
 #endif

@@ -6,12 +6,15 @@
 #include "runtime/binary_cache.h"
 #include "runtime/buffer.h"
 #include "runtime/program.h"
+#include "runtime/tuning.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum {
     GPU_LOCAL_SIZE = 256,
+    CPU_SERIAL_LIMIT = 524288,
+    GPU_SERIAL_LIMIT = 16,
     FIRST_MMA_GENERATION = 8,
     HOPPER_GENERATION = 9
 };
@@ -37,6 +40,7 @@ static void choose_kernels(kmcl_context *context)
         context->cpu_kernels
             ? 1
             : kmcl_min(GPU_LOCAL_SIZE, kmcl_floor_power_of_two(device->max_local_size));
+    context->serial_limit = context->cpu_kernels ? CPU_SERIAL_LIMIT : GPU_SERIAL_LIMIT;
 
     const char *cap = getenv("KMEANS_CL_MAX_BUFFER");
     const size_t cap_bytes = cap ? strtoull(cap, NULL, 10) : 0;
@@ -82,6 +86,7 @@ static kmcl_status create(cl_device_id device, cl_command_queue queue, kmcl_cont
     }
     choose_kernels(context);
     context->cache_folder = kmcl_cache_folder();
+    kmcl_tuning_load(context);
     *result = context;
     return KMCL_OK;
 }
@@ -133,6 +138,7 @@ void kmcl_context_free(kmcl_context *context)
     }
     kmcl_release_spares(context);
     kmcl_release_kernels(context);
+    kmcl_tuning_release(context);
     if (context->queue)
         clReleaseCommandQueue(context->queue);
     if (context->handle)

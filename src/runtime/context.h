@@ -21,12 +21,14 @@ struct kmcl_context {
     size_t lanes;      /* floats to a vector in the CPU kernels */
     size_t local_size; /* the default */
     size_t max_chunk_bytes;
-    char *cache_folder; /* NULL: none */
+    atomic_size_t serial_limit; /* the most values whose extremum one work-item finds */
+    char *cache_folder;         /* NULL: none */
 
-    /* Guards the programs, their kernels' arguments, and the spare buffers. */
+    /* Guards the programs, their kernels' arguments, the spare buffers and the tuning. */
     pthread_mutex_t lock;
     struct kmcl_kernel *kernels;
     struct kmcl_spare *spares;
+    struct kmcl_tuning *tuning;
     double build_seconds;
 
     pthread_mutex_t staging_lock;

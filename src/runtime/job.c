@@ -123,12 +123,27 @@ void kmcl_fill(kmcl_job *job, cl_mem buffer, unsigned char byte, size_t bytes)
         "filling a buffer");
 }
 
-void kmcl_copy(kmcl_job *job, cl_mem from, cl_mem to, size_t bytes)
+void kmcl_store(kmcl_job *job, cl_mem buffer, size_t offset, const void *value, size_t bytes)
 {
     if (kmcl_ok(job))
         enqueued(job,
-                 clEnqueueCopyBuffer(job->context->queue, from, to, 0, 0, bytes, 0, NULL, NULL),
-                 "copying a buffer");
+                 clEnqueueFillBuffer(job->context->queue, buffer, value, bytes, offset, bytes, 0,
+                                     NULL, NULL),
+                 "storing a value");
+}
+
+void kmcl_copy(kmcl_job *job, cl_mem from, cl_mem to, size_t bytes)
+{
+    kmcl_copy_at(job, from, to, 0, bytes);
+}
+
+void kmcl_copy_at(kmcl_job *job, cl_mem from, cl_mem to, size_t offset, size_t bytes)
+{
+    if (kmcl_ok(job))
+        enqueued(
+            job,
+            clEnqueueCopyBuffer(job->context->queue, from, to, 0, offset, bytes, 0, NULL, NULL),
+            "copying a buffer");
 }
 
 void kmcl_write(kmcl_job *job, cl_mem buffer, const void *values, size_t bytes)
@@ -145,10 +160,15 @@ void kmcl_write(kmcl_job *job, cl_mem buffer, const void *values, size_t bytes)
 
 void kmcl_read(kmcl_job *job, cl_mem buffer, void *values, size_t bytes)
 {
+    kmcl_read_at(job, buffer, 0, values, bytes);
+}
+
+void kmcl_read_at(kmcl_job *job, cl_mem buffer, size_t offset, void *values, size_t bytes)
+{
     if (kmcl_ok(job))
         enqueued(job,
-                 clEnqueueReadBuffer(job->context->queue, buffer, CL_FALSE, 0, bytes, values, 0,
-                                     NULL, NULL),
+                 clEnqueueReadBuffer(job->context->queue, buffer, CL_FALSE, offset, bytes, values,
+                                     0, NULL, NULL),
                  "reading from the device");
 }
 
@@ -189,4 +209,32 @@ kmcl_status kmcl_job_end(kmcl_job *job)
     if (job->status == KMCL_ERROR_MEMORY)
         kmcl_release_spares(job->context);
     return job->status;
+}
+
+bool kmcl_job_follow(kmcl_job *job, const kmcl_events *events)
+{
+    if (kmcl_ok(job) && events && events->wait_count > 0) {
+        if (!events->wait_list || events->wait_count > CL_UINT_MAX)
+            job->status = KMCL_FAIL(KMCL_ERROR_INPUT, "the wait list lacks its %zu events",
+                                    events->wait_count);
+        else
+            enqueued(job,
+                     clEnqueueBarrierWithWaitList(job->context->queue, (cl_uint)events->wait_count,
+                                                  events->wait_list, NULL),
+                     "waiting for the wait list");
+    }
+    return kmcl_ok(job);
+}
+
+kmcl_status kmcl_job_leave(kmcl_job *job, const kmcl_events *events)
+{
+    if (events && events->done) {
+        *events->done = NULL;
+        if (kmcl_ok(job))
+            enqueued(job, clEnqueueMarkerWithWaitList(job->context->queue, 0, NULL, events->done),
+                     "making an event");
+    }
+    /* The queue is in order, so whoever reuses the job's buffers comes after its work. */
+    job->busy = false;
+    return kmcl_job_end(job);
 }

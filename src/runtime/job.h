@@ -11,6 +11,7 @@
 #include "runtime/program.h"
 
 #include <kmeans_cl/fit.h>
+#include <kmeans_cl/primitives.h>
 
 typedef struct kmcl_holding kmcl_holding;
 typedef struct kmcl_timing kmcl_timing;
@@ -31,6 +32,12 @@ kmcl_job kmcl_job_start(kmcl_context *context);
 
 /* Waits, frees what the job owns, and returns its status. */
 kmcl_status kmcl_job_end(kmcl_job *job);
+
+/* For a call that does not wait; `events` may be NULL. The first makes later work follow the wait
+ * list, and says whether the job is sound. The second ends a job with no read or write in flight.
+ */
+bool kmcl_job_follow(kmcl_job *job, const kmcl_events *events);
+kmcl_status kmcl_job_leave(kmcl_job *job, const kmcl_events *events);
 
 static inline bool kmcl_ok(const kmcl_job *job)
 {
@@ -61,6 +68,11 @@ void kmcl_fill(kmcl_job *job, cl_mem buffer, unsigned char byte, size_t bytes);
 void kmcl_copy(kmcl_job *job, cl_mem from, cl_mem to, size_t bytes);
 void kmcl_write(kmcl_job *job, cl_mem buffer, const void *values, size_t bytes);
 void kmcl_read(kmcl_job *job, cl_mem buffer, void *values, size_t bytes);
+
+/* The same at an offset into the buffer `to` or `buffer`. A store is of one scalar. */
+void kmcl_copy_at(kmcl_job *job, cl_mem from, cl_mem to, size_t offset, size_t bytes);
+void kmcl_store(kmcl_job *job, cl_mem buffer, size_t offset, const void *value, size_t bytes);
+void kmcl_read_at(kmcl_job *job, cl_mem buffer, size_t offset, void *values, size_t bytes);
 
 /* Waits for all enqueued work, even after a failure, and says whether the job is still sound. */
 bool kmcl_wait(kmcl_job *job);

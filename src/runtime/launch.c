@@ -88,7 +88,7 @@ static kmcl_status event_seconds(cl_event event, double *seconds)
         clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL))
         return KMCL_FAIL(KMCL_ERROR_OPTION,
                          "output.measurements needs a queue with CL_QUEUE_PROFILING_ENABLE");
-    *seconds = (double)(end - start) * 1e-9;
+    *seconds = (double)(end - start) / 1e9;
     return KMCL_OK;
 }
 

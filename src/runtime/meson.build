@@ -9,4 +9,5 @@ library_sources += files(
   'program.c',
   'rows.c',
   'transfer.c',
+  'tuning.c',
 )

@@ -19,7 +19,7 @@ static const char include_start[] = "#include \"";
 static pthread_mutex_t compiler_lock = PTHREAD_MUTEX_INITIALIZER;
 
 enum {
-    MAX_SOURCES = 64
+    MAX_SOURCES = 128
 };
 
 void kmcl_recipe_define(kmcl_recipe *recipe, const char *name, size_t value)
@@ -92,7 +92,9 @@ static char *assemble(const kmcl_context *context, const kmcl_recipe *recipe, si
     kmcl_recipe_define(&target, "LOCAL_SIZE", local_size);
     fputs(target.defines, out);
     fputs(recipe->defines, out);
-    expand(out, recipe->includes, (bool[MAX_SOURCES]){false});
+    bool included[MAX_SOURCES] = {false};
+    expand(out, recipe->text ? recipe->text : "", included);
+    expand(out, recipe->includes, included);
     const bool failed = ferror(out);
     if (fclose(out) != 0 || failed) {
         free(source);
@@ -235,8 +237,10 @@ static kmcl_status find_or_build(kmcl_context *context, const kmcl_recipe *recip
                                  const kmcl_kernel **result)
 {
     const size_t local_size = recipe->local_size ? recipe->local_size : context->local_size;
-    const char *const parts[] = {recipe->defines, recipe->includes};
-    const uint64_t hash = kmcl_hash(hash_texts(parts, 2), &local_size, sizeof local_size);
+    const char *const parts[] = {recipe->defines, recipe->text ? recipe->text : "",
+                                 recipe->includes};
+    const uint64_t hash =
+        kmcl_hash(hash_texts(parts, KMCL_COUNT(parts)), &local_size, sizeof local_size);
     cl_program program = NULL;
     for (const kmcl_kernel *known = context->kernels; known; known = known->next) {
         if (known->recipe_hash != hash)

@@ -11,6 +11,7 @@ enum {
 /* What a program is made of: files under kernels/ and macro definitions, as lines of source. */
 typedef struct kmcl_recipe {
     char defines[KMCL_RECIPE_TEXT];
+    const char *text; /* source between the two, or NULL */
     char includes[KMCL_RECIPE_TEXT];
     size_t local_size; /* 0: the context's default */
 } kmcl_recipe;

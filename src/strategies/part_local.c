@@ -1,12 +1,9 @@
 #include "strategies/strategy.h"
 
 #include "base/sizes.h"
-#include "primitives/reduce.h"
 
 /* Tuned on an H100. */
 enum {
-    /* For the kernel's own variables. */
-    RESERVED_BYTES = 256,
     /* Copies keep a warp's atomics apart, but past this they cost occupancy. */
     COPIES_BYTES = 16384,
     WARP_SIZE = 32,
@@ -14,20 +11,22 @@ enum {
     FEWEST_ROWS_PER_CLUSTER = 64
 };
 
-static kmcl_table_plan plan(const kmcl_context *context, const kmcl_update_shape *shape)
+static kmcl_table_plan plan(const kmcl_update_shape *shape)
 {
-    const size_t room = (context->device.local_memory_bytes - RESERVED_BYTES) / sizeof(cl_long);
+    const size_t cell_bytes = shape->counting ? sizeof(uint32_t) : sizeof(uint64_t);
+    const size_t room = shape->local_bytes / cell_bytes;
     kmcl_table_plan tables = {
         .groups = shape->groups,
         .tile_cells = kmcl_min(shape->cells, room / KMCL_CELL_ALIGNMENT * KMCL_CELL_ALIGNMENT),
     };
-    const size_t copies = kmcl_min(room, COPIES_BYTES / sizeof(cl_long)) / tables.tile_cells;
-    tables.local_copies =
+    const size_t copies = kmcl_min(room, COPIES_BYTES / cell_bytes) / tables.tile_cells;
+    tables.copies =
         kmcl_floor_power_of_two(kmcl_clamp(copies, 1, kmcl_min(shape->teams, WARP_SIZE)));
+    tables.local_bytes = tables.tile_cells * tables.copies * cell_bytes;
     if (shape->groups_free) {
         const size_t worthwhile = shape->rows_per_cluster / FEWEST_ROWS_PER_CLUSTER;
-        tables.groups = kmcl_min(shape->groups,
-                                 kmcl_round_up(worthwhile + 1, context->device.info.compute_units));
+        tables.groups =
+            kmcl_min(shape->groups, kmcl_round_up(worthwhile + 1, shape->device->compute_units));
     }
     return tables;
 }
@@ -35,6 +34,6 @@ static kmcl_table_plan plan(const kmcl_context *context, const kmcl_update_shape
 const kmcl_strategy kmcl_part_local = {
     .info = {"part_local", "a table per work-group in local memory, updated by local atomics, then "
                            "reduced"},
-    .device_source = "strategies/part_local.cl",
+    .device_source = "#include \"strategies/part_local.cl\"",
     .plan = plan,
 };

@@ -1,16 +1,30 @@
 #include "strategies/strategy.h"
 
-static kmcl_table_plan plan(const kmcl_context *context, const kmcl_update_shape *shape)
+#include "base/sizes.h"
+
+/* Tuned on Zen 5. */
+enum {
+    MOST_COPIES = 8,
+    COPIES_CELLS = 8192,
+    ROWS_PER_COPIED_CELL = 64
+};
+
+static kmcl_table_plan plan(const kmcl_update_shape *shape)
 {
-    const kmcl_table_plan tables = kmcl_plan_global_tables(context, shape, shape->teams);
+    const size_t worthwhile =
+        kmcl_min(COPIES_CELLS / shape->cells, shape->rows_per_cluster / ROWS_PER_COPIED_CELL);
+    const bool takes_turns = shape->counting && shape->local_size == 1 && worthwhile >= MOST_COPIES;
+    const size_t copies = takes_turns ? MOST_COPIES : 1;
+    kmcl_table_plan tables = kmcl_plan_global_tables(shape, shape->teams * copies);
     /* A lone team has the totals to itself. */
     if (tables.global_tables == 1)
-        return (kmcl_table_plan){.groups = 1, .tile_cells = shape->cells};
+        tables = (kmcl_table_plan){.groups = 1, .tile_cells = shape->cells};
+    tables.copies = copies;
     return tables;
 }
 
 const kmcl_strategy kmcl_part_private = {
     .info = {"part_private", "a table per work-item, updated without atomics, then reduced"},
-    .device_source = "strategies/part_private.cl",
+    .device_source = "#include \"strategies/part_private.cl\"",
     .plan = plan,
 };

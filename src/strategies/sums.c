@@ -22,22 +22,25 @@ static void span_limbs(int top, int bottom, int bits, cl_int *limbs, cl_int *bas
     *base = top - *limbs * bits;
 }
 
-kmcl_sums kmcl_sums_create(kmcl_job *job, const kmcl_rows *rows, size_t clusters, kmcl_range values,
-                           kmcl_range weights)
+kmcl_sums kmcl_sums_create(kmcl_job *job, const kmcl_rows *rows, size_t clusters,
+                           const kmcl_range *values, kmcl_range weights)
 {
     kmcl_sums sums = {.rows = rows, .clusters = clusters, .format = {.mass_limbs = 1}};
     kmcl_sum_format *format = &sums.format;
     format->bits = (cl_int)kmcl_min(WIDEST_DIGIT, COUNTER_BITS - kmcl_bit_length(rows->count));
-    if (rows->weights) {
+    if (rows->weights)
         span_limbs(weights.top, weights.bottom, format->bits, &format->mass_limbs,
                    &format->mass_base);
-        values.top += weights.top;
-        values.bottom += weights.bottom;
+    else
+        weights = (kmcl_range){0};
+    if (values) {
+        const int top = values->top + weights.top;
+        int bottom = values->bottom + weights.bottom;
+        /* For short rows a second limb costs less than another build of the kernels. */
+        if (rows->features <= SHORT_ROW_FEATURES && top - bottom <= format->bits)
+            bottom = top - format->bits - 1;
+        span_limbs(top, bottom, format->bits, &format->sum_limbs, &format->sum_base);
     }
-    /* For short rows a second limb costs less than another build of the kernels. */
-    if (rows->features <= SHORT_ROW_FEATURES && values.top - values.bottom <= format->bits)
-        values.bottom = values.top - format->bits - 1;
-    span_limbs(values.top, values.bottom, format->bits, &format->sum_limbs, &format->sum_base);
 
     sums.lanes = !job->context->cpu_kernels ? 1 : rows->features <= 4 ? 4 : KMCL_CELL_ALIGNMENT;
     const size_t mass_cells = kmcl_round_up(clusters * format->mass_limbs, KMCL_CELL_ALIGNMENT);

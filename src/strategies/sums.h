@@ -23,9 +23,9 @@ typedef struct kmcl_sums {
     cl_mem totals;
 } kmcl_sums;
 
-/* Counters wide enough for values and weights of these ranges. */
-kmcl_sums kmcl_sums_create(kmcl_job *job, const kmcl_rows *rows, size_t clusters, kmcl_range values,
-                           kmcl_range weights);
+/* Counters wide enough for values and weights of these ranges; masses alone if `values` is NULL. */
+kmcl_sums kmcl_sums_create(kmcl_job *job, const kmcl_rows *rows, size_t clusters,
+                           const kmcl_range *values, kmcl_range weights);
 
 void kmcl_sums_clear(kmcl_job *job, const kmcl_sums *sums);
 

@@ -1,11 +1,19 @@
 #include "strategies/updater.h"
 
+#define GLOBAL_TABLES_BYTES (256 * KMCL_MIB)
+
 enum {
     LABELS_AT_ONCE = 16,
     /* Keeps neighbouring tables off each other's cache lines. */
     TABLE_GAP_CELLS = 16,
     /* A team's rows wait for one another, so long rows are shared out more finely. */
-    LONG_ROW_FEATURES = 256
+    LONG_ROW_FEATURES = 256,
+    /* Of local memory, for the kernel's own variables. */
+    RESERVED_BYTES = 256,
+    /* Tuned on an H200. */
+    MOST_TILES = 2,
+    MOST_COUNTING_TILES = 8,
+    TILED_ROWS_PER_CLUSTER = 4096
 };
 
 kmcl_row_walk kmcl_update_walk(const kmcl_context *context, const kmcl_sums *sums,
@@ -22,10 +30,41 @@ kmcl_row_walk kmcl_update_walk(const kmcl_context *context, const kmcl_sums *sum
     return walk;
 }
 
-kmcl_updater kmcl_updater_plan(const kmcl_context *context, const kmcl_strategy *strategy,
-                               const kmcl_sums *sums, kmcl_update_part part,
-                               const kmcl_update_settings *settings, kmcl_row_walk walk)
+void kmcl_check_update_settings(kmcl_job *job, const char *key,
+                                const kmcl_update_settings *settings)
 {
+    const kmcl_device *device = &job->context->device;
+    if (settings->local_size > device->max_local_size)
+        KMCL_JOB_FAIL(job, KMCL_ERROR_OPTION, "%s.local_size is %zu, but %s allows at most %zu",
+                      key, settings->local_size, device->name, device->max_local_size);
+}
+
+static bool is_counting(const kmcl_updater *updater)
+{
+    return updater->part == KMCL_UPDATE_FIRST_MASSES && !updater->sums->rows->weights;
+}
+
+static const char *flaw_of(const kmcl_table_plan *tables, const kmcl_update_shape *shape)
+{
+    if (tables->groups == 0 || tables->groups > INT32_MAX / shape->local_size)
+        return "groups must be at least 1, and make fewer than 2^31 work-items";
+    if (!shape->groups_free && tables->groups != shape->groups)
+        return "groups must stay as it is unless groups_free";
+    if (tables->tile_cells == 0 || tables->tile_cells > shape->cells ||
+        tables->tile_cells % KMCL_CELL_ALIGNMENT != 0)
+        return "tile_cells must be a positive multiple of KMCL_CELL_ALIGNMENT, and at most cells";
+    if (tables->global_tables > INT32_MAX)
+        return "global_tables must be below 2^31";
+    if (tables->local_bytes > shape->local_bytes)
+        return "local_bytes is more than the device has";
+    return NULL;
+}
+
+static kmcl_updater plan_with(kmcl_job *job, const kmcl_strategy *strategy, const kmcl_sums *sums,
+                              kmcl_update_part part, const kmcl_update_settings *settings,
+                              kmcl_row_walk walk)
+{
+    const kmcl_context *context = job->context;
     kmcl_updater updater = {.strategy = strategy, .sums = sums, .part = part, .walk = walk};
     const size_t sums_start = sums->format.sums_start;
     updater.first_cell = part == KMCL_UPDATE_SUMS ? sums_start : 0;
@@ -40,16 +79,47 @@ kmcl_updater kmcl_updater_plan(const kmcl_context *context, const kmcl_strategy 
         updater.walk.vector_length = settings->vector_length;
 
     const kmcl_update_shape shape = {
+        .device = &context->device.info,
+        .local_bytes = context->device.local_memory_bytes - RESERVED_BYTES,
+        .global_bytes = kmcl_min(GLOBAL_TABLES_BYTES, context->device.max_buffer_bytes / 2),
         .cells = updater.cells,
-        .groups = kmcl_divide_up(settings->global_size ? settings->global_size : walk.items,
-                                 updater.local_size),
+        .groups =
+            kmcl_divide_up(settings->global_size ? settings->global_size : kmcl_max(walk.items, 1),
+                           updater.local_size),
+        .local_size = updater.local_size,
         .teams = updater.local_size / updater.walk.team,
         .groups_free = !settings->global_size,
+        .counting = is_counting(&updater),
         .rows_per_cluster = kmcl_rows_in(sums->rows, 0) / sums->clusters,
     };
-    updater.tables = strategy->plan(context, &shape);
+    updater.tables = strategy->plan(&shape);
+    const char *flaw = flaw_of(&updater.tables, &shape);
+    if (flaw)
+        KMCL_JOB_FAIL(job, KMCL_ERROR_OPTION, "the plan of the strategy %s cannot run: %s",
+                      strategy->info.name, flaw);
     updater.walk.items = updater.tables.groups * updater.local_size;
     return updater;
+}
+
+kmcl_updater kmcl_updater_plan(kmcl_job *job, const kmcl_sums *sums, kmcl_update_part part,
+                               const kmcl_update_settings *settings, kmcl_row_walk walk)
+{
+    if (settings->strategy)
+        return plan_with(job, kmcl_strategy_named(settings->strategy), sums, part, settings, walk);
+    const kmcl_updater apart =
+        plan_with(job, job->context->cpu_kernels ? &kmcl_part_private : &kmcl_part_local, sums,
+                  part, settings, walk);
+    /* Where a table is too large to keep apart, rows seldom meet in a cell. Two tiles still pay
+     * if the clusters are large, and more if only labels are read. */
+    const size_t most_tiles = is_counting(&apart) ? MOST_COUNTING_TILES
+                              : sums->rows->count / sums->clusters >= TILED_ROWS_PER_CLUSTER
+                                  ? MOST_TILES
+                                  : 1;
+    const bool tiles_pay = !job->context->cpu_kernels && part != KMCL_UPDATE_FUSED &&
+                           apart.cells <= most_tiles * apart.tables.tile_cells;
+    return kmcl_updater_fits(&apart) || tiles_pay
+               ? apart
+               : plan_with(job, &kmcl_global_atomic, sums, part, settings, walk);
 }
 
 kmcl_recipe kmcl_updater_recipe(const kmcl_updater *updater)
@@ -59,8 +129,9 @@ kmcl_recipe kmcl_updater_recipe(const kmcl_updater *updater)
     kmcl_recipe_define(&recipe, "VECTOR_LENGTH", updater->walk.vector_length);
     kmcl_recipe_define(&recipe, "LABEL_BYTES", kmcl_label_bytes(updater->sums->clusters));
     kmcl_recipe_define(&recipe, "TILED", !kmcl_updater_fits(updater));
-    kmcl_recipe_define(&recipe, "LOCAL_COPIES", updater->tables.local_copies);
-    kmcl_recipe_add(&recipe, updater->strategy->device_source);
+    kmcl_recipe_define(&recipe, "COPIES", updater->tables.copies);
+    kmcl_recipe_define(&recipe, "COUNTING", is_counting(updater));
+    recipe.text = updater->strategy->device_source;
     return recipe;
 }
 
@@ -79,15 +150,15 @@ static void attribute_launches(kmcl_job *job, const kmcl_updater *updater)
     job->stamp.vector_length = updater ? updater->walk.vector_length : 0;
 }
 
-static void launch_on_tile(kmcl_job *job, kmcl_updater *updater, const kmcl_kernel *kernel,
-                           size_t chunk, kmcl_tile tile, kmcl_arguments *arguments)
+void kmcl_launch_on_tile(kmcl_job *job, kmcl_updater *updater, const kmcl_kernel *kernel,
+                         size_t chunk, size_t cell, kmcl_arguments *arguments)
 {
+    const kmcl_tile tile = tile_at(updater, cell);
     const kmcl_sums *sums = updater->sums;
     if (updater->tables.global_tables && !updater->scratch)
         updater->scratch =
             kmcl_device_zeros(job, updater->tables.global_tables * tile.stride, sizeof(cl_long));
-    const size_t local_bytes =
-        kmcl_max(1, tile.cells * updater->tables.local_copies) * sizeof(cl_long);
+    const size_t local_bytes = kmcl_max(sizeof(cl_long), updater->tables.local_bytes);
     const kmcl_arguments *table =
         KMCL_ARGUMENTS(KMCL_MEM(kmcl_weights_in(sums->rows, chunk)), KMCL_STRUCT(sums->format),
                        KMCL_MEM(sums->totals), KMCL_MEM(updater->scratch), KMCL_LOCAL(local_bytes),
@@ -98,9 +169,10 @@ static void launch_on_tile(kmcl_job *job, kmcl_updater *updater, const kmcl_kern
     attribute_launches(job, NULL);
 }
 
-static void combine_tile(kmcl_job *job, const kmcl_updater *updater, kmcl_tile tile)
+void kmcl_combine_tile(kmcl_job *job, const kmcl_updater *updater, size_t cell)
 {
-    if (!updater->tables.global_tables)
+    const kmcl_tile tile = tile_at(updater, cell);
+    if (!updater->scratch)
         return;
     attribute_launches(job, updater);
     kmcl_reduce_tables(job, updater->scratch, updater->tables.global_tables, tile.stride,
@@ -118,24 +190,24 @@ void kmcl_update(kmcl_job *job, kmcl_updater *updater, const cl_mem *previous, c
         updater->kernel = kmcl_kernel_of(job, recipe, "strategies/update.cl",
                                          masses ? "update_masses" : "update_sums");
     }
-    for (size_t offset = 0; offset < updater->cells; offset += updater->tables.tile_cells) {
-        const kmcl_tile tile = tile_at(updater, offset);
-        for (size_t chunk = 0; kmcl_ok(job) && chunk < rows->chunks; chunk++)
-            launch_on_tile(job, updater, updater->kernel, chunk, tile,
-                           KMCL_ARGUMENTS(KMCL_MEM(rows->values[chunk]),
-                                          KMCL_UINT(kmcl_rows_in(rows, chunk)),
-                                          KMCL_MEM(previous[chunk]), KMCL_MEM(labels[chunk])));
-        combine_tile(job, updater, tile);
+    for (size_t cell = 0; kmcl_ok(job) && cell < updater->cells;
+         cell += updater->tables.tile_cells) {
+        for (size_t chunk = 0; chunk < rows->chunks; chunk++)
+            kmcl_launch_on_tile(job, updater, updater->kernel, chunk, cell,
+                                KMCL_ARGUMENTS(KMCL_MEM(rows->values[chunk]),
+                                               KMCL_UINT(kmcl_rows_in(rows, chunk)),
+                                               KMCL_MEM(previous[chunk]), KMCL_MEM(labels[chunk])));
+        kmcl_combine_tile(job, updater, cell);
     }
 }
 
 void kmcl_launch_fused(kmcl_job *job, kmcl_updater *updater, const kmcl_kernel *kernel,
                        size_t chunk, kmcl_arguments *arguments)
 {
-    launch_on_tile(job, updater, kernel, chunk, tile_at(updater, 0), arguments);
+    kmcl_launch_on_tile(job, updater, kernel, chunk, 0, arguments);
 }
 
 void kmcl_combine_fused(kmcl_job *job, const kmcl_updater *updater)
 {
-    combine_tile(job, updater, tile_at(updater, 0));
+    kmcl_combine_tile(job, updater, 0);
 }

@@ -9,6 +9,7 @@
 
 typedef enum kmcl_update_part {
     KMCL_UPDATE_MASSES,
+    KMCL_UPDATE_FIRST_MASSES, /* of rows that all come from no cluster */
     KMCL_UPDATE_SUMS,
     KMCL_UPDATE_FUSED, /* both, from inside a labeling kernel */
 } kmcl_update_part;
@@ -25,7 +26,6 @@ typedef struct kmcl_tile {
     cl_uint first;
     cl_uint cells;
     cl_uint stride;
-
 } kmcl_tile;
 
 typedef struct kmcl_updater {
@@ -45,9 +45,13 @@ typedef struct kmcl_updater {
 kmcl_row_walk kmcl_update_walk(const kmcl_context *context, const kmcl_sums *sums,
                                kmcl_update_part part);
 
-/* Only decides. Sizes in `settings` win over `walk`. */
-kmcl_updater kmcl_updater_plan(const kmcl_context *context, const kmcl_strategy *strategy,
-                               const kmcl_sums *sums, kmcl_update_part part,
+/* Refuses sizes that the device cannot launch. `key` is the settings' section. */
+void kmcl_check_update_settings(kmcl_job *job, const char *key,
+                                const kmcl_update_settings *settings);
+
+/* Only decides, the strategy too if the settings name none. Their sizes win over `walk`. The job
+ * fails if the strategy's plan cannot be run. */
+kmcl_updater kmcl_updater_plan(kmcl_job *job, const kmcl_sums *sums, kmcl_update_part part,
                                const kmcl_update_settings *settings, kmcl_row_walk walk);
 
 static inline bool kmcl_updater_fits(const kmcl_updater *updater)
@@ -59,9 +63,14 @@ static inline bool kmcl_updater_fits(const kmcl_updater *updater)
 void kmcl_update(kmcl_job *job, kmcl_updater *updater, const cl_mem *previous,
                  const cl_mem *labels);
 
-/* For a fused kernel: the start of its recipe; a launch with the weights and the table's arguments
- * appended; and the reduction after the last chunk. */
+/* For other kernels: the start of their recipe; a launch on the tile that starts at `cell`, with
+ * the weights and the table's arguments appended; and the reduction after the tile's last chunk. */
 kmcl_recipe kmcl_updater_recipe(const kmcl_updater *updater);
+void kmcl_launch_on_tile(kmcl_job *job, kmcl_updater *updater, const kmcl_kernel *kernel,
+                         size_t chunk, size_t cell, kmcl_arguments *arguments);
+void kmcl_combine_tile(kmcl_job *job, const kmcl_updater *updater, size_t cell);
+
+/* The same for a fused kernel, whose one tile is the whole table. */
 void kmcl_launch_fused(kmcl_job *job, kmcl_updater *updater, const kmcl_kernel *kernel,
                        size_t chunk, kmcl_arguments *arguments);
 void kmcl_combine_fused(kmcl_job *job, const kmcl_updater *updater);

@@ -105,6 +105,11 @@ def cli(tmp_path):
     return Command(tmp_path)
 
 
+@pytest.fixture(scope="module")
+def module_cli(tmp_path_factory):
+    return Command(tmp_path_factory.mktemp("module"))
+
+
 @pytest.fixture
 def configs():
     return ROOT / "configs"

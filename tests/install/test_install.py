@@ -1,5 +1,6 @@
 """What `meson install`, a Meson subproject and pip give to their users."""
 
+import json
 import os
 import re
 import shutil
@@ -12,6 +13,13 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 HEADERS = sorted(path.name for path in (ROOT / "include/kmeans_cl").glob("*.h"))
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
+CONFIG = """\
+# "Quotes", a \\ and ??/ stay as they are.
+input: {path: absent.csv}
+clusters: 2
+strategy: global_atomic
+output: {dir: ../out/pairs, report: false}
+"""
 
 
 def run(*command, cwd=None, **variables):
@@ -31,9 +39,17 @@ def run(*command, cwd=None, **variables):
 def prefix(tmp_path_factory):
     folder = tmp_path_factory.mktemp("installed")
     build, prefix = folder / "build", folder / "prefix"
-    run("meson", "setup", build, ROOT, f"--prefix={prefix}", "--libdir=lib", "-Doptimization=0")
+    config = folder / "configs/pairs.yaml"
+    config.parent.mkdir()
+    config.write_text(CONFIG)
+    options = [f"--prefix={prefix}", "--libdir=lib", "-Doptimization=0", f"-Dconfig={config}"]
+    run("meson", "setup", build, ROOT, *options)
     run("meson", "install", "-C", build)
+    config.write_text("clusters: 2\nstrategy: part_locale\n")
+    refusal = subprocess.run(["meson", "compile", "-C", build], capture_output=True, text=True)
+    (folder / "refusal.txt").write_text(refusal.stdout if refusal.returncode else "")
     shutil.rmtree(build)
+    shutil.rmtree(config.parent)
     return prefix
 
 
@@ -54,6 +70,10 @@ def check_example(program, **variables):
             "(1, 1) is nearest to (0.333, 0.333)",
             "(8, 8) is nearest to (9.333, 9.333)",
         ]
+    elif program.name == "own_strategy":
+        usual, own, verdict = output.splitlines()
+        assert own == "sharded:" + usual.partition(":")[2]
+        assert verdict == "the labels are the same"
     else:
         assert "".join(re.findall(r"cluster (\d)", output)) in ("000111", "111000")
 
@@ -62,6 +82,21 @@ def test_the_command_and_its_manual_are_installed(prefix):
     (version,) = flags(prefix, "--modversion", "kmeans_cl")
     assert version in run(prefix / "bin/kmeans-cl", "--version")
     assert (prefix / "share/man/man1/kmeans-cl.1").is_file()
+
+
+def test_a_built_in_config_runs_from_any_folder(prefix, tmp_path):
+    program = prefix / "bin/kmeans-pairs"
+    (tmp_path / "points.csv").write_text("x,y\n0,0\n0,1\n9,9\n9,10\n")
+    run(program, "points.csv", cwd=tmp_path)
+    summary = json.loads((tmp_path / "out/pairs/summary.json").read_text())
+    assert (summary["inertia"], summary["plan"]["mass_update"]) == (1, "global_atomic")
+    flagged = json.loads(run(program, "points.csv", "-k", "3", "--json", cwd=tmp_path))
+    assert flagged["clusters"] == 3
+    assert CONFIG in run(program, "--help")
+
+
+def test_a_bad_config_fails_the_build(prefix):
+    assert re.search(r"pairs.yaml:2: .*part_locale", (prefix.parent / "refusal.txt").read_text())
 
 
 def test_the_shared_library_exports_what_the_headers_declare(prefix):
@@ -92,7 +127,7 @@ def test_cpp_links(prefix, tmp_path):
     run(tmp_path / "main", LD_LIBRARY_PATH=prefix / "lib")
 
 
-@pytest.mark.parametrize("example", ["host_arrays", "opencl_buffers"])
+@pytest.mark.parametrize("example", ["host_arrays", "opencl_buffers", "own_strategy"])
 @pytest.mark.parametrize("static", [False, True], ids=["shared", "static"])
 def test_examples(prefix, tmp_path, example, static):
     found = flags(prefix, "--cflags", "--libs", *["--static"] * static, "kmeans_cl", "OpenCL")

@@ -102,6 +102,7 @@ int run_test_groups(const test_group *groups, size_t group_count, int argc, char
 
     /* PoCL would otherwise hide an integer division by zero anywhere in the process. */
     setenv("POCL_SIGFPE_HANDLER", "0", 1);
+    setenv("KMEANS_CL_TUNING_DIR", "", 1);
     setvbuf(stdout, NULL, _IOLBF, 0);
     print_device();
     for (size_t i = 0; i < count; i++)

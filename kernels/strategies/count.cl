@@ -1,0 +1,129 @@
+/* The mass update of a caller's labels, each an `element`: every row enters its cluster from none.
+ * A work-item takes VECTOR_LENGTH labels at a time. */
+#include "primitives/element.cl"
+#include "primitives/position.cl"
+#include "strategies/move.cl"
+
+/* A cache line. With a pack's alignment alone, the rows before it can be seen to be one at most,
+ * and PoCL then has every work-item count that one. */
+#define ALIGNMENT 128
+
+typedef struct {
+    table counters;
+    sum_format format;
+    global const real *weights;
+    uint clusters;
+    uint first_bad;
+} tally;
+
+INLINE void count_label(tally *t, element cluster, uint row)
+{
+    if (cluster < t->clusters)
+        move_mass(&t->counters, t->format, WEIGHT_OF(t->weights, row), NO_LABEL, cluster);
+    else
+        t->first_bad = LESSER(t->first_bad, row);
+}
+
+#if CPU_KERNELS
+
+/* Returns the first row that is left over. */
+INLINE uint count_vectors(tally *t, global const element *labels, uint first, uint count)
+{
+    const uint vectors = count / VECTOR_LENGTH;
+    const share mine = share_of(vectors, ITEM, ITEMS, 65536);
+    FOR_SHARE (vector, vectors, mine) {
+        global const element *next = labels + (size_t)vector * VECTOR_LENGTH;
+        element highest = 0;
+        UNROLLED
+        for (uint i = 0; i < VECTOR_LENGTH; i++)
+            highest = GREATER(highest, next[i]);
+        if (highest < t->clusters) {
+            UNROLLED
+            for (uint i = 0; i < VECTOR_LENGTH; i++) {
+                t->counters.turn = i;
+                move_mass(&t->counters, t->format,
+                          WEIGHT_OF(t->weights, vector * VECTOR_LENGTH + i), NO_LABEL, next[i]);
+            }
+        } else {
+            ROLLED
+            for (uint i = 0; i < VECTOR_LENGTH; i++)
+                count_label(t, next[i], vector * VECTOR_LENGTH + i);
+        }
+    }
+    return vectors * VECTOR_LENGTH;
+}
+
+#else
+
+/* A GPU loads packs of up to 16 aligned bytes, and takes small labels out of whole words. */
+#if VECTOR_LENGTH * ELEMENT_BYTES >= 16 && ELEMENT_BYTES < 8
+typedef uint pack_word;
+typedef uint4 pack;
+#elif VECTOR_LENGTH * ELEMENT_BYTES >= 16
+typedef ulong pack_word;
+typedef ulong2 pack;
+#else
+typedef element pack_word;
+typedef VECTOR(element, VECTOR_LENGTH) pack;
+#endif
+#define PACK_LABELS ((uint)sizeof(pack) / ELEMENT_BYTES)
+#define WORD_LABELS ((uint)sizeof(pack_word) / ELEMENT_BYTES)
+#define PACKS (VECTOR_LENGTH / PACK_LABELS)
+
+INLINE element label_in(const pack *labels, uint i)
+{
+    return ((const pack_word *)labels)[i / WORD_LABELS] >> i % WORD_LABELS * 8 * ELEMENT_BYTES;
+}
+
+INLINE uint count_vectors(tally *t, global const element *labels, uint first, uint count)
+{
+    global const pack *packs = (global const pack *)(labels + first);
+    const uint tiles = (count - first) / (VECTOR_LENGTH * LOCAL_SIZE);
+    for (uint tile = get_group_id(0); tile < tiles; tile += get_num_groups(0)) {
+        const uint next = tile * PACKS * LOCAL_SIZE + LOCAL_ITEM;
+        pack loaded[PACKS];
+        element highest = 0;
+        UNROLLED
+        for (uint i = 0; i < PACKS; i++)
+            loaded[i] = (packs + next)[i * LOCAL_SIZE];
+        UNROLLED
+        for (uint i = 0; i < VECTOR_LENGTH; i++)
+            highest = GREATER(highest, label_in(&loaded[i / PACK_LABELS], i % PACK_LABELS));
+#define ROW_OF(i)                                                                                  \
+    (first + (next + (i) / PACK_LABELS * LOCAL_SIZE) * PACK_LABELS + (i) % PACK_LABELS)
+        if (highest < t->clusters) {
+            UNROLLED
+            for (uint i = 0; i < VECTOR_LENGTH; i++)
+                move_mass(&t->counters, t->format, WEIGHT_OF(t->weights, ROW_OF(i)), NO_LABEL,
+                          label_in(&loaded[i / PACK_LABELS], i % PACK_LABELS));
+        } else {
+            ROLLED
+            for (uint i = 0; i < VECTOR_LENGTH; i++)
+                count_label(t, labels[ROW_OF(i)], ROW_OF(i));
+        }
+        CONVERGE();
+    }
+    return first + tiles * VECTOR_LENGTH * LOCAL_SIZE;
+}
+
+#endif
+
+/* The labels are rows `first_row` on of those that `first_bad` counts. */
+KERNEL count_labels(global const element *labels, ulong first, uint count, uint clusters,
+                    ulong first_row, global ulong *first_bad, ulong first_bad_at,
+                    global const real *weights, TABLE_PARAMETERS)
+{
+    tally t = {TABLE_OF_PARAMETERS, format, weights, clusters, UINT_MAX};
+    labels += first;
+    table_open(&t.counters);
+    const uint unaligned =
+        LESSER(count, CPU_KERNELS ? 0 : (uint)(-(size_t)labels % ALIGNMENT / ELEMENT_BYTES));
+    const uint rest = count_vectors(&t, labels, unaligned, count);
+    for (uint row = ITEM; row < unaligned; row += ITEMS)
+        count_label(&t, labels[row], row);
+    for (uint row = rest + ITEM; row < count; row += ITEMS)
+        count_label(&t, labels[row], row);
+    table_close(&t.counters);
+    report_position(first_bad + first_bad_at,
+                    t.first_bad < count ? first_row + t.first_bad : NOWHERE);
+}

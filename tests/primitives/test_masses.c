@@ -1,0 +1,130 @@
+/* The mass update against plain C. */
+#include "arrays.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+typedef struct labelled {
+    array labels;
+    size_t *clusters; /* the same labels */
+} labelled;
+
+/* Half of them are in cluster 1. */
+static labelled random_labels(rig on, kmcl_type type, size_t count, size_t clusters)
+{
+    const labelled rows = {array_of(on, type, count), scoped_array(count + 1, sizeof(size_t))};
+    uint64_t seed = count;
+    for (size_t i = 0; i < count; i++) {
+        rows.clusters[i] = random_below(&seed, 2) ? random_below(&seed, clusters) : 1;
+        set_bits(rows.labels, i, rows.clusters[i]);
+    }
+    upload(rows.labels);
+    return rows;
+}
+
+/* Labels of `masses.span.count` or more count for nothing. */
+static void assert_counted(labelled rows, array masses)
+{
+    const array found = downloaded(masses);
+    size_t *expected = scoped_array(masses.span.count + 1, sizeof *expected);
+    for (size_t i = 0; i < rows.labels.span.count; i++)
+        if (rows.clusters[i] < masses.span.count)
+            expected[rows.clusters[i]]++;
+    for (size_t cluster = 0; cluster < masses.span.count; cluster++)
+        if (number_at(found, cluster) != expected[cluster])
+            FAIL("cluster %zu has %.0Lf of %zu labels, not %zu", cluster, number_at(found, cluster),
+                 rows.labels.span.count, expected[cluster]);
+}
+
+static void count(rig on, labelled rows, kmcl_type type, size_t clusters, const char *settings)
+{
+    const array masses = array_of(on, type, clusters);
+    assert_ok(kmcl_enqueue_mass_update(masses.place->context, rows.labels.span, NULL, masses.span,
+                                       options_of(settings), NULL, NULL));
+    assert_counted(rows, masses);
+}
+
+static void every_strategy_and_label_width(rig on)
+{
+    static const kmcl_type types[] = {KMCL_INT64, KMCL_UINT16, KMCL_UINT8, KMCL_INT32};
+    FOR_COUNTS (rows, counts_up_to(on, 200001))
+        for (size_t i = 0; i < COUNT(types); i++)
+            count(on, random_labels(on, types[i], *rows, 200), i % 2 ? KMCL_UINT32 : KMCL_INT64,
+                  200, scoped_text("strategy=%s", kmcl_strategy_at(i)->name));
+}
+
+static void tiles_chunks_and_odd_launches(rig on)
+{
+    on.max_buffer = 65536;
+    const size_t clusters =
+        runs_gpu_kernels(on) && !getenv("KMEANS_CL_TEST_MOST_ITEMS") ? 600000 : 20000;
+    count(on, random_labels(on, KMCL_UINT32, 5001, clusters), KMCL_UINT32, clusters,
+          "strategy=part_local mass_update.local_size=7 mass_update.global_size=21 "
+          "mass_update.vector_length=2");
+}
+
+static void bad_labels_count_for_nothing(rig on)
+{
+    FOR_COUNTS (rows_count, counts_up_to(on, 200001)) {
+        if (*rows_count < 3)
+            continue;
+        /* As an unsigned byte, -100 would be among the clusters. */
+        const labelled rows = random_labels(on, KMCL_INT8, *rows_count, 100);
+        const size_t bad = *rows_count / 2;
+        set_bits(rows.labels, bad, (uint64_t)-100);
+        set_bits(rows.labels, *rows_count - 1, (uint64_t)-1);
+        rows.clusters[bad] = rows.clusters[*rows_count - 1] = SIZE_MAX;
+        upload(rows.labels);
+        const array masses = array_of(on, KMCL_UINT32, 200);
+        const array first_bad = array_of(on, KMCL_UINT64, 1);
+        const kmcl_options *options = options_of("strategy=part_local");
+        assert_ok(kmcl_enqueue_mass_update(masses.place->context, rows.labels.span, NULL,
+                                           masses.span, options, &first_bad.span, NULL));
+        assert_true(result_of(first_bad) == bad);
+        assert_counted(rows, masses);
+        assert_refused(kmcl_enqueue_mass_update(masses.place->context, rows.labels.span, NULL,
+                                                masses.span, options, NULL, NULL),
+                       KMCL_ERROR_INPUT, scoped_text("labels[%zu] is out of range", bad));
+    }
+}
+
+/* Multiples of 2^-30 below 2^14: a long double sums them exactly, and a double would not. */
+static void weights_are_summed_exactly(rig on)
+{
+    enum {
+        CLUSTERS = 5
+    };
+    FOR_COUNTS (count, counts_up_to(on, 200001)) {
+        const labelled rows = random_labels(on, KMCL_INT32, *count, CLUSTERS);
+        const array weights = array_of(on, on.type, *count);
+        const array masses = array_of(on, KMCL_FLOAT64, CLUSTERS);
+        long double expected[CLUSTERS] = {0};
+        uint64_t seed = 1;
+        for (size_t i = 0; i < *count; i++) {
+            const size_t steps = random_below(&seed, (size_t)2 << random_below(&seed, 44));
+            set_number(weights, i, ldexpl(steps, -30));
+            expected[rows.clusters[i]] += number_at(weights, i);
+        }
+        upload(weights);
+        kmcl_context *context = masses.place->context;
+        assert_ok(kmcl_enqueue_mass_update(context, rows.labels.span, &weights.span, masses.span,
+                                           NULL, NULL, NULL));
+        for (size_t cluster = 0; cluster < CLUSTERS; cluster++)
+            assert_true(number_at(downloaded(masses), cluster) == (double)expected[cluster]);
+        if (*count == 0)
+            continue;
+        set_number(weights, *count / 2, *count % 2 ? -1 : NAN);
+        upload(weights);
+        assert_refused(kmcl_enqueue_mass_update(context, rows.labels.span, &weights.span,
+                                                masses.span, NULL, NULL, NULL),
+                       KMCL_ERROR_INPUT, scoped_text("weights[%zu]", *count / 2));
+    }
+}
+
+const test mass_tests[] = {
+    TEST(every_strategy_and_label_width, EACH_FAMILY),
+    TEST(tiles_chunks_and_odd_launches, EACH_FAMILY),
+    TEST(bad_labels_count_for_nothing, EACH_FAMILY),
+    TEST(weights_are_summed_exactly, EACH_FAMILY | IN_FLOAT64),
+    {0},
+};
