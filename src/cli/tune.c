@@ -1,11 +1,15 @@
+#include "base/sizes.h"
 #include "cli/commands.h"
 #include "cli/fit.h"
 #include "cli/mixture.h"
 #include "io/console.h"
+#include "io/parallel.h"
 
 #include <kmeans_cl/tune.h>
 
 #include <string.h>
+
+#define SLICE_ROWS 4096
 
 /* Clouds that overlap, so that rows keep changing cluster as they do in real data. */
 static const double default_shape[PARAMETERS] = {
@@ -30,10 +34,11 @@ static char *size_text(size_t size)
 
 static char *update_text(const kmcl_update_settings *update)
 {
+    if (!update->global_size && !update->local_size && !update->vector_length)
+        return formatted("%s", update->strategy ? update->strategy : "auto");
     char *sizes[] = {size_text(update->global_size), size_text(update->local_size),
                      size_text(update->vector_length)};
-    char *text = formatted("%s %s/%s/%s", update->strategy ? update->strategy : "auto", sizes[0],
-                           sizes[1], sizes[2]);
+    char *text = formatted("%s %s/%s/%s", update->strategy, sizes[0], sizes[1], sizes[2]);
     free(sizes[0]);
     free(sizes[1]);
     free(sizes[2]);
@@ -74,9 +79,10 @@ static bool rank(const kmcl_trial *trial, void *user)
 static void print_ranking(const ranking *list, const kmcl_trial *winner)
 {
     char *best = trial_text(winner);
-    printf("\nThese gave the same bytes. Sizes are global_size/local_size/vector_length.\n\n"
-           "%10s  %6s  %-11s  %-28s  %s\n",
-           "ms", "ratio", "pipeline", "mass_update", "centroid_update");
+    printf(
+        "\nThese gave the same bytes. Sizes, if set, are global_size/local_size/vector_length.\n\n"
+        "%10s  %6s  %-11s  %-28s  %s\n",
+        "ms", "ratio", "pipeline", "mass_update", "centroid_update");
     for (const kmcl_trial *trial = list->trials; trial < list->trials + list->count; trial++) {
         char *text = trial_text(trial);
         printf("%10.3f  %6.2f  %s%s\n", 1e3 * trial->seconds, trial->seconds / winner->seconds,
@@ -110,6 +116,22 @@ static kmcl_status tune(const job *work, const kmcl_fit_extras *extras)
     return status;
 }
 
+typedef struct sample {
+    mixture data;
+    float *values;
+} sample;
+
+static void fill_slice(void *shared, size_t slice, size_t worker)
+{
+    (void)worker;
+    const sample *made = shared;
+    const mixture *data = &made->data;
+    for (size_t row = slice * SLICE_ROWS; row < kmcl_min(data->points, (slice + 1) * SLICE_ROWS);
+         row++)
+        for (size_t j = 0; j < data->features; j++)
+            made->values[row * data->features + j] = (float)mixture_value(data, row, j);
+}
+
 static kmcl_status make_data(job *work, double shape[PARAMETERS], float **values)
 {
     const char *clusters = kmcl_options_get(work->options, "clusters");
@@ -121,9 +143,7 @@ static kmcl_status make_data(job *work, double shape[PARAMETERS], float **values
         return FAIL(KMCL_ERROR_MEMORY, "%zu x %zu values do not fit in the device's memory",
                     data.points, data.features);
     *values = allocate(data.points, data.features * sizeof(float));
-    for (size_t row = 0; row < data.points; row++)
-        for (size_t j = 0; j < data.features; j++)
-            (*values)[row * data.features + j] = (float)mixture_value(&data, row, j);
+    parallel_for(kmcl_divide_up(data.points, SLICE_ROWS), fill_slice, &(sample){data, *values});
     return checked(kmcl_data_from_host(work->context, *values,
                                        kmcl_row_major(KMCL_FLOAT32, data.points, data.features),
                                        work->options, &work->data));

@@ -48,7 +48,7 @@ def uses_the_winner(fit):
 def test_the_ranking_is_sorted_and_marks_what_is_stored(tuned):
     done, path = tuned
     table = done.out.split("centroid_update\n")[1].split("\n\n")[0]
-    rows = [line.split() for line in table.splitlines()]
+    rows = [[word for word in line.split() if "/" not in word] for line in table.splitlines()]
     times = [float(row[0]) for row in rows]
     assert times == sorted(times)
     tried = {(row[2], row[3]) for row in rows}
@@ -58,7 +58,7 @@ def test_the_ranking_is_sorted_and_marks_what_is_stored(tuned):
     (section,) = json.loads(path.read_text())["sections"].values()
     (winner,) = section["shapes"].values()
     assert winner["fused"] == (stored[2] == "fused")
-    assert winner["centroid_update"]["strategy"] == stored[5]
+    assert winner["centroid_update"]["strategy"] == stored[4]
     assert str(path) in done.out
 
 
