@@ -99,7 +99,7 @@ static kmcl_status digest_fit(search *tuner, uint64_t *digest)
         *digest = kmcl_hash(*digest, kmcl_model_scaled_centroids(kmcl_result_model(result)),
                             summary->clusters * kmcl_row_bytes(&tuner->data->rows));
         for (size_t row = 0; row < summary->points; row++)
-            *digest = kmcl_random(*digest, (uint64_t)tuner->labels[row]);
+            *digest += kmcl_random(row, (uint64_t)tuner->labels[row]);
     }
     kmcl_result_free(result);
     return status;
