@@ -1,4 +1,4 @@
-/* What a strategy's device code is given, and has to define:
+/* What a strategy's device code is given, and has to define. docs/strategies.md makes it public.
  *
  *   void table_open(table *t)                              by every work-item, first
  *   void table_add(const table *t, uint cell, long value)  any number of times; cell < t->cells

@@ -53,6 +53,23 @@ static void every_strategy_and_label_width(rig on)
                   200, scoped_text("strategy=%s", kmcl_strategy_at(i)->name));
 }
 
+static kmcl_table_plan plan_one_table(const kmcl_update_shape *update)
+{
+    return (kmcl_table_plan){.groups = update->groups, .tile_cells = update->cells};
+}
+
+static void an_own_strategy(rig on)
+{
+    static const kmcl_strategy own = {
+        {"own", NULL},
+        "void table_open(table *t) { t->totals += t->first; }\n"
+        "void table_add(const table *t, uint cell, long n) { atom_add(t->totals + cell, n); }\n"
+        "void table_close(const table *t) {}",
+        plan_one_table};
+    assert_ok(kmcl_strategy_register(&own));
+    count(on, random_labels(on, KMCL_UINT8, 5001, 200), KMCL_UINT32, 200, "strategy=own");
+}
+
 static void tiles_chunks_and_odd_launches(rig on)
 {
     on.max_buffer = 65536;
@@ -123,6 +140,7 @@ static void weights_are_summed_exactly(rig on)
 
 const test mass_tests[] = {
     TEST(every_strategy_and_label_width, EACH_FAMILY),
+    TEST(an_own_strategy, ONCE),
     TEST(tiles_chunks_and_odd_launches, EACH_FAMILY),
     TEST(bad_labels_count_for_nothing, EACH_FAMILY),
     TEST(weights_are_summed_exactly, EACH_FAMILY | IN_FLOAT64),
