@@ -13,6 +13,8 @@
  * until there is one for each lane. */
 #define BATCHES_MOVES (FUSED && TENSOR_CORES && LOCAL_SIZE % 32 == 0)
 
+#define DENSE_LANES 24
+
 typedef struct {
     local uint2 *moves; /* 64 of (row, cluster) */
     uint count;
@@ -34,7 +36,7 @@ INLINE void release_moves(sink *out, global const real *rows, waiting_room *room
 INLINE void hand_in(sink *out, global const real *rows, waiting_room *room, uint lanes, bool mine,
                     uint row, uint to)
 {
-    if (!BATCHES_MOVES) {
+    if (!BATCHES_MOVES || popcount(lanes) >= DENSE_LANES) {
         if (mine)
             relabel(out, rows, row, to);
         return;
@@ -114,13 +116,8 @@ KERNEL label_direct(global const real *restrict rows, uint count,
     if (MAX_LINES)
         fill_lines(&lines, centroids, clusters);
     const uint stride = get_num_groups(0) * GROUP_ROWS;
-    for (uint start = get_group_id(0) * GROUP_ROWS; start < count; start += stride) {
-        if (start + stride + GROUP_ROWS <= count) {
-            PREFETCH_FOR_GROUP(ROW(rows, start + stride), GROUP_ROWS * FEATURES * REAL_BYTES);
-            PREFETCH_FOR_GROUP(labels + start + stride, FUSED * GROUP_ROWS * LABEL_BYTES);
-        }
+    for (uint start = get_group_id(0) * GROUP_ROWS; start < count; start += stride)
         label_rows(&out, &room, &lines, rows, start + LOCAL_ITEM, count, centroids, clusters);
-    }
     if (BATCHES_MOVES)
         release_moves(&out, rows, &room);
 #else

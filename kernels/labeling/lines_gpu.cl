@@ -2,9 +2,10 @@
  * and scored by the dot product, which costs half a distance. Only the line of the lowest score
  * gets canonical distances, and they stand if no other line's score comes near.
  *
- * With x and c less a common origin, the score is |c|^2 - 2 x.c. Rounding, the origin's included,
- * moves |x|^2 + score from |x - c|^2 by at most (FEATURES + 3) roundoffs of (|x| + |c|)^2, which is
- * at most twice |x|^2 + |c|^2. So shrinking both squares by SHRINK makes it a lower bound.
+ * With x and c less a common origin, the score is |c|^2 - 2 x.c. Rounding moves |x|^2 + score from
+ * |x - c|^2 by at most 3 * FEATURES + 5 roundoffs of |x|^2 + |c|^2: 4 for the origin, FEATURES + 1
+ * for the squares and the rest for the product. So shrinking both squares by SHRINK makes it a
+ * lower bound.
  *
  * The group keeps MAX_LINES lines in local memory: for each centroid -2c, then the shrunk |c|^2. */
 #include "labeling/short_rows_gpu.cl"
@@ -12,7 +13,9 @@
 #define LINE 4
 #define ENTRY_FOURS DIVIDE_UP(FEATURES + 1, 4)
 #define ROUNDOFF (REAL_BYTES == 4 ? (real)0x1p-24f : (real)0x1p-53f)
-#define SHRINK (1 - 4 * (FEATURES + 4) * ROUNDOFF)
+#define SHRINK (1 - (3 * FEATURES + 8) * ROUNDOFF)
+/* With few lines, their number can replace a score's last bits, which saves an instruction. */
+#define NUMBERED (MAX_LINES <= 32)
 /* Below it nothing overflows, and a centroid past 16 times as much is far from every such row. */
 #define LARGEST_SQUARE ((real)(REAL_BYTES == 4 ? 0x1p100 : 0x1p1000))
 
@@ -49,6 +52,7 @@ INLINE void fill_lines(line_table *lines, global const real *centroids, uint clu
     barrier(CLK_LOCAL_MEM_FENCE);
 }
 
+#if MAX_LINES
 /* Leaves a row open, with an infinite `best`, where the bound does not hold the other lines off. */
 INLINE void search_lines(const line_table *lines, const real x[VECTOR_LENGTH][ROW_PITCH],
                          global const real *centroids, uint clusters, real best[VECTOR_LENGTH],
@@ -81,7 +85,11 @@ INLINE void search_lines(const line_table *lines, const real x[VECTOR_LENGTH][RO
                     score = fma(moved[i][j], entry[j], score);
                 least = member ? fmin(least, score) : score;
             }
-            winner[i] = least < first[i] ? start : winner[i];
+            if (NUMBERED)
+                least = JOIN(as_, real)(JOIN(as_, real_uint)(least) / MAX_LINES * MAX_LINES |
+                                        start / LINE);
+            else
+                winner[i] = least < first[i] ? start : winner[i];
             second[i] = fmin(second[i], fmax(first[i], least));
             first[i] = fmin(first[i], least);
         }
@@ -89,6 +97,10 @@ INLINE void search_lines(const line_table *lines, const real x[VECTOR_LENGTH][RO
 
     UNROLLED
     for (uint i = 0; i < VECTOR_LENGTH; i++) {
+        if (NUMBERED) {
+            winner[i] = JOIN(as_, real_uint)(first[i]) % MAX_LINES * LINE;
+            second[i] = fma(fabs(second[i]), -(2 * MAX_LINES + 4) * ROUNDOFF, second[i]);
+        }
         /* The last line overlaps the one before, so that it needs no padding. */
         const uint start = min(winner[i], clusters - LINE);
         UNROLLED
@@ -106,3 +118,4 @@ INLINE void search_lines(const line_table *lines, const real x[VECTOR_LENGTH][RO
         nearest[i] = stands ? nearest[i] : 0;
     }
 }
+#endif

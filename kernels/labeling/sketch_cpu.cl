@@ -172,7 +172,7 @@ INLINE uint first_hit(const search *s, global const ints *scores, int limit, boo
     FOR_PANELS_WITH_HITS (panel, s, scores, limit) {
         const ulong hits = hits_in(scores + panel * PANEL_VECTORS, limit);
         nearest = min(nearest, hits ? panel * PANEL + lowest_bit(hits) : UNSET);
-        count += (hits != 0) + ((hits & (hits - 1)) != 0);
+        count += min((uint)popcount(hits), 2u);
     }
     *alone = count == 1;
     return nearest;

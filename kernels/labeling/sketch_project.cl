@@ -10,7 +10,7 @@
 #define POINTS (FLOAT_LANES == 16 ? 8 : FLOAT_LANES / 4)
 #define STEP 16
 #else
-#define POINTS 2
+#define POINTS 4
 #define STEP 4
 #endif
 #define AXIS_PITCH (DIVIDE_UP(FEATURES, 16) * 16)
@@ -40,6 +40,9 @@ KERNEL project_points(global const real *restrict points, uint count,
         for (uint p = 0; p < POINTS; p++) {
             x[p] = ROW(points, min(batch * POINTS + p, count - 1));
             left_out[p] = 0;
+            for (uint byte = 0; !CPU_KERNELS && byte < LESSER(FEATURES * REAL_BYTES, 512);
+                 byte += 128)
+                PREFETCH((global const char *)x[p] + byte);
         }
 
         ROLLED

@@ -122,6 +122,23 @@ static void convert_run(run r, kmcl_type type, kmcl_type precision)
     }
 }
 
+KMCL_VECTORISED static int any_not_finite(const void *values, kmcl_type precision, size_t count)
+{
+    int found = 0;
+    if (precision == KMCL_FLOAT32)
+        for (size_t i = 0; i < count; i++)
+            found |= !isfinite(((const float *)values)[i]);
+    else
+        for (size_t i = 0; i < count; i++)
+            found |= !isfinite(((const double *)values)[i]);
+    return found;
+}
+
+bool kmcl_all_finite(const void *values, kmcl_type precision, size_t count)
+{
+    return !any_not_finite(values, precision, count);
+}
+
 KMCL_VECTORISED static void widen(const float *restrict values, size_t count, double *restrict wide)
 {
     for (size_t i = 0; i < count; i++)

@@ -16,6 +16,9 @@ bool kmcl_layout_is_dense(kmcl_layout layout);
 void kmcl_pack_rows(const void *values, kmcl_layout layout, size_t first, size_t count,
                     kmcl_type precision, void *packed);
 
+/* Of a float32 or float64 array. */
+bool kmcl_all_finite(const void *values, kmcl_type precision, size_t count);
+
 /* An element of a float32 or float64 array. */
 static inline double kmcl_real_at(const void *values, kmcl_type precision, size_t index)
 {

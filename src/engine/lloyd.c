@@ -66,19 +66,24 @@ static void assign(kmcl_job *job, kmcl_lloyd *lloyd, size_t iteration, size_t sl
     kmcl_assign_rows(job, &lloyd->stages, lloyd->centroids[iteration % 2], lloyd->records, slot);
 }
 
-static size_t iterations_per_wait(const kmcl_context *context, const kmcl_labeler *labeler)
+static size_t iterations_per_wait(const kmcl_job *job, const kmcl_labeler *labeler, bool may_empty)
 {
-
-    const double operations =
-        (double)labeler->rows->count * (double)labeler->method->cost(context, labeler);
-    return kmcl_steps_per_wait(context, operations, MOST_ITERATIONS_PER_WAIT);
+    /* Measurements list only iterations that ran; and three stages have many launches to waste. */
+    if (job->measuring || (may_empty && !labeler->fused))
+        return 1;
+    const size_t rows = labeler->rows->count;
+    const double operations = (double)rows * (double)labeler->method->cost(job->context, labeler);
+    const size_t likely = kmcl_likely_passes(rows, labeler->clusters, MOST_ITERATIONS_PER_WAIT);
+    return kmcl_steps_per_wait(job->context, operations, likely);
 }
 
 /* Runs a few iterations from `first` on, and fills records[1...]. They stop by themselves after one
- * that converges or leaves a cluster empty. Returns how many were enqueued. */
-static size_t iterate(kmcl_job *job, kmcl_lloyd *lloyd, size_t first, kmcl_record *records)
+ * that converges or leaves a cluster empty. `may_empty` says that the latter is likely.
+ * Returns how many were enqueued. */
+static size_t iterate(kmcl_job *job, kmcl_lloyd *lloyd, size_t first, bool may_empty,
+                      kmcl_record *records)
 {
-    const size_t count = kmcl_min(iterations_per_wait(job->context, &lloyd->stages.labeler),
+    const size_t count = kmcl_min(iterations_per_wait(job, &lloyd->stages.labeler, may_empty),
                                   lloyd->max_iter - first);
     clear_records(job, lloyd);
     for (size_t i = 0; i < count; i++) {
@@ -123,12 +128,14 @@ kmcl_run kmcl_lloyd_run(kmcl_job *job, kmcl_lloyd *lloyd, const kmcl_reporter *r
 {
     kmcl_run run = {0};
     kmcl_record last = {0};
+    bool had_empty = false;
     kmcl_clear_stages(job, &lloyd->stages);
     while (kmcl_ok(job) && !run.converged && run.iterations < lloyd->max_iter) {
         kmcl_record records[1 + MOST_ITERATIONS_PER_WAIT];
-        const size_t count = iterate(job, lloyd, run.iterations, records);
+        const size_t count =
+            iterate(job, lloyd, run.iterations, run.iterations == 0 || had_empty, records);
         for (size_t slot = 1; slot <= count; slot++) {
-            const bool had_empty = records[slot].empty > 0;
+            had_empty = records[slot].empty > 0;
             last = had_empty ? refill(job, lloyd, run.iterations, records[slot]) : records[slot];
             run.converged = last.moved == 0 || (double)last.shift <= SHIFT_LIMIT;
             count_iteration(job, &run, last.moved);

@@ -43,7 +43,10 @@ static void attach_weights(kmcl_job *job, kmcl_problem *problem, const kmcl_data
                       given->count, given->features, problem->rows.count);
     kmcl_rows column = problem->rows;
     column.features = 1;
-    kmcl_convert_rows(job, given, (kmcl_scaling){0}, &column);
+    if (given->precision == column.precision && given->chunks == 1 && column.chunks == 1)
+        column.values = given->values;
+    else
+        kmcl_convert_rows(job, given, (kmcl_scaling){0}, &column);
     problem->rows.weights = column.values;
     problem->weight_range = kmcl_find_range(job, &column);
     const bool narrowed =

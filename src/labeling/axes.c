@@ -11,7 +11,7 @@ enum {
     FEATURES_PER_AXIS = 8,
     WIDEST_PROJECTION = 128,
     /* Rows kept out of the axes, so that the estimate is not flattered. */
-    TEST_ROWS = 12,
+    TEST_ROWS = 8,
     TRAINING_ROWS_PER_AXIS = 8,
     TEST_CENTROIDS = 256,
     LANES = 16

@@ -2,7 +2,6 @@
 #include "labeling/axes.h"
 #include "labeling/labeler.h"
 
-#include <math.h>
 #include <string.h>
 
 static const kmcl_labeling_method *const methods[] = {
@@ -57,7 +56,7 @@ static bool projecting_pays(kmcl_job *job, kmcl_labeler *labeler, const prices *
     const double products = (double)(rows->features * kmcl_projection_width(rows->features));
     const double survivor = price->survivor + price->survivor_byte * (double)kmcl_row_bytes(rows);
     const double trial =
-        price->host_operation * (700 * products + 12 * clusters * (double)rows->features);
+        price->host_operation * (700 * products + 8 * clusters * (double)rows->features);
     const double at_best =
         price->setup + (count + passes * clusters) * products * price->project_product +
         passes * (price->pass + pass_price(job->context, *labeler, &kmcl_projected_labeling) +
@@ -78,8 +77,7 @@ static const kmcl_labeling_method *fastest(kmcl_job *job, kmcl_labeler *labeler,
                                            double passes)
 {
     const prices *price = job->context->cpu_kernels ? &cpu_prices : &gpu_prices;
-    /* Small clusters settle within a few iterations. */
-    passes = fmin(passes, 3 + (double)labeler->rows->count / (double)labeler->clusters / 2);
+
     const double values =
         (double)labeler->rows->count * (double)kmcl_max(labeler->rows->features, 24);
     const double direct = passes * pass_price(job->context, *labeler, &kmcl_direct_labeling);
@@ -101,7 +99,9 @@ void kmcl_choose_labeling(kmcl_job *job, kmcl_labeler *labeler, const char *name
         if (strcmp(methods[i]->name, name) == 0)
             labeler->method = methods[i];
     if (!name && (!must_fuse || kmcl_labeling_fuses(job->context, &kmcl_sketch_labeling)))
-        labeler->method = fastest(job, labeler, centroids, (double)passes);
+        labeler->method =
+            fastest(job, labeler, centroids,
+                    (double)kmcl_likely_passes(labeler->rows->count, labeler->clusters, passes));
     if (labeler->method == &kmcl_projected_labeling &&
         labeler->rows->features < KMCL_FEWEST_PROJECTED_FEATURES)
         KMCL_JOB_FAIL(job, KMCL_ERROR_OPTION,

@@ -8,7 +8,7 @@ enum {
     LINE = 4,
     LINE_FEATURES = 7,
     FEWEST_LINES = 6,
-    LEAST_ROOM = 32,
+    LEAST_ROOM = 16,
     LINE_TABLE_BYTES = 16384
 };
 

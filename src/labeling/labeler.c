@@ -9,7 +9,8 @@ enum {
     GPU_MOST_ROWS = 8,
     GPU_BUSY_ITEMS = 512,
     /* Short-lived groups keep a memory-bound kernel's tail short. */
-    GPU_MOST_TASKS = 4
+    GPU_MOST_TASKS = 4,
+    GPU_MEMORY_BOUND_COST = 16
 };
 
 bool kmcl_labeling_fuses(const kmcl_context *context, const kmcl_labeling_method *method)
@@ -48,8 +49,10 @@ kmcl_row_walk kmcl_labeling_walk(const kmcl_context *context, const kmcl_labeler
     const size_t held =
         rows->features > CHAIN_FEATURES ? 1 : kmcl_floor_power_of_two(kmcl_min(fit, GPU_MOST_ROWS));
     const size_t tasks = kmcl_divide_up(count, held) * team;
-    return (kmcl_row_walk){team, held,
-                           kmcl_max(kmcl_items_for(context, tasks, cost), tasks / GPU_MOST_TASKS)};
+    return (kmcl_row_walk){
+        team, held,
+        kmcl_max(kmcl_items_for(context, tasks, cost),
+                 cost < GPU_MEMORY_BOUND_COST * kmcl_row_bytes(rows) ? tasks / GPU_MOST_TASKS : 0)};
 }
 
 kmcl_recipe kmcl_labeling_recipe(const kmcl_context *context, const kmcl_labeler *labeler)

@@ -51,6 +51,12 @@ struct kmcl_labeler {
 void kmcl_choose_labeling(kmcl_job *job, kmcl_labeler *labeler, const char *name, cl_mem centroids,
                           size_t passes, bool must_fuse);
 
+/* Small clusters settle within a few passes. */
+static inline size_t kmcl_likely_passes(size_t rows, size_t clusters, size_t most)
+{
+    return kmcl_min(most, 3 + rows / clusters / 2);
+}
+
 bool kmcl_labeling_fuses(const kmcl_context *context, const kmcl_labeling_method *method);
 
 /* The work-items that compute one canonical distance together; DISTANCE_TEAM in the kernels. */

@@ -119,7 +119,7 @@ static void prepare(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sketch_stat
     gpu_scorer *scorer = state->scorer = kmcl_host_array(job, 1, sizeof *scorer);
     if (!scorer)
         return;
-    tiling tiles = choose_tiling(job->context, state);
+    const tiling tiles = choose_tiling(job->context, state);
     scorer->search =
         build(job, labeler, state, tiles, "labeling/sketch_search_gpu.cl", "search_sketches");
     scorer->settle =
@@ -139,7 +139,7 @@ static void launch_tiled(kmcl_job *job, const kmcl_sketch_state *state, tiled_ke
     /* Such a group fills a compute unit, and keeps its ring of centroids going from tile to tile.
      */
     if (state->layout.warp_groups)
-        groups = kmcl_min(groups, job->context->device.info.compute_units * 1);
+        groups = kmcl_min(groups, job->context->device.info.compute_units);
     kmcl_launch(job, tiled.kernel, kmcl_items_for(job->context, groups * local_size, 1), arguments);
 }
 

@@ -13,7 +13,10 @@
 #define HALF_RADIUS 256.0
 
 enum {
-    AXIS_PANEL = 16
+    AXIS_PANEL = 16,
+    /* Each work-item takes many registers. Tuned on an H200. */
+    PROJECTING_GROUP = 64,
+    PROJECTED_TOGETHER = 4
 };
 
 kmcl_sketch_shape kmcl_sketch_shape_for(const kmcl_context *context, size_t features,
@@ -88,6 +91,7 @@ kmcl_sketcher kmcl_sketcher_create(kmcl_job *job, const kmcl_rows *rows, const k
     if (axes) {
         kmcl_recipe recipe = kmcl_recipe_for_rows(rows);
         kmcl_define_sketch_shape(&recipe, sketcher.shape);
+        recipe.local_size = kmcl_min(job->context->local_size, PROJECTING_GROUP);
         sketcher.project =
             kmcl_kernel_of(job, recipe, "labeling/sketch_project.cl", "project_points");
         sketcher.axes = upload_axes(job, axes, rows->features);
@@ -117,7 +121,8 @@ void kmcl_sketch(kmcl_job *job, const kmcl_sketcher *sketcher, cl_mem points, si
         const size_t products = sketcher->rows->features * width;
         cl_mem projections = kmcl_device_array(job, count, width * sizeof(cl_float));
         kmcl_launch(job, sketcher->project,
-                    kmcl_items_for(job->context, kmcl_divide_up(count, 2), products),
+                    kmcl_items_for(job->context, kmcl_divide_up(count, PROJECTED_TOGETHER),
+                                   PROJECTED_TOGETHER * products / 2),
                     KMCL_ARGUMENTS(KMCL_MEM(points), KMCL_UINT(count), KMCL_MEM(sketcher->origin),
                                    KMCL_DOUBLE(sketcher->scale), KMCL_MEM(sketcher->axes),
                                    KMCL_MEM(projections)));

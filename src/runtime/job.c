@@ -11,6 +11,8 @@
 #include <string.h>
 
 #define LINGER_SECONDS 2e-4
+/* Copying more takes longer than waiting for the write. */
+#define LARGEST_QUEUED_WRITE (KMCL_MIB / 8)
 
 struct kmcl_holding {
     kmcl_holding *next;
@@ -148,13 +150,15 @@ void kmcl_copy_at(kmcl_job *job, cl_mem from, cl_mem to, size_t offset, size_t b
 
 void kmcl_write(kmcl_job *job, cl_mem buffer, const void *values, size_t bytes)
 {
-    kmcl_holding *copy = hold(job, &job->in_flight, bytes);
-    if (!copy)
+    const bool blocking = bytes > LARGEST_QUEUED_WRITE;
+    kmcl_holding *copy = blocking ? NULL : hold(job, &job->in_flight, bytes);
+    if (!kmcl_ok(job))
         return;
-    memcpy(copy->bytes, values, bytes);
+    if (copy)
+        values = memcpy(copy->bytes, values, bytes);
     enqueued(job,
-             clEnqueueWriteBuffer(job->context->queue, buffer, CL_FALSE, 0, bytes, copy->bytes, 0,
-                                  NULL, NULL),
+             clEnqueueWriteBuffer(job->context->queue, buffer, blocking, 0, bytes, values, 0, NULL,
+                                  NULL),
              "writing to the device");
 }
 
