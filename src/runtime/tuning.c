@@ -104,10 +104,10 @@ static char *tuning_folder(void)
 /* The same name may stand for fewer cores, or run the other family of kernels. */
 static uint64_t device_key(const kmcl_context *context)
 {
-    const kmcl_device *device = &context->device;
-    const uint64_t traits[] = {device->info.compute_units, context->cpu_kernels, context->portable};
-    return kmcl_hash(kmcl_hash(KMCL_HASH_START, device->name, strlen(device->name)), traits,
-                     sizeof traits);
+    char traits[KMCL_DEVICE_TEXT + 32];
+    snprintf(traits, sizeof traits, "%s %u %d %d", context->device.name,
+             context->device.info.compute_units, context->cpu_kernels, context->portable);
+    return kmcl_hash(KMCL_HASH_START, traits, strlen(traits));
 }
 
 static void read_file(kmcl_context *context, kmcl_tuning *tuning)

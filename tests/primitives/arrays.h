@@ -55,6 +55,7 @@ const size_t *counts_to_try(rig on);
 /* The same with no more than `most`. */
 const size_t *counts_up_to(rig on, size_t most);
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares `count`. */
 #define FOR_COUNTS(count, list) for (const size_t *count = (list); *count != SIZE_MAX; count++)
 
 #endif

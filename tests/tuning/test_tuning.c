@@ -1,6 +1,7 @@
 /* An application's own strategies, and the tuner. */
 #include "runner.h"
 
+#include <libgen.h>
 #include <math.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -143,14 +144,15 @@ static bool log_trial(const kmcl_trial *trial, void *user)
 static void leave_store(void *path)
 {
     unlink(path);
-    rmdir(getenv("KMEANS_CL_TUNING_DIR"));
+    rmdir(dirname(path));
     setenv("KMEANS_CL_TUNING_DIR", "", 1);
 }
 
 static const char *enter_new_store(rig on)
 {
     char *folder = scoped_text("%s/kmeans-cl-XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
-    setenv("KMEANS_CL_TUNING_DIR", mkdtemp(folder), 1);
+    assert_non_null(mkdtemp(folder));
+    setenv("KMEANS_CL_TUNING_DIR", folder, 1);
     forget_contexts();
     return scoped(scoped_text("%s", kmcl_tuning_path(context_of(on))), leave_store);
 }
