@@ -100,3 +100,21 @@ def test_a_decimal_comma_locale_changes_nothing(tmp_path):
         print(mark, in_german == fit())
     """
     assert run(script, LOCPATH=str(tmp_path)) == [",", "True"]
+
+
+def test_a_damaged_store_of_winners_warns(tmp_path):
+    command = os.environ.get("KMEANS_CL_COMMAND")
+    if not command:
+        pytest.skip("KMEANS_CL_COMMAND is not set")
+    store = {"KMEANS_CL_TUNING_DIR": str(tmp_path)}
+    tune = [command, "tune", "-n", "3000", "-d", "3", "-k", "7", "--max-iter", "4"]
+    subprocess.run(tune, env=os.environ | store, check=True, capture_output=True)
+    (path,) = tmp_path.iterdir()
+    path.write_text("{")
+    script = """
+        import warnings
+        with warnings.catch_warnings(record=True) as caught:
+            print(len(set(KMeans(8).fit(X).labels_)))
+        print(*("damaged" in str(warning.message) for warning in caught))
+    """
+    assert run(script, **store) == ["8", "True"]
