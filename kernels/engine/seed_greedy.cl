@@ -104,6 +104,10 @@ INLINE uint try_row(global const real *x, real weight, double before, global con
 {
     uint takers = 0;
     for (uint trial = 0; trial < trials && before > 0; trial++) {
+        /* The next row arrives meanwhile, a part with each trial. */
+        for (uint byte = 64 * trial; CPU_KERNELS && byte < FEATURES * REAL_BYTES;
+             byte += 64 * trials)
+            PREFETCH((global const char *)x + GREATER(FEATURES * REAL_BYTES, 1024) + byte);
         const double after =
             potential_of(canonical_distance(x, ROW(candidates, trial)), weight, exponent);
         if (after < before) {

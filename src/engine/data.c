@@ -85,7 +85,7 @@ static kmcl_status from_host(kmcl_context *context, const void *values, kmcl_lay
     kmcl_data *made = *data;
     const kmcl_rows *rows = &made->rows;
     const size_t row_bytes = kmcl_row_bytes(rows);
-    made->borrowed = may_borrow && kmcl_shares_host_memory(context) && context->cpu_kernels &&
+    made->borrowed = may_borrow && kmcl_reads_in_place(context) &&
                      is_usable_in_place(made, layout) &&
                      (uintptr_t)values % kmcl_type_size(layout.type) == 0;
 

@@ -19,6 +19,21 @@ typedef struct application {
     cl_mem centroids;
 } application;
 
+static cl_mem place_centroids(kmcl_job *job, const kmcl_model *model, kmcl_type precision)
+{
+    const kmcl_layout layout = kmcl_row_major(
+        kmcl_model_precision(model), kmcl_model_clusters(model), kmcl_model_features(model));
+    const size_t row_bytes = layout.columns * kmcl_type_size(precision);
+    const void *centroids = kmcl_model_scaled_centroids(model);
+    if (layout.type != precision) {
+        void *widened = kmcl_host_array(job, layout.rows, row_bytes);
+        if (widened)
+            kmcl_pack_rows(centroids, layout, 0, layout.rows, precision, widened);
+        centroids = widened;
+    }
+    return kmcl_device_view(job, centroids, layout.rows, row_bytes);
+}
+
 /* After KMCL_OK, the caller ends the job, which holds any later failure. */
 static kmcl_status start(application *app, const kmcl_model *model, const kmcl_data *data,
                          const kmcl_data *weights)
@@ -34,13 +49,7 @@ static kmcl_status start(application *app, const kmcl_model *model, const kmcl_d
     *app =
         (application){.job = kmcl_job_start(data->context), .clusters = kmcl_model_clusters(model)};
     kmcl_job *job = &app->job;
-    const size_t row_bytes = features * kmcl_type_size(precision);
-    void *centroids = kmcl_host_array(job, app->clusters, row_bytes);
-    if (centroids)
-        kmcl_pack_rows(kmcl_model_scaled_centroids(model),
-                       kmcl_row_major(own, app->clusters, features), 0, app->clusters, precision,
-                       centroids);
-    app->centroids = kmcl_device_copy(job, centroids, app->clusters, row_bytes);
+    app->centroids = place_centroids(job, model, precision);
     app->problem = kmcl_problem_create(job, data, weights, precision, kmcl_model_scaling(model));
     return KMCL_OK;
 }

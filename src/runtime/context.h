@@ -43,4 +43,10 @@ static inline bool kmcl_shares_host_memory(const kmcl_context *context)
     return context->device.info.kind == KMCL_DEVICE_CPU;
 }
 
+/* The GPU kernels need more alignment than a caller's array may have. */
+static inline bool kmcl_reads_in_place(const kmcl_context *context)
+{
+    return kmcl_shares_host_memory(context) && context->cpu_kernels;
+}
+
 #endif

@@ -69,6 +69,17 @@ cl_mem kmcl_device_copy(kmcl_job *job, const void *values, size_t count, size_t 
     return buffer;
 }
 
+cl_mem kmcl_device_view(kmcl_job *job, const void *values, size_t count, size_t size)
+{
+    if (!kmcl_reads_in_place(job->context))
+        return kmcl_device_copy(job, values, count, size);
+    kmcl_holding *holding = hold(job, &job->held, 0);
+    if (!holding)
+        return NULL;
+    job->status = kmcl_buffer_wrap(job->context, values, count * size, &holding->buffer);
+    return holding->buffer;
+}
+
 const kmcl_holding *kmcl_job_mark(const kmcl_job *job)
 {
     return job->held;

@@ -56,6 +56,9 @@ cl_mem kmcl_device_array(kmcl_job *job, size_t count, size_t size);
 cl_mem kmcl_device_zeros(kmcl_job *job, size_t count, size_t size);
 cl_mem kmcl_device_copy(kmcl_job *job, const void *values, size_t count, size_t size);
 
+/* The same, read-only, of values that outlive the job: a CPU reads them in place. */
+cl_mem kmcl_device_view(kmcl_job *job, const void *values, size_t count, size_t size);
+
 /* Frees what was handed out since the mark. Enqueued work may still use it. */
 const kmcl_holding *kmcl_job_mark(const kmcl_job *job);
 void kmcl_job_free_since(kmcl_job *job, const kmcl_holding *mark);
