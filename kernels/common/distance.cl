@@ -16,7 +16,7 @@
 #define DISTANCE_MEMBER (LOCAL_ITEM % DISTANCE_TEAM)
 
 #if REAL_BYTES == 4
-#define TINY 0x1p-90f
+#define TINY 0x1p-108f
 #define TINY_SHIFT 100
 #define HUGE_SHIFT 80
 #else

@@ -111,7 +111,7 @@ KERNEL label_direct(global const real *restrict rows, uint count,
 #if FEATURES <= CHAIN
     local uint2 moves[BATCHES_MOVES ? 2 * LOCAL_SIZE : 1];
     waiting_room room = {moves + (BATCHES_MOVES ? LOCAL_ITEM / 32 * 64 : 0), 0};
-    local four_reals entries[MAX_LINES ? MAX_LINES * LINE * ENTRY_FOURS : 1];
+    local float4 entries[MAX_LINES ? MAX_LINES * LINE * ENTRY_FOURS : 1];
     line_table lines = {entries};
     if (MAX_LINES)
         fill_lines(&lines, centroids, clusters);

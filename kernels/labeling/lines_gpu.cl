@@ -2,27 +2,27 @@
  * and scored by the dot product, which costs half a distance. Only the line of the lowest score
  * gets canonical distances, and they stand if no other line's score comes near.
  *
- * With x and c less a common origin, the score is |c|^2 - 2 x.c. Rounding moves |x|^2 + score from
- * |x - c|^2 by at most 3 * FEATURES + 5 roundoffs of |x|^2 + |c|^2: 4 for the origin, FEATURES + 1
- * for the squares and the rest for the product. So shrinking both squares by SHRINK makes it a
- * lower bound.
+ * With x and c less a common origin, the score is |c|^2 - 2 x.c, in float32. Rounding moves |x|^2 +
+ * score from |x - c|^2 by at most 3 * FEATURES + 5 roundoffs of |x|^2 + |c|^2: 4 for the origin,
+ * FEATURES + 1 for the squares and the rest for the product. So shrinking both squares by SHRINK
+ * makes it a lower bound.
  *
  * The group keeps MAX_LINES lines in local memory: for each centroid -2c, then the shrunk |c|^2. */
 #include "labeling/short_rows_gpu.cl"
 
 #define LINE 4
 #define ENTRY_FOURS DIVIDE_UP(FEATURES + 1, 4)
-#define ROUNDOFF (REAL_BYTES == 4 ? (real)0x1p-24f : (real)0x1p-53f)
+#define ROUNDOFF 0x1p-24f
 #define SHRINK (1 - (3 * FEATURES + 8) * ROUNDOFF)
 /* With few lines, their number can replace a score's last bits, which saves an instruction. */
 #define NUMBERED (MAX_LINES <= 32)
 /* Below it nothing overflows, and a centroid past 16 times as much is far from every such row. */
-#define LARGEST_SQUARE ((real)(REAL_BYTES == 4 ? 0x1p100 : 0x1p1000))
-
-typedef VECTOR(real, 4) four_reals;
+#define LARGEST_SQUARE 0x1p100f
+/* Covers what underflows. */
+#define LEAST_GAP 0x1p-108f
 
 typedef struct {
-    local four_reals *entries;
+    local float4 *entries;
     real origin[FEATURES];
 } line_table;
 
@@ -37,10 +37,11 @@ INLINE void fill_lines(line_table *lines, global const real *centroids, uint clu
     }
     for (uint cluster = LOCAL_ITEM; cluster < DIVIDE_UP(clusters, LINE) * LINE;
          cluster += LOCAL_SIZE) {
-        local real *entry = (local real *)(lines->entries + cluster * ENTRY_FOURS);
-        real square = 0;
+        local float *entry = (local float *)(lines->entries + cluster * ENTRY_FOURS);
+        float square = 0;
         for (uint j = 0; j < FEATURES; j++) {
-            const real c = ROW(centroids, min(cluster, clusters - 1))[j] - lines->origin[j];
+            const float c =
+                (float)(ROW(centroids, min(cluster, clusters - 1))[j] - lines->origin[j]);
             entry[j] = -2 * c;
             square = fma(c, c, square);
         }
@@ -58,36 +59,35 @@ INLINE void search_lines(const line_table *lines, const real x[VECTOR_LENGTH][RO
                          global const real *centroids, uint clusters, real best[VECTOR_LENGTH],
                          uint nearest[VECTOR_LENGTH])
 {
-    real moved[VECTOR_LENGTH][FEATURES], first[VECTOR_LENGTH], second[VECTOR_LENGTH];
+    float moved[VECTOR_LENGTH][FEATURES], first[VECTOR_LENGTH], second[VECTOR_LENGTH];
     uint winner[VECTOR_LENGTH];
     UNROLLED
     for (uint i = 0; i < VECTOR_LENGTH * FEATURES; i++) {
         moved[i / FEATURES][i % FEATURES] =
-            x[i / FEATURES][i % FEATURES] - lines->origin[i % FEATURES];
+            (float)(x[i / FEATURES][i % FEATURES] - lines->origin[i % FEATURES]);
         first[i / FEATURES] = second[i / FEATURES] = INFINITY;
         winner[i / FEATURES] = 0;
     }
     _Pragma("unroll 2")
     for (uint start = 0; start < clusters; start += LINE) {
-        real entries[LINE * ENTRY_FOURS * 4];
+        float entries[LINE * ENTRY_FOURS * 4];
         UNROLLED
         for (uint i = 0; i < LINE * ENTRY_FOURS; i++)
             vstore4(lines->entries[start * ENTRY_FOURS + i], i, entries);
         UNROLLED
         for (uint i = 0; i < VECTOR_LENGTH; i++) {
-            real least;
+            float least;
             UNROLLED
             for (uint member = 0; member < LINE; member++) {
-                const real *entry = entries + member * ENTRY_FOURS * 4;
-                real score = entry[FEATURES];
+                const float *entry = entries + member * ENTRY_FOURS * 4;
+                float score = entry[FEATURES];
                 UNROLLED
                 for (uint j = 0; j < FEATURES; j++)
                     score = fma(moved[i][j], entry[j], score);
                 least = member ? fmin(least, score) : score;
             }
             if (NUMBERED)
-                least = JOIN(as_, real)(JOIN(as_, real_uint)(least) / MAX_LINES * MAX_LINES |
-                                        start / LINE);
+                least = as_float(as_uint(least) / MAX_LINES * MAX_LINES | start / LINE);
             else
                 winner[i] = least < first[i] ? start : winner[i];
             second[i] = fmin(second[i], fmax(first[i], least));
@@ -98,7 +98,7 @@ INLINE void search_lines(const line_table *lines, const real x[VECTOR_LENGTH][RO
     UNROLLED
     for (uint i = 0; i < VECTOR_LENGTH; i++) {
         if (NUMBERED) {
-            winner[i] = JOIN(as_, real_uint)(first[i]) % MAX_LINES * LINE;
+            winner[i] = as_uint(first[i]) % MAX_LINES * LINE;
             second[i] = fma(fabs(second[i]), -(2 * MAX_LINES + 4) * ROUNDOFF, second[i]);
         }
         /* The last line overlaps the one before, so that it needs no padding. */
@@ -107,13 +107,14 @@ INLINE void search_lines(const line_table *lines, const real x[VECTOR_LENGTH][RO
         for (uint member = 0; member < LINE; member++)
             try_centroid(x[i], ROW(centroids, start) + member * FEATURES, start + member, &best[i],
                          &nearest[i]);
-        real square = 0;
+        float square = 0;
         UNROLLED
         for (uint j = 0; j < FEATURES; j++)
             square = fma(moved[i][j], moved[i][j], square);
-        const real others = fma(square, SHRINK, second[i]);
-        const bool stands = others > fma(best[i], 1 + 8 * (FEATURES + 4) * ROUNDOFF, (real)TINY) &&
-                            square < LARGEST_SQUARE;
+        const float others = fma(square, SHRINK, second[i]);
+        const bool stands =
+            others > fma((float)best[i], 1 + 8 * (FEATURES + 4) * ROUNDOFF, LEAST_GAP) &&
+            square < LARGEST_SQUARE;
         best[i] = stands ? best[i] : INFINITY;
         nearest[i] = stands ? nearest[i] : 0;
     }

@@ -23,5 +23,5 @@ INLINE void try_centroid(const real x[ROW_PITCH], global const real *centroid, u
     for (uint j = 0; j < FEATURES; j++)
         sum = fma(x[j] - c[j], x[j] - c[j], sum);
     *nearest = sum < *best ? cluster : *nearest;
-    *best = fmin(sum, *best);
+    *best = REAL_BYTES == 4 ? fmin(sum, *best) : LESSER(sum, *best);
 }

@@ -39,9 +39,10 @@ INLINE sum_bits shifted(sum_bits value, sum_longs shift)
     return shift > -64 && shift < 64 ? moved : (sum_bits)0;
 }
 
-#if REAL_BYTES == 4
+#if DOUBLES_SUFFICE
 
-/* A product of floats is exact in a double. Digits are rounded off it from the top. */
+/* A double holds the scaled product exactly, as it does for float32, and for float64 of ordinary
+ * size with no weights. Digits are rounded off it from the top. */
 typedef struct {
     sum_doubles rest;
 } digit_source;

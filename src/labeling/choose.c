@@ -1,6 +1,5 @@
 /* Choosing a labeling method from the shape and a sample. The choice changes only the time. */
-#include "labeling/axes.h"
-#include "labeling/labeler.h"
+#include "labeling/sketcher.h"
 
 #include <string.h>
 
@@ -46,7 +45,7 @@ static double pass_price(const kmcl_context *context, kmcl_labeler labeler,
 
 /* Whether projecting beats `rival`, the price of the best other method. */
 static bool projecting_pays(kmcl_job *job, kmcl_labeler *labeler, const prices *price,
-                            cl_mem centroids, double passes, double rival)
+                            double passes, double rival)
 {
     const kmcl_rows *rows = labeler->rows;
     if (rows->features < KMCL_FEWEST_PROJECTED_FEATURES)
@@ -66,15 +65,14 @@ static bool projecting_pays(kmcl_job *job, kmcl_labeler *labeler, const prices *
         !kmcl_take_sample(job, rows, labeler->sample))
         return false;
     labeler->axes = kmcl_find_axes(job, labeler->sample, rows->features);
-    const double share = kmcl_surviving_share(job, labeler->axes, labeler->sample, rows, centroids,
-                                              labeler->clusters);
+    const double share = kmcl_surviving_share(job, labeler->axes, labeler->sample, rows,
+                                              labeler->start, labeler->clusters);
     /* Means are smoother than the rows that a fit starts from, and leave about half as many. */
     const double survivors = share * clusters * (passes > 1 ? 0.5 : 1);
     return at_best + passes * count * survivors * survivor < rival;
 }
 
-static const kmcl_labeling_method *fastest(kmcl_job *job, kmcl_labeler *labeler, cl_mem centroids,
-                                           double passes)
+static const kmcl_labeling_method *fastest(kmcl_job *job, kmcl_labeler *labeler, double passes)
 {
     const prices *price = job->context->cpu_kernels ? &cpu_prices : &gpu_prices;
 
@@ -84,23 +82,25 @@ static const kmcl_labeling_method *fastest(kmcl_job *job, kmcl_labeler *labeler,
     const double sketch =
         price->setup + values * price->sketch_feature +
         passes * (price->pass + pass_price(job->context, *labeler, &kmcl_sketch_labeling));
-    if (direct <= sketch)
+    /* Among long rows, the centroids that a coarse sketch leaves cost no more than in `direct`. */
+    if (direct <= sketch ||
+        (labeler->rows->features <= KMCL_CHAIN_FEATURES && !kmcl_sketches_resolve(job, labeler)))
         return &kmcl_direct_labeling;
-    return projecting_pays(job, labeler, price, centroids, passes, sketch)
-               ? &kmcl_projected_labeling
-               : &kmcl_sketch_labeling;
+    return projecting_pays(job, labeler, price, passes, sketch) ? &kmcl_projected_labeling
+                                                                : &kmcl_sketch_labeling;
 }
 
 void kmcl_choose_labeling(kmcl_job *job, kmcl_labeler *labeler, const char *name, cl_mem centroids,
                           size_t passes, bool must_fuse)
 {
+    labeler->start = centroids;
     labeler->method = &kmcl_direct_labeling;
     for (size_t i = 0; name && i < KMCL_COUNT(methods); i++)
         if (strcmp(methods[i]->name, name) == 0)
             labeler->method = methods[i];
     if (!name && (!must_fuse || kmcl_labeling_fuses(job->context, &kmcl_sketch_labeling)))
         labeler->method =
-            fastest(job, labeler, centroids,
+            fastest(job, labeler,
                     (double)kmcl_likely_passes(labeler->rows->count, labeler->clusters, passes));
     if (labeler->method == &kmcl_projected_labeling &&
         labeler->rows->features < KMCL_FEWEST_PROJECTED_FEATURES)

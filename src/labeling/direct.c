@@ -3,7 +3,6 @@
 
 /* Tuned on an H200 and on Zen 5. */
 enum {
-    CHAIN_FEATURES = 16,
     /* See kernels/labeling/lines_gpu.cl. */
     LINE = 4,
     LINE_FEATURES = 7,
@@ -17,8 +16,7 @@ enum {
 static size_t max_lines(const kmcl_context *context, const kmcl_labeler *labeler)
 {
     const kmcl_rows *rows = labeler->rows;
-    const size_t line_bytes =
-        LINE * kmcl_round_up(rows->features + 1, 4) * kmcl_type_size(rows->precision);
+    const size_t line_bytes = LINE * kmcl_round_up(rows->features + 1, 4) * sizeof(float);
     const size_t lines = kmcl_divide_up(labeler->clusters, LINE);
     const size_t room = kmcl_max(LEAST_ROOM, kmcl_floor_power_of_two(2 * lines - 1));
     const bool fits =
@@ -35,13 +33,13 @@ static size_t cost(const kmcl_context *context, const kmcl_labeler *labeler)
     const size_t clusters = labeler->clusters;
     const size_t width = kmcl_type_size(labeler->rows->precision) / sizeof(float);
     if (context->cpu_kernels)
-        return features <= CHAIN_FEATURES
+        return features <= KMCL_CHAIN_FEATURES
                    ? (clusters * (2 * features + 3) + 12 * features) * width / context->lanes + 2
                    : clusters * (4 * features * width / context->lanes + 16);
-    if (features > CHAIN_FEATURES)
+    if (features > KMCL_CHAIN_FEATURES)
         return width * (features + 8) * (30 + 15 * clusters);
-    const size_t pair = max_lines(context, labeler) ? features + 2 : 2 * features + 3;
-    return width * (clusters * pair + 30 * features);
+    const size_t pair = max_lines(context, labeler) ? features + 2 : width * (2 * features + 3);
+    return clusters * pair + 30 * features * width;
 }
 
 static void prepare(kmcl_job *job, kmcl_labeler *labeler)

@@ -1,7 +1,6 @@
 #include "labeling/labeler.h"
 
 enum {
-    CHAIN_FEATURES = 16,
     CPU_TILE_ROWS = 64,
     CPU_LABELS_AT_ONCE = 16,
     /* What the rows that a GPU work-item holds may take of its registers. Tuned on an H200. */
@@ -20,7 +19,7 @@ bool kmcl_labeling_fuses(const kmcl_context *context, const kmcl_labeling_method
 
 size_t kmcl_distance_team(const kmcl_context *context, const kmcl_rows *rows)
 {
-    return context->tensor_cores && rows->features > CHAIN_FEATURES ? 4 : 1;
+    return context->tensor_cores && rows->features > KMCL_CHAIN_FEATURES ? 4 : 1;
 }
 
 size_t kmcl_items_for_distances(const kmcl_context *context, const kmcl_rows *rows, size_t count,
@@ -46,8 +45,9 @@ kmcl_row_walk kmcl_labeling_walk(const kmcl_context *context, const kmcl_labeler
     const size_t fit =
         kmcl_min(GPU_ROW_BYTES / kmcl_row_bytes(rows),
                  count / (context->device.info.compute_units * (size_t)GPU_BUSY_ITEMS));
-    const size_t held =
-        rows->features > CHAIN_FEATURES ? 1 : kmcl_floor_power_of_two(kmcl_min(fit, GPU_MOST_ROWS));
+    const size_t held = rows->features > KMCL_CHAIN_FEATURES
+                            ? 1
+                            : kmcl_floor_power_of_two(kmcl_min(fit, GPU_MOST_ROWS));
     const size_t tasks = kmcl_divide_up(count, held) * team;
     return (kmcl_row_walk){
         team, held,

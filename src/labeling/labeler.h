@@ -5,6 +5,11 @@
 #include "primitives/sample.h"
 #include "strategies/updater.h"
 
+enum {
+    /* The longest row whose distance is one chain; CHAIN in the kernels. */
+    KMCL_CHAIN_FEATURES = 16
+};
+
 typedef struct kmcl_labeler kmcl_labeler;
 
 typedef struct kmcl_labeling_pass {
@@ -40,6 +45,7 @@ struct kmcl_labeler {
     const kmcl_rows *rows;
     size_t clusters;
     kmcl_sample *sample; /* taken when first needed */
+    cl_mem start;        /* the centroids that the method was chosen for */
     const struct kmcl_axes *axes;
     /* Set before preparing, so that labeling also updates the counters. */
     kmcl_updater *fused;

@@ -44,8 +44,8 @@ static void prepare(kmcl_job *job, kmcl_labeler *labeler)
     kmcl_sketches *of_rows = kmcl_host_array(job, rows->chunks, sizeof *of_rows);
     if (!kmcl_ok(job))
         return;
-    state->sketcher = kmcl_sketcher_create(job, rows, labeler->sample,
-                                           is_projected(labeler) ? labeler->axes : NULL);
+    state->sketcher =
+        kmcl_sketcher_create(job, labeler, is_projected(labeler) ? labeler->axes : NULL);
     state->of_rows = of_rows;
     for (size_t chunk = 0; chunk < rows->chunks; chunk++) {
         const size_t count = kmcl_rows_in(rows, chunk);

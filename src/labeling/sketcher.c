@@ -1,7 +1,7 @@
 #include "labeling/sketcher.h"
 
 #include "base/layout.h"
-#include "labeling/labeler.h"
+#include "primitives/scatter.h"
 
 #include <math.h>
 
@@ -11,9 +11,15 @@
  * beyond the sample; halves keep their precision at any scale, and leave a lot. */
 #define INTEGER_RADIUS (0.65 * BALL)
 #define HALF_RADIUS 256.0
+/* Typically, as a share of a point's length. */
+#define HALF_ROUNDING 2e-4
 
 enum {
     AXIS_PANEL = 16,
+    SAMPLED_CENTROIDS = 32,
+    NEIGHBOURS = 32,
+    /* Closer than this, a bound leaves a good share of the centroids. */
+    ROUNDINGS_APART = 30,
     /* Each work-item takes many registers. Tuned on an H200. */
     PROJECTING_GROUP = 64,
     PROJECTED_TOGETHER = 4
@@ -37,14 +43,91 @@ void kmcl_define_sketch_shape(kmcl_recipe *recipe, kmcl_sketch_shape shape)
     kmcl_recipe_define(recipe, "SKETCH_PITCH", shape.pitch);
 }
 
+/* The least positive squared distance from a row of the sample to a few others; 0 if there is none.
+ */
+static double spacing_at(const kmcl_sample *sample, size_t features, size_t row)
+{
+    double least = 0;
+    for (size_t other = 0; other < sample->count; other += sample->count / NEIGHBOURS + 1) {
+        double square = 0;
+        for (size_t j = 0; j < features; j++) {
+            const double offset =
+                sample->rows[row * features + j] - sample->rows[other * features + j];
+            square += offset * offset;
+        }
+        least = square > 0 && (least == 0 || square < least) ? square : least;
+    }
+    return least;
+}
+
+bool kmcl_sketches_resolve(kmcl_job *job, const kmcl_labeler *labeler)
+{
+    const kmcl_sample *sample = labeler->sample;
+    const size_t features = labeler->rows->features;
+    if (!kmcl_take_sample(job, labeler->rows, labeler->sample) || sample->count == 0)
+        return false;
+    const double rounding =
+        sample->radius *
+        (job->context->cpu_kernels ? sqrt((double)features / 12) / INTEGER_RADIUS : HALF_ROUNDING);
+    size_t resolved = 0;
+    for (size_t i = 0; i < NEIGHBOURS; i++)
+        resolved += sqrt(spacing_at(sample, features, i * sample->count / NEIGHBOURS)) >
+                    ROUNDINGS_APART * rounding;
+    return 2 * resolved > NEIGHBOURS;
+}
+
+/* In units of the greatest difference, so that no square overflows or vanishes. */
+static double distance_from(const double *centre, const kmcl_rows *shape, const void *values,
+                            size_t row)
+{
+    const size_t first = row * shape->features;
+    double unit = 0x1p-1000;
+    for (size_t j = 0; j < shape->features; j++) {
+        const double offset = fabs(kmcl_real_at(values, shape->precision, first + j) - centre[j]);
+        unit = offset > unit ? offset : unit;
+    }
+    double square = 0;
+    for (size_t j = 0; j < shape->features; j++) {
+        const double offset =
+            (kmcl_real_at(values, shape->precision, first + j) - centre[j]) * (1 / unit);
+        square += offset * offset;
+    }
+    return isinf(unit) ? unit : unit * sqrt(square);
+}
+
+/* How far from the sample's centre most centroids lie. The ball has to hold them too:
+ * the rows to predict may all be in one corner of the model. */
+static double centroid_radius(kmcl_job *job, const kmcl_labeler *labeler)
+{
+    cl_mem buffer = labeler->start;
+    const kmcl_rows centroids = {.precision = labeler->rows->precision,
+                                 .count = labeler->clusters,
+                                 .features = labeler->rows->features,
+                                 .chunk_rows = labeler->clusters,
+                                 .chunks = 1,
+                                 .values = &buffer};
+    const size_t count = kmcl_min(centroids.count, SAMPLED_CENTROIDS);
+    uint64_t indices[SAMPLED_CENTROIDS];
+    double radii[SAMPLED_CENTROIDS] = {0};
+    for (size_t i = 0; i < count; i++)
+        indices[i] = i * centroids.count / count;
+    void *values = kmcl_host_array(job, count, kmcl_row_bytes(&centroids));
+    kmcl_gather_to_host(job, &centroids, indices, count, values);
+    for (size_t i = 0; kmcl_ok(job) && i < count; i++)
+        radii[i] = distance_from(labeler->sample->centre, &centroids, values, i);
+    return kmcl_ninth_decile(radii, count);
+}
+
 /* A value of the data's type, and so large that a difference which overflows lies outside the box.
  */
-static double choose_scale(const kmcl_context *context, const kmcl_rows *rows,
-                           const kmcl_sample *sample)
+static double choose_scale(kmcl_job *job, const kmcl_labeler *labeler)
 {
+    const kmcl_rows *rows = labeler->rows;
     const double limit = rows->precision == KMCL_FLOAT32 ? 0x1p120 : 0x1p1000;
-    const double radius = context->cpu_kernels ? INTEGER_RADIUS : HALF_RADIUS;
-    const double wanted = sample->radius > 0 ? radius / sample->radius / sample->unit : 1;
+    const double radius =
+        fmax(labeler->sample->radius * labeler->sample->unit, centroid_radius(job, labeler));
+    const double target = job->context->cpu_kernels ? INTEGER_RADIUS : HALF_RADIUS;
+    const double wanted = radius > 0 ? target / radius : 1;
     const double scale = fmax(BALL / limit, fmin(wanted, limit));
     return rows->precision == KMCL_FLOAT32 ? (float)scale : scale;
 }
@@ -79,14 +162,15 @@ static kmcl_rows input_shape(const kmcl_sketcher *sketcher)
                : *sketcher->rows;
 }
 
-kmcl_sketcher kmcl_sketcher_create(kmcl_job *job, const kmcl_rows *rows, const kmcl_sample *sample,
+kmcl_sketcher kmcl_sketcher_create(kmcl_job *job, const kmcl_labeler *labeler,
                                    const kmcl_axes *axes)
 {
+    const kmcl_rows *rows = labeler->rows;
     kmcl_sketcher sketcher = {
         .shape = kmcl_sketch_shape_for(job->context, rows->features, axes != NULL),
         .rows = rows,
-        .scale = choose_scale(job->context, rows, sample),
-        .origin = upload_origin(job, rows, sample),
+        .scale = choose_scale(job, labeler),
+        .origin = upload_origin(job, rows, labeler->sample),
     };
     if (axes) {
         kmcl_recipe recipe = kmcl_recipe_for_rows(rows);

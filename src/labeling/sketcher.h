@@ -3,6 +3,7 @@
 #define KMCL_LABELING_SKETCHER_H
 
 #include "labeling/axes.h"
+#include "labeling/labeler.h"
 
 enum {
     /* The longest sketch that a GPU keeps in registers. */
@@ -19,6 +20,10 @@ kmcl_sketch_shape kmcl_sketch_shape_for(const kmcl_context *context, size_t feat
                                         bool projected);
 void kmcl_define_sketch_shape(kmcl_recipe *recipe, kmcl_sketch_shape shape);
 
+/* False if 16 bits could not tell neighbouring rows apart, as when one feature has a few values far
+ * apart. Takes the sample. */
+bool kmcl_sketches_resolve(kmcl_job *job, const kmcl_labeler *labeler);
+
 typedef struct kmcl_sketcher {
     kmcl_sketch_shape shape;
     const kmcl_rows *rows;
@@ -30,7 +35,7 @@ typedef struct kmcl_sketcher {
 } kmcl_sketcher;
 
 /* `axes` is NULL for sketches of all features. */
-kmcl_sketcher kmcl_sketcher_create(kmcl_job *job, const kmcl_rows *rows, const kmcl_sample *sample,
+kmcl_sketcher kmcl_sketcher_create(kmcl_job *job, const kmcl_labeler *labeler,
                                    const kmcl_axes *axes);
 
 typedef struct kmcl_sketches {

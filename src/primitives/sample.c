@@ -39,12 +39,12 @@ static void *fetch_rows(kmcl_job *job, const kmcl_rows *rows, size_t count)
     return values;
 }
 
-/* The lower median, by Hoare's selection. Reorders the values. */
-static double median_of(double *values, size_t count)
+/* By Hoare's selection. */
+double kmcl_ninth_decile(double *values, size_t count)
 {
-    const ptrdiff_t middle = ((ptrdiff_t)count - 1) / 2;
+    const ptrdiff_t rank = ((ptrdiff_t)count - 1) * 9 / 10;
     for (ptrdiff_t low = 0, high = (ptrdiff_t)count - 1; low < high;) {
-        const double pivot = values[middle];
+        const double pivot = values[rank];
         ptrdiff_t left = low;
         ptrdiff_t right = high;
         while (left <= right) {
@@ -58,10 +58,10 @@ static double median_of(double *values, size_t count)
                 values[right--] = swapped;
             }
         }
-        low = right < middle ? left : low;
-        high = middle < left ? right : high;
+        low = right < rank ? left : low;
+        high = rank < left ? right : high;
     }
-    return values[middle];
+    return values[rank];
 }
 
 typedef struct fetched {
@@ -121,7 +121,8 @@ KMCL_VECTORISED static double span_of(const double *row, const double *medians, 
         .value;
 }
 
-/* Each row's greatest difference from the medians, and the typical one among those that differ. */
+/* Each row's greatest difference from the medians, and their ninth decile among those that differ.
+ */
 static double find_spans(const fetched *from, const double *medians, double *spans, double *scratch)
 {
     const size_t count = from->layout.rows;
@@ -132,7 +133,7 @@ static double find_spans(const fetched *from, const double *medians, double *spa
             scratch[differing++] = spans[i];
     }
     /* With nothing else to compare them with, the few rows that differ count as outliers. */
-    return differing > 2 || 2 * differing >= count ? median_of(scratch, differing) : 0;
+    return differing > 2 || 2 * differing >= count ? kmcl_ninth_decile(scratch, differing) : 0;
 }
 
 KMCL_VECTORISED static void keep_row(const double *restrict row, const double *restrict medians,

@@ -15,6 +15,9 @@ typedef struct kmcl_sample {
     double radius;    /* the greatest distance of one from the centre, in units */
 } kmcl_sample;
 
+/* The greatest of the lowest nine tenths. Reorders the values, of which there is at least one. */
+double kmcl_ninth_decile(double *values, size_t count);
+
 /* Fills `sample` unless it has been filled before. False if the job has failed. */
 bool kmcl_take_sample(kmcl_job *job, const kmcl_rows *rows, kmcl_sample *sample);
 

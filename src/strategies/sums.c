@@ -10,6 +10,8 @@ enum {
     COUNTER_BITS = 61,
     /* For every float64 weight, at the 13 bits that 2^48 rows would leave a digit. */
     MAX_MASS_LIMBS = 2098 / 13 + 1,
+    /* Within twice this, scaling a double by a power of two loses nothing. */
+    ORDINARY_EXPONENT = 500,
     SHORT_ROW_FEATURES = 16,
     FEATURES_PER_MEMBER = 4,
     WIDEST_TEAM = 32
@@ -61,11 +63,20 @@ void kmcl_sums_clear(kmcl_job *job, const kmcl_sums *sums)
     kmcl_fill(job, sums->totals, 0, sums->cells * sizeof(cl_long));
 }
 
+static bool doubles_suffice(const kmcl_sums *sums)
+{
+    const int base = sums->format.sum_base;
+    const int top = base + sums->format.sum_limbs * sums->format.bits;
+    return sums->rows->precision == KMCL_FLOAT32 ||
+           (!sums->rows->weights && base > -ORDINARY_EXPONENT && top < ORDINARY_EXPONENT);
+}
+
 kmcl_recipe kmcl_recipe_for_sums(const kmcl_sums *sums, size_t team)
 {
     kmcl_recipe recipe = kmcl_recipe_for_weighted_rows(sums->rows);
     kmcl_recipe_define(&recipe, "SUM_LANES", sums->lanes);
     kmcl_recipe_define(&recipe, "TEAM", team);
+    kmcl_recipe_define(&recipe, "DOUBLES_SUFFICE", doubles_suffice(sums));
     kmcl_recipe_define(&recipe, "TWO_LIMBS", sums->format.sum_limbs == 2);
     return recipe;
 }

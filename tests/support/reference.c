@@ -20,7 +20,7 @@ enum {
 #define REAL float
 #define FMA fmaf
 #define NAME(name) name##_float32
-#define TINY 0x1p-90f
+#define TINY 0x1p-108f
 #define TINY_SHIFT 100
 #define INFINITE_SHIFT 80
 #include "distance_template.h"
