@@ -1,6 +1,7 @@
 kernel_files = files(
   'common/base.cl',
   'common/distance.cl',
+  'common/hopper_probe.cl',
   'common/labels.cl',
   'common/random.cl',
   'common/real.cl',

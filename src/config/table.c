@@ -9,7 +9,8 @@
 #define RANGE(low, high) SPELLED(low) " to " SPELLED(high)
 
 #define MAX_STEPS 2147483647
-#define MAX_GLOBAL_SIZE 1073741824
+/* Times a vector length, it has to stay within 30 bits. */
+#define MAX_GLOBAL_SIZE 67108864
 #define MAX_LOCAL_SIZE 65536
 
 /* clang-format off */

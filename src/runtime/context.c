@@ -34,7 +34,7 @@ static void choose_kernels(kmcl_context *context)
     context->portable = variable_is("KMEANS_CL_PORTABLE", "1");
     context->tensor_cores = !context->cpu_kernels && !context->portable &&
                             device->nvidia_generation >= FIRST_MMA_GENERATION;
-    context->warp_groups = context->tensor_cores && device->nvidia_generation == HOPPER_GENERATION;
+
     context->lanes = kmcl_clamp(kmcl_floor_power_of_two(device->float_lanes), 4, 16);
     context->local_size =
         context->cpu_kernels
@@ -45,6 +45,16 @@ static void choose_kernels(kmcl_context *context)
     const char *cap = getenv("KMEANS_CL_MAX_BUFFER");
     const size_t cap_bytes = cap ? strtoull(cap, NULL, 10) : 0;
     context->max_chunk_bytes = kmcl_min(cap_bytes ? cap_bytes : SIZE_MAX, device->max_buffer_bytes);
+}
+
+static bool takes_hopper_instructions(kmcl_context *context)
+{
+    if (!context->tensor_cores || context->device.nvidia_generation != HOPPER_GENERATION)
+        return false;
+    kmcl_recipe recipe = {0};
+    const kmcl_kernel *probe = NULL;
+    kmcl_recipe_add(&recipe, "common/hopper_probe.cl");
+    return kmcl_kernel_get(context, &recipe, "probe_hopper", &probe) == KMCL_OK;
 }
 
 /* `queue` is the caller's, or NULL for a new one. */
@@ -86,6 +96,7 @@ static kmcl_status create(cl_device_id device, cl_command_queue queue, kmcl_cont
     }
     choose_kernels(context);
     context->cache_folder = kmcl_cache_folder();
+    context->warp_groups = takes_hopper_instructions(context);
     kmcl_tuning_load(context);
     *result = context;
     return KMCL_OK;
@@ -156,8 +167,5 @@ const kmcl_device_info *kmcl_context_device(const kmcl_context *context)
 
 double kmcl_context_build_seconds(kmcl_context *context)
 {
-    pthread_mutex_lock(&context->lock);
-    const double seconds = context->build_seconds;
-    pthread_mutex_unlock(&context->lock);
-    return seconds;
+    return context->build_seconds;
 }

@@ -29,7 +29,7 @@ struct kmcl_context {
     struct kmcl_kernel *kernels;
     struct kmcl_spare *spares;
     struct kmcl_tuning *tuning;
-    double build_seconds;
+    _Atomic double build_seconds;
 
     pthread_mutex_t staging_lock;
     cl_mem staging;

@@ -220,7 +220,7 @@ static kmcl_status build(kmcl_context *context, const kmcl_recipe *recipe, kmcl_
     const kmcl_status status = source ? compile(context, source, kernel) : KMCL_OUT_OF_MEMORY();
     pthread_mutex_unlock(&compiler_lock);
     free(source);
-    context->build_seconds += kmcl_seconds() - started;
+    context->build_seconds = context->build_seconds + (kmcl_seconds() - started);
     return status;
 }
 
