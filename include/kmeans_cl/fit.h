@@ -13,7 +13,7 @@ typedef enum kmcl_stage {
 typedef struct kmcl_progress {
     kmcl_stage stage;
     size_t run;     /* from 0 */
-    size_t runs;    /* n_init, or 1 from a given start */
+    size_t runs;    /* n_init for each number of clusters, or 1 from a given start */
     size_t step;    /* centroids chosen, or iterations done */
     size_t steps;   /* clusters, or max_iter */
     uint64_t moved; /* rows that changed cluster in this iteration */
@@ -28,7 +28,7 @@ typedef struct kmcl_fit_extras {
      * precision of the data. */
     const kmcl_data *weights;
     /* Centroids to start from, in the input's units. They replace `init` and `n_init`, and set the
-     * number of clusters: if the option `clusters` is set, it must agree. */
+     * number of clusters: if the option `clusters` is set, it must agree, and not be a range. */
     const kmcl_model *start;
     /* Applied to the data, and kept in the model. */
     kmcl_scaling scaling;
@@ -56,6 +56,13 @@ typedef struct kmcl_measurement {
     double seconds;
 } kmcl_measurement;
 
+/* The fit at one number of a range such as `clusters: 2..20`. */
+typedef struct kmcl_candidate {
+    size_t clusters;
+    double inertia;
+    double silhouette; /* from -1 to 1; the highest wins, and the fewest clusters on a tie */
+} kmcl_candidate;
+
 typedef struct kmcl_summary {
     size_t points;
     size_t features;
@@ -70,6 +77,9 @@ typedef struct kmcl_summary {
     const char *note; /* something a person should know about this result, or NULL */
     const kmcl_measurement *measurements; /* if the option `output.measurements` is set */
     size_t measurement_count;
+    const kmcl_candidate *candidates; /* if `clusters` is a range: one per number, ascending */
+    size_t candidate_count;
+    size_t silhouette_points; /* the rows that their silhouettes were measured on */
 } kmcl_summary;
 
 typedef struct kmcl_result kmcl_result;

@@ -3,9 +3,10 @@
 from kmeans_cl import _native
 from kmeans_cl._data import DeviceData, to_device
 from kmeans_cl._devices import Device, build_seconds, devices, strategies
-from kmeans_cl._estimator import KMeans, Measurement
+from kmeans_cl._estimator import Candidate, KMeans, Measurement
 
 __all__ = [
+    "Candidate",
     "Device",
     "DeviceData",
     "KMeans",

@@ -51,6 +51,14 @@ class Measurement(NamedTuple):
     seconds: float
 
 
+class Candidate(NamedTuple):
+    """The fit at one number of a range of clusters."""
+
+    clusters: int
+    inertia: float
+    silhouette: float
+
+
 class _Scaling(NamedTuple):
     """What a loaded model was scaled by, and its centroids before and after."""
 
@@ -76,7 +84,8 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     Parameters
     ----------
     n_clusters, init, n_init, max_iter, tol, verbose, random_state
-        As in scikit-learn. An integer `random_state` is the config's `seed`.
+        As in scikit-learn. An integer `random_state` is the config's `seed`. `n_clusters` may
+        also be a range to choose from by silhouette: "2..20", or the same as `range(2, 21)`.
     copy_x, algorithm
         Accepted, and change nothing: the input is never written to, and "elkan" gives the
         result of "lloyd".
@@ -95,6 +104,8 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     ----------
     cluster_centers_, labels_, inertia_, n_iter_, n_features_in_, feature_names_in_
         As in scikit-learn. After a fit on device data, `labels_` is downloaded when first read.
+    candidates_ : list of Candidate
+        The inertia and silhouette at each number of a range; empty without a range.
     converged_ : bool
     masses_ : ndarray of shape (n_clusters,)
         Each cluster's row count, or its total weight.
@@ -109,7 +120,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
 
     def __init__(
         self,
-        n_clusters: int = 8,
+        n_clusters: int | str | range = 8,
         *,
         init: str | ArrayLike | Callable[..., ArrayLike] = "k-means++",
         n_init: int | str = "auto",
@@ -268,13 +279,11 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     def _fit_settings(self) -> dict[str, object]:
         if self.algorithm not in ("lloyd", "elkan"):
             raise ValueError(f"algorithm must be 'lloyd' or 'elkan', not {self.algorithm!r}")
-        if not isinstance(self.n_clusters, int | Integral):
-            raise ValueError(f"n_clusters must be an integer, not {self.n_clusters!r}")
         if self.seed is not None and self.random_state is not None:
             raise ValueError("give seed or random_state, not both")
         self._n_init = self._runs()
         settings = self._settings()
-        settings["clusters"] = self.n_clusters
+        settings["clusters"] = self._clusters()
         settings["n_init"] = self._n_init
         settings["max_iter"] = self.max_iter
         settings["tol"] = self.tol
@@ -287,6 +296,24 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
             settings["init"] = self.init
             settings["seed"] = self._seed()
         return settings
+
+    def _clusters(self) -> object:
+        clusters = self.n_clusters
+        if isinstance(clusters, int | Integral):
+            return clusters
+        if isinstance(clusters, range) and clusters and clusters.step == 1:
+            clusters = f"{clusters[0]}..{clusters[-1]}"
+        if not isinstance(clusters, str) or ".." not in clusters:
+            raise ValueError(
+                "n_clusters must be an integer, or an ascending range with a step of 1 "
+                f"such as '2..20' or range(2, 21), not {clusters!r}"
+            )
+        if not isinstance(self.init, str):
+            raise ValueError(
+                f"n_clusters is the range {clusters}, but a given start fixes the number of "
+                "clusters: init must be 'k-means++' or 'random'"
+            )
+        return clusters
 
     def _runs(self) -> int:
         named = isinstance(self.init, str)
@@ -396,7 +423,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         options: _native.Options,
         weights: _native.Data | None,
     ) -> _native.Outcome:
-        if len(data) < self.n_clusters:
+        if not isinstance(self.n_clusters, str | range) and len(data) < self.n_clusters:
             raise ValueError(f"n_samples={len(data)} should be >= n_clusters={self.n_clusters}.")
         report = _print_iteration if self.verbose else None
         runs = (
@@ -406,7 +433,9 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         return min(runs, key=lambda outcome: outcome[2])
 
     def _keep(self, outcome: _native.Outcome, data: DeviceData, *, download: bool) -> None:
-        result, parts, inertia, iterations, converged, in_use, masses, plan, launches = outcome
+        result, parts, inertia, iterations, converged, in_use, masses, plan, launches, tried = (
+            outcome
+        )
         self.cluster_centers_ = _centroids_in(parts, parts[2])
         self.inertia_ = inertia
         self.n_iter_ = iterations
@@ -415,6 +444,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         self.device_ = data.device
         self.plan_ = plan
         self.measurements_ = [Measurement(*launch) for launch in launches]
+        self.candidates_ = [Candidate(*candidate) for candidate in tried]
         self._scaling = None
         self._pending_labels = (result, len(data))
         self.__dict__.pop("labels_", None)
@@ -423,10 +453,10 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         if self.verbose:
             ending = "Converged" if converged else "Stopped at max_iter"
             print(f"{ending} after {iterations} iterations, inertia {inertia}.")
-        if in_use < self.n_clusters:
+        if in_use < len(self.masses_):
             warnings.warn(
                 f"Number of distinct clusters ({in_use}) found smaller than n_clusters "
-                f"({self.n_clusters}). Possibly due to duplicate points in X.",
+                f"({len(self.masses_)}). Possibly due to duplicate points in X.",
                 ConvergenceWarning,
                 stacklevel=4,
             )

@@ -16,9 +16,19 @@ _Measurement: TypeAlias = tuple[int, int, str, str, int, int, int, float]
 # Precision, features, centroids; scaled centroids, offset and scale, or None thrice; column names.
 ModelParts: TypeAlias = tuple[int, int, bytearray, Any, Any, Any, list[str]]
 
-# Result, model, inertia, iterations, converged, clusters in use, masses, plan, measurements.
+# Result, model, inertia, iterations, converged, clusters in use, masses, plan, measurements,
+# candidates.
 Outcome: TypeAlias = tuple[
-    Result, ModelParts, float, int, bool, int, bytearray, dict[str, str], list[_Measurement]
+    Result,
+    ModelParts,
+    float,
+    int,
+    bool,
+    int,
+    bytearray,
+    dict[str, str],
+    list[_Measurement],
+    list[tuple[int, float, float]],
 ]
 
 def version() -> str: ...

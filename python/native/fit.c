@@ -50,16 +50,28 @@ static PyObject *describe_measurements(const kmcl_summary *summary)
     return list;
 }
 
+static PyObject *describe_candidates(const kmcl_summary *summary)
+{
+    PyObject *list = PyList_New(0);
+    for (size_t i = 0; list && i < summary->candidate_count; i++) {
+        const kmcl_candidate *c = &summary->candidates[i];
+        append_to(&list,
+                  Py_BuildValue("(ndd)", (Py_ssize_t)c->clusters, c->inertia, c->silhouette));
+    }
+    return list;
+}
+
 static PyObject *describe_result(PyObject *capsule, kmcl_result *result)
 {
     const kmcl_summary *s = kmcl_result_summary(result);
     return Py_BuildValue(
-        "(NNdnNnN{ssssssss}N)", capsule, describe_model(kmcl_result_model(result)), s->inertia,
+        "(NNdnNnN{ssssssss}NN)", capsule, describe_model(kmcl_result_model(result)), s->inertia,
         (Py_ssize_t)s->iterations, PyBool_FromLong(s->converged), (Py_ssize_t)s->clusters_in_use,
         PyByteArray_FromStringAndSize((const char *)s->masses,
                                       (Py_ssize_t)(s->clusters * sizeof *s->masses)),
         "pipeline", s->plan.pipeline, "labeling", s->plan.labeling, "mass_update",
-        s->plan.mass_update, "centroid_update", s->plan.centroid_update, describe_measurements(s));
+        s->plan.mass_update, "centroid_update", s->plan.centroid_update, describe_measurements(s),
+        describe_candidates(s));
 }
 
 static PyObject *fit(PyObject *Py_UNUSED(module), PyObject *arguments)

@@ -160,7 +160,7 @@ const command fit_command = {
             "  kmeans-cl fit -c run.yaml --max-iter 50 --json\n\n"
             "Flags:\n"
             "  -c, --config FILE  Read the keys from a YAML file\n"
-            "  -k N               Short for --clusters\n"
+            "  -k N               Short for --clusters; a range such as 2..20 picks the best\n"
             "  -o DIR             Short for --output.dir\n"
             "  --json             Print summary.json instead of the table\n",
     .takes_key = takes_any_key,

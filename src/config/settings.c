@@ -79,6 +79,7 @@ kmcl_settings kmcl_settings_of(const kmcl_options *options, const kmcl_device_in
     const char *selector = options->values[KMCL_KEY_DEVICE].text;
     return (kmcl_settings){
         .clusters = integer_of(options, KMCL_KEY_CLUSTERS),
+        .last_clusters = options->values[KMCL_KEY_CLUSTERS].last,
         .init = (kmcl_init)integer_of(options, KMCL_KEY_INIT),
         .n_init = integer_of(options, KMCL_KEY_N_INIT),
         .max_iter = integer_of(options, KMCL_KEY_MAX_ITER),

@@ -25,7 +25,8 @@ typedef enum kmcl_pipeline {
 } kmcl_pipeline;
 
 typedef struct kmcl_settings {
-    size_t clusters; /* 0: not set */
+    size_t clusters;      /* 0: not set */
+    size_t last_clusters; /* the end of a range that starts at `clusters`; else 0 */
     kmcl_init init;
     size_t n_init;
     size_t max_iter;

@@ -61,7 +61,9 @@ const kmcl_option kmcl_option_table[KMCL_KEY_COUNT] = {
 
     [KMCL_KEY_CLUSTERS] = {
         .info = {"clusters", KMCL_OPTION_INTEGER, NULL,
-                 "How many clusters; if unset, 8 or as many as the start has", "1 to 16777216"},
+                 "How many clusters; if unset, 8 or as many as the start has",
+                 "1 to 16777216, or a range such as 2..20 to choose from"},
+        .syntax = KMCL_SYNTAX_COUNT_OR_RANGE,
         .minimum = 1, .maximum = KMCL_MAX_CLUSTERS},
     [KMCL_KEY_INIT] = TEXT("init", KMCL_OPTION_TEXT, KMCL_SYNTAX_INIT, "kmeans++",
         "kmeans++, random, or a file of centroids", "Where the centroids start"),

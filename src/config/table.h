@@ -4,6 +4,9 @@
 
 #include <kmeans_cl/options.h>
 
+/* The silhouette's sample grows with the end of a range, and its distances with the square. */
+#define KMCL_MAX_RANGE_END 256
+
 /* The keys of `mass_update` and `centroid_update`, counted from the first of each. */
 enum {
     KMCL_UPDATE_STRATEGY,
@@ -48,6 +51,7 @@ typedef enum kmcl_key {
 /* How a value is read, where its type does not say all. */
 typedef enum kmcl_syntax {
     KMCL_SYNTAX_OF_TYPE,
+    KMCL_SYNTAX_COUNT_OR_RANGE,
     KMCL_SYNTAX_DECIMAL_MARK,
     KMCL_SYNTAX_DELIMITER,
     KMCL_SYNTAX_INIT,

@@ -147,6 +147,41 @@ static kmcl_status parse_integer(kmcl_key key, const char *text, kmcl_value *val
     return keep(value, digits, (size_t)snprintf(digits, sizeof digits, "%" PRIu64, value->integer));
 }
 
+/* One end of a range, with any spaces around it. Returns what follows, or NULL if there is none. */
+static const char *read_end(const char *text, uint64_t *number)
+{
+    char *end = NULL;
+    text += strspn(text, " ");
+    if (*text < '0' || *text > '9')
+        return NULL;
+    *number = strtoull(text, &end, 10);
+    return end + strspn(end, " ");
+}
+
+static kmcl_status parse_range(kmcl_key key, const char *text, kmcl_value *value)
+{
+    const char *name = kmcl_option_table[key].info.key;
+    const char *rest = read_end(text, &value->integer);
+    rest = rest && strncmp(rest, "..", 2) == 0 ? read_end(rest + 2, &value->last) : NULL;
+    if (!rest || *rest)
+        return refuse(key, text);
+    if (value->integer > value->last)
+        return KMCL_FAIL(KMCL_ERROR_OPTION,
+                         "`%s`: the range %.80s is reversed; the smaller number comes first", name,
+                         text);
+    if (value->integer < 2)
+        return KMCL_FAIL(
+            KMCL_ERROR_OPTION,
+            "`%s`: the range %.80s starts below 2, and a silhouette needs two clusters", name,
+            text);
+    if (value->last > KMCL_MAX_RANGE_END)
+        return KMCL_FAIL(KMCL_ERROR_OPTION, "`%s`: the range %.80s ends above the limit of %d",
+                         name, text, KMCL_MAX_RANGE_END);
+    char normal[WORD_BYTES];
+    snprintf(normal, sizeof normal, "%" PRIu64 "..%" PRIu64, value->integer, value->last);
+    return keep(value, normal, strlen(normal));
+}
+
 static bool find_choice(const char *choices, const char *text, const char **choice,
                         uint64_t *position)
 {
@@ -275,6 +310,8 @@ kmcl_status kmcl_value_parse(kmcl_key key, const char *text, const char *folder,
     if (!*text)
         return refuse(key, text);
     switch (kmcl_option_table[key].syntax) {
+    case KMCL_SYNTAX_COUNT_OR_RANGE:
+        return (strstr(text, "..") ? parse_range : parse_integer)(key, text, value);
     case KMCL_SYNTAX_DECIMAL_MARK:
         return keep_normal(key, text, normal_spelling(decimal_marks, text), value);
     case KMCL_SYNTAX_DELIMITER:
@@ -322,7 +359,10 @@ kmcl_status kmcl_value_join_items(kmcl_value *value)
 
 kmcl_status kmcl_value_copy(const kmcl_value *value, kmcl_value *copy)
 {
-    *copy = (kmcl_value){.layer = value->layer, .integer = value->integer, .number = value->number};
+    *copy = (kmcl_value){.layer = value->layer,
+                         .integer = value->integer,
+                         .last = value->last,
+                         .number = value->number};
     for (size_t i = 0; i < value->count; i++)
         KMCL_TRY(kmcl_value_add_item(copy, value->items[i], strlen(value->items[i])));
     return value->text ? keep(copy, value->text, strlen(value->text)) : KMCL_OK;

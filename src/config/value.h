@@ -10,6 +10,7 @@ typedef struct kmcl_value {
     char **items;     /* of a list; for a name that may be a path, that path */
     size_t count;     /* of items */
     uint64_t integer; /* an integer or boolean, or the position of a choice; 0 for `auto` */
+    uint64_t last;    /* the end of a range that starts at `integer`; else 0 */
     double number;
 } kmcl_value;
 

@@ -3,14 +3,27 @@
 #include "engine/inertia.h"
 #include "engine/result.h"
 #include "engine/seed.h"
+#include "engine/silhouette.h"
 #include "model/model.h"
+#include "runtime/launch.h"
 
 #include <math.h>
 #include <string.h>
 
+/* The independent uses of a seed. */
+enum {
+    SEEDING_STREAM,
+    SILHOUETTE_STREAM
+};
+
 static kmcl_status check_start(const kmcl_data *data, const kmcl_settings *settings,
                                const kmcl_model *start)
 {
+    if (settings->last_clusters && (start || settings->init == KMCL_INIT_FILE))
+        return KMCL_FAIL(KMCL_ERROR_OPTION,
+                         "clusters is the range %zu..%zu, but a given start fixes the number of "
+                         "clusters: leave out one of them",
+                         settings->clusters, settings->last_clusters);
     if (!start && settings->init == KMCL_INIT_FILE)
         return KMCL_FAIL(KMCL_ERROR_OPTION, "init names a file, which only the command reads: give "
                                             "the library the centroids as the start");
@@ -66,10 +79,11 @@ static void upload_start(kmcl_job *job, const kmcl_rows *rows, const kmcl_fit_ex
 }
 
 static void seed(kmcl_job *job, const kmcl_problem *problem, const kmcl_settings *settings,
-                 const kmcl_fit_extras *extras, const kmcl_reporter *reporter, cl_mem centroids)
+                 const kmcl_fit_extras *extras, size_t run, const kmcl_reporter *reporter,
+                 cl_mem centroids)
 {
-    const uint64_t key = kmcl_random(kmcl_random(settings->seed, 0), reporter->run);
-    job->stamp.run = reporter->run;
+    const uint64_t key = kmcl_random(kmcl_random(settings->seed, SEEDING_STREAM), run);
+    job->stamp.run = run;
     job->stamp.iteration = 0;
     if (extras->start)
         upload_start(job, &problem->rows, extras, centroids);
@@ -94,28 +108,69 @@ static kmcl_outcome run_once(kmcl_job *job, kmcl_lloyd *lloyd, const kmcl_report
     return outcome;
 }
 
-static kmcl_result *fit(kmcl_job *job, const kmcl_data *data, const kmcl_settings *settings,
-                        const kmcl_fit_extras *extras)
+static kmcl_outcome best_run(kmcl_job *job, kmcl_lloyd *lloyd, kmcl_problem *problem,
+                             const kmcl_settings *settings, const kmcl_fit_extras *extras,
+                             kmcl_reporter *reporter)
 {
-    kmcl_problem problem =
-        kmcl_problem_create(job, data, extras->weights, data->rows.precision, extras->scaling);
-    cl_mem start = kmcl_device_array(job, settings->clusters, kmcl_row_bytes(&problem.rows));
-    kmcl_reporter reporter = {extras->progress, extras->user, 0, settings->n_init};
-    kmcl_lloyd lloyd = {0};
+    cl_mem start = kmcl_device_array(job, settings->clusters, kmcl_row_bytes(&problem->rows));
     kmcl_outcome best = {0};
-    for (; kmcl_ok(job) && reporter.run < reporter.runs; reporter.run++) {
-        seed(job, &problem, settings, extras, &reporter, start);
-        if (reporter.run == 0)
-            kmcl_lloyd_prepare(job, &lloyd, &problem, settings->clusters, settings, start);
-        const kmcl_outcome outcome = run_once(job, &lloyd, &reporter);
-        if (reporter.run == 0 || outcome.inertia < best.inertia) {
+    for (size_t run = 0; kmcl_ok(job) && run < settings->n_init; run++, reporter->run++) {
+        seed(job, problem, settings, extras, run, reporter, start);
+        if (run == 0)
+            kmcl_lloyd_prepare(job, lloyd, problem, settings->clusters, settings, start);
+        const kmcl_outcome outcome = run_once(job, lloyd, reporter);
+        if (run == 0 || outcome.inertia < best.inertia) {
             /* The next run takes the labels that have just lost, or new ones. */
-            lloyd.stages.labels = best.labels;
+            lloyd->stages.labels = best.labels;
             best = outcome;
         }
     }
     kmcl_check_inertia(job, best.inertia);
+    return best;
+}
+
+static kmcl_result *fit_one(kmcl_job *job, kmcl_problem *problem, const kmcl_settings *settings,
+                            const kmcl_fit_extras *extras)
+{
+    kmcl_reporter reporter = {extras->progress, extras->user, 0, settings->n_init};
+    kmcl_lloyd lloyd = {0};
+    const kmcl_outcome best = best_run(job, &lloyd, problem, settings, extras, &reporter);
     return kmcl_result_create(job, &best, &lloyd.stages, extras->scaling);
+}
+
+/* Fits each number of clusters as fit_one() would, and keeps the first of highest silhouette. */
+static kmcl_result *fit_range(kmcl_job *job, kmcl_problem *problem, kmcl_settings settings,
+                              const kmcl_fit_extras *extras)
+{
+    const size_t count = settings.last_clusters - settings.clusters + 1;
+    kmcl_reporter reporter = {extras->progress, extras->user, 0, count * settings.n_init};
+    kmcl_candidate *candidates = kmcl_host_array(job, count, sizeof *candidates);
+    const kmcl_silhouette_sample sample =
+        kmcl_draw_silhouette_sample(job, problem, settings.clusters, settings.last_clusters,
+                                    kmcl_random(settings.seed, SILHOUETTE_STREAM));
+    /* Now, or it would be freed with the first fit's memory. */
+    kmcl_take_sample(job, &problem->rows, &problem->sample);
+    kmcl_result *chosen = NULL;
+    double highest = -INFINITY;
+    for (size_t i = 0; kmcl_ok(job) && i < count; i++, settings.clusters++) {
+        const kmcl_holding *mark = kmcl_job_mark(job);
+        kmcl_release_timings(job);
+        job->measuring = settings.measurements;
+        kmcl_lloyd lloyd = {0};
+        const kmcl_outcome best = best_run(job, &lloyd, problem, &settings, extras, &reporter);
+        job->measuring = false; /* the measurements are those of the chosen fit alone */
+        candidates[i] = (kmcl_candidate){
+            settings.clusters, best.inertia,
+            kmcl_measure_silhouette(job, &sample, &problem->rows, best.labels, settings.clusters)};
+        if (candidates[i].silhouette > highest) {
+            highest = candidates[i].silhouette;
+            kmcl_result_free(chosen);
+            chosen = kmcl_result_create(job, &best, &lloyd.stages, extras->scaling);
+        }
+        kmcl_job_free_since(job, mark);
+    }
+    kmcl_result_add_candidates(job, chosen, candidates, count, sample.count);
+    return chosen;
 }
 
 kmcl_status kmcl_fit(const kmcl_data *data, const kmcl_options *options,
@@ -135,15 +190,19 @@ kmcl_status kmcl_fit(const kmcl_data *data, const kmcl_options *options,
     } else if (!settings.clusters) {
         settings.clusters = KMCL_DEFAULT_CLUSTERS;
     }
-    if (settings.clusters > data->rows.count)
+    const size_t most_clusters = kmcl_max(settings.clusters, settings.last_clusters);
+    if (most_clusters > data->rows.count)
         return KMCL_FAIL(KMCL_ERROR_INPUT,
                          "too few points: %zu clusters need as many rows, and the "
                          "data has %zu",
-                         settings.clusters, data->rows.count);
+                         most_clusters, data->rows.count);
 
     kmcl_job job = kmcl_job_start(data->context);
     job.measuring = settings.measurements;
-    *result = fit(&job, data, &settings, &given);
+    kmcl_problem problem =
+        kmcl_problem_create(&job, data, given.weights, data->rows.precision, given.scaling);
+    *result = settings.last_clusters ? fit_range(&job, &problem, settings, &given)
+                                     : fit_one(&job, &problem, &settings, &given);
     const kmcl_status status = kmcl_job_end(&job);
     if (status != KMCL_OK) {
         kmcl_result_free(*result);

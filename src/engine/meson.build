@@ -13,5 +13,7 @@ library_sources += files(
   'seed_greedy.c',
   'seed_random.c',
   'shape_class.c',
+  'silhouette.c',
+  'transform.c',
   'tune.c',
 )

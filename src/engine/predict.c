@@ -2,14 +2,12 @@
 #include "engine/inertia.h"
 #include "engine/labels.h"
 #include "engine/problem.h"
+#include "engine/transform.h"
 #include "labeling/labeler.h"
 #include "model/model.h"
 #include "runtime/buffer.h"
 
 #include <kmeans_cl/predict.h>
-
-/* Distances are made and fetched in slabs of about this size. */
-#define SLAB_BYTES (16 * KMCL_MIB)
 
 /* A model and data, ready to be compared. */
 typedef struct application {
@@ -102,39 +100,13 @@ kmcl_status kmcl_score(const kmcl_model *model, const kmcl_data *data, const kmc
     return kmcl_job_end(&app.job);
 }
 
-/* Writes values of `size` bytes to `host` through a slab, or else to `buffer` from value `first`.
- */
-static void transform(application *app, size_t size, char *host, cl_mem buffer, size_t first)
-{
-    kmcl_job *job = &app->job;
-    const kmcl_rows *rows = &app->problem.rows;
-    const size_t row_bytes = app->clusters * size;
-    const size_t slab_rows = kmcl_clamp(SLAB_BYTES / row_bytes, 1, rows->count);
-    kmcl_recipe recipe = kmcl_recipe_for_rows(rows);
-    kmcl_recipe_define(&recipe, "OUTPUT_BYTES", size);
-    const kmcl_kernel *kernel =
-        kmcl_kernel_of(job, recipe, "engine/transform.cl", "transform_rows");
-    cl_mem target = host ? kmcl_device_array(job, slab_rows, row_bytes) : buffer;
-    for (size_t row = 0, count = 0; kmcl_ok(job) && row < rows->count; row += count) {
-        const size_t chunk = row / rows->chunk_rows;
-        const size_t within = row % rows->chunk_rows;
-        count = kmcl_min(slab_rows, kmcl_rows_in(rows, chunk) - within);
-        kmcl_launch(
-            job, kernel, kmcl_items_for_distances(job->context, rows, count * app->clusters, 1),
-            KMCL_ARGUMENTS(KMCL_MEM(rows->values[chunk]), KMCL_UINT(within), KMCL_UINT(count),
-                           KMCL_MEM(app->centroids), KMCL_UINT(app->clusters), KMCL_MEM(target),
-                           KMCL_ULONG(host ? 0 : first + row * app->clusters)));
-        if (host)
-            kmcl_read(job, target, host + row * row_bytes, count * row_bytes);
-    }
-}
-
 kmcl_status kmcl_transform(const kmcl_model *model, const kmcl_data *data, void *distances)
 {
     KMCL_REQUIRE(distances);
     application app;
     KMCL_TRY(start(&app, model, data, NULL));
-    transform(&app, kmcl_type_size(data->rows.precision), distances, NULL, 0);
+    kmcl_write_distances(&app.job, &app.problem.rows, app.centroids, app.clusters,
+                         kmcl_type_size(data->rows.precision), distances, NULL, 0);
     return kmcl_job_end(&app.job);
 }
 
@@ -146,6 +118,7 @@ kmcl_status kmcl_transform_to_buffer(const kmcl_model *model, const kmcl_data *d
     const size_t size = kmcl_type_size(data->rows.precision);
     KMCL_STEP(&app.job, kmcl_buffer_check(data->context, distances, offset,
                                           kmcl_times(data->rows.count, app.clusters), size, true));
-    transform(&app, size, NULL, distances, offset / size);
+    kmcl_write_distances(&app.job, &app.problem.rows, app.centroids, app.clusters, size, NULL,
+                         distances, offset / size);
     return kmcl_job_end(&app.job);
 }

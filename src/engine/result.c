@@ -80,6 +80,26 @@ kmcl_result *kmcl_result_create(kmcl_job *job, const kmcl_outcome *outcome,
     return NULL;
 }
 
+void kmcl_result_add_candidates(kmcl_job *job, kmcl_result *result,
+                                const kmcl_candidate *candidates, size_t count,
+                                size_t silhouette_points)
+{
+    if (!kmcl_ok(job))
+        return;
+    kmcl_candidate *copy = calloc(count, sizeof *copy);
+    if (!copy) {
+        job->status = KMCL_OUT_OF_MEMORY();
+        return;
+    }
+    kmcl_summary *summary = &result->summary;
+    summary->candidates = memcpy(copy, candidates, count * sizeof *copy);
+    summary->candidate_count = count;
+    summary->silhouette_points = silhouette_points;
+    if (!summary->note && count > 1 && summary->clusters == candidates[count - 1].clusters)
+        summary->note = "the silhouette is highest at the end of the range, so more clusters "
+                        "may suit the data better";
+}
+
 void kmcl_result_free(kmcl_result *result)
 {
     if (!result)
@@ -91,6 +111,7 @@ void kmcl_result_free(kmcl_result *result)
     free((void *)result->summary.masses);
     free((void *)result->summary.moved);
     free((void *)result->summary.measurements);
+    free((void *)result->summary.candidates);
     free(result);
 }
 

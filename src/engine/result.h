@@ -16,4 +16,9 @@ typedef struct kmcl_outcome {
 kmcl_result *kmcl_result_create(kmcl_job *job, const kmcl_outcome *outcome,
                                 const kmcl_stages *stages, kmcl_scaling scaling);
 
+/* Copies the candidates that the result was chosen from. */
+void kmcl_result_add_candidates(kmcl_job *job, kmcl_result *result,
+                                const kmcl_candidate *candidates, size_t count,
+                                size_t silhouette_points);
+
 #endif

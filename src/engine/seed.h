@@ -13,4 +13,9 @@ void kmcl_seed_randomly(kmcl_job *job, const kmcl_problem *problem, size_t clust
 void kmcl_seed_greedily(kmcl_job *job, const kmcl_problem *problem, size_t clusters, uint64_t key,
                         const kmcl_reporter *reporter, cl_mem centroids);
 
+/* A double per row: its weight, times the scale, over an exponential variate. The rows of the
+ * largest are a draw by weight without replacement. */
+cl_mem *kmcl_draw_keys(kmcl_job *job, const kmcl_problem *problem, uint64_t key);
+double kmcl_key_scale(const kmcl_problem *problem);
+
 #endif

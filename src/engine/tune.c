@@ -1,6 +1,7 @@
 /* The tuner: every strategy in both pipelines, then one setting of the leader at a time. */
 #include "base/clock.h"
 #include "base/hash.h"
+#include "config/settings.h"
 #include "engine/data.h"
 #include "engine/shape_class.h"
 #include "primitives/fold.h"
@@ -233,6 +234,8 @@ kmcl_status kmcl_tune(const kmcl_data *data, const kmcl_options *options,
                       kmcl_trial *winner)
 {
     KMCL_REQUIRE(data);
+    if (kmcl_settings_of(options, NULL).last_clusters)
+        return KMCL_FAIL(KMCL_ERROR_OPTION, "tuning takes one number of clusters, not a range");
     if (!kmcl_tuning_path(data->context))
         return KMCL_FAIL(KMCL_ERROR_FILE, "there is no place to keep the winners: set "
                                           "KMEANS_CL_TUNING_DIR to a folder");

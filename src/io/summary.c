@@ -35,6 +35,18 @@ static json_t *json_seconds(const results *run)
                      now - seconds->writing_started, "total", now - seconds->started);
 }
 
+static json_t *json_candidates(const kmcl_summary *summary)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < summary->candidate_count; i++) {
+        const kmcl_candidate *one = &summary->candidates[i];
+        json_array_append_new(array,
+                              json_pack("{sI sf sf}", "clusters", (json_int_t)one->clusters,
+                                        "inertia", one->inertia, "silhouette", one->silhouette));
+    }
+    return array;
+}
+
 static json_t *json_summary(const results *run)
 {
     const kmcl_summary *summary = run->summary;
@@ -47,6 +59,11 @@ static json_t *json_summary(const results *run)
         json_object_set_new(root, "inertia", json_real(summary->inertia));
         json_object_set_new(root, "iterations", json_integer((json_int_t)summary->iterations));
         json_object_set_new(root, "converged", json_boolean(summary->converged));
+    }
+    if (summary->candidate_count) {
+        json_object_set_new(root, "candidates", json_candidates(summary));
+        json_object_set_new(root, "silhouette_points",
+                            json_integer((json_int_t)summary->silhouette_points));
     }
     for (size_t i = 0; i < summary->clusters; i++)
         json_array_append_new(masses, json_mass(summary->masses[i], run->data->weights));
@@ -119,6 +136,18 @@ static void print_clusters(FILE *stream, const results *run)
                 kmcl_min(clusters, MOST_CLUSTERS_SHOWN), clusters, shown, features);
 }
 
+static void print_candidates(FILE *stream, const kmcl_summary *summary)
+{
+    fprintf(stream, "clusters %16s  silhouette (on %zu point%s)\n", "inertia",
+            summary->silhouette_points, plural(summary->silhouette_points));
+    for (size_t i = 0; i < summary->candidate_count; i++) {
+        const kmcl_candidate *one = &summary->candidates[i];
+        fprintf(stream, "%8zu %16.7g  %10.4f%s\n", one->clusters, one->inertia, one->silhouette,
+                one->clusters == summary->clusters ? "  <- chosen" : "");
+    }
+    fputc('\n', stream);
+}
+
 void print_summary(FILE *stream, const results *run)
 {
     const kmcl_summary *summary = run->summary;
@@ -136,5 +165,7 @@ void print_summary(FILE *stream, const results *run)
     fprintf(stream, "Time:    %.3f s (read %.3f, setup %.3f, %s %.3f)\n\n",
             clock_seconds() - run->seconds.started, run->seconds.read, run->seconds.setup,
             run->fitted ? "fit" : "predict", run->seconds.fit);
+    if (summary->candidate_count)
+        print_candidates(stream, summary);
     print_clusters(stream, run);
 }

@@ -71,6 +71,15 @@ void kmcl_gather_to_host(kmcl_job *job, const kmcl_rows *rows, const uint64_t *i
     kmcl_job_free_since(job, mark);
 }
 
+cl_mem kmcl_gather_values(kmcl_job *job, const kmcl_rows *rows, const cl_mem *source, size_t size,
+                          const uint64_t *indices, size_t count)
+{
+    cl_mem gathered = kmcl_device_zeros(job, kmcl_round_up(count, KMCL_ROW_BLOCK), size);
+    move_rows(job, rows, source, indices, count,
+              (kmcl_movement){.plain = {gathered, 0, count, kmcl_unsigned_type(size)}});
+    return gathered;
+}
+
 void kmcl_scatter(kmcl_job *job, const kmcl_rows *rows, const cl_mem *target, size_t size,
                   const uint64_t *indices, const uint32_t *values, size_t count)
 {

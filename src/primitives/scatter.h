@@ -29,6 +29,10 @@ cl_mem kmcl_gather(kmcl_job *job, const kmcl_rows *rows, const uint64_t *indices
 void kmcl_gather_to_host(kmcl_job *job, const kmcl_rows *rows, const uint64_t *indices,
                          size_t count, void *values);
 
+/* A new per-row array of one chunk, with the values of `size` bytes at these indices of another. */
+cl_mem kmcl_gather_values(kmcl_job *job, const kmcl_rows *rows, const cl_mem *source, size_t size,
+                          const uint64_t *indices, size_t count);
+
 /* Writes values, narrowed to `size` bytes, into a per-row array at distinct indices. */
 void kmcl_scatter(kmcl_job *job, const kmcl_rows *rows, const cl_mem *target, size_t size,
                   const uint64_t *indices, const uint32_t *values, size_t count);

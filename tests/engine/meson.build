@@ -9,6 +9,7 @@ groups = [
   'process',
   'property',
   'races',
+  'range',
   'reference',
   'refusals',
   'seeding',

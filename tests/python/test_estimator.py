@@ -274,3 +274,30 @@ def test_the_checksum_is_as_documented():
     for byte in covered + metadata["columns"].encode():
         state = (state ^ byte) * 0x100000001B3 % 2**64
     assert metadata["checksum"] == f"{state:016x}"
+
+
+@pytest.mark.parametrize("clusters", ["2..6", range(2, 7)])
+def test_a_range_keeps_the_fit_of_highest_silhouette(clusters):
+    model = fit(n_clusters=clusters)
+    assert model.n_clusters == clusters
+    assert [one.clusters for one in model.candidates_] == [2, 3, 4, 5, 6]
+    best = max(model.candidates_, key=lambda one: one.silhouette)
+    plain = fit(n_clusters=best.clusters)
+    assert_same(pickle.loads(pickle.dumps(model)), plain)
+    assert_array_equal(model.transform(X), plain.transform(X))
+    assert (best.inertia, plain.candidates_) == (plain.inertia_, [])
+
+
+@pytest.mark.parametrize(
+    ("params", "cause"),
+    [
+        ({"n_clusters": range(2, 9, 2)}, "step of 1"),
+        ({"n_clusters": range(9, 2)}, "ascending"),
+        ({"n_clusters": range(9)}, "below 2"),
+        ({"n_clusters": "2..5", "init": X[:2]}, "given start"),
+        ({"n_clusters": "2..5", "data": X[:4]}, "too few points"),
+    ],
+)
+def test_a_bad_range_names_the_cause(params, cause):
+    with pytest.raises(ValueError, match=cause):
+        fit(**params)

@@ -1,4 +1,4 @@
-/* The small plots: sizes, convergence and time. */
+/* The small plots: sizes, convergence, the choice from a range, and time. */
 #include "base/sizes.h"
 #include "io/console.h"
 #include "io/report/sections.h"
@@ -11,6 +11,7 @@
 #define MOST_BARS_NAMED 20
 #define MOST_STEPS_DRAWN 500
 #define MOST_STEPS_DOTTED 40
+#define CURVE_WIDTH 550
 
 static void draw_size_bars(const report *view, const plot *frame)
 {
@@ -63,6 +64,12 @@ static double magnitude(uint64_t count)
     return count ? log10((double)count) : -1;
 }
 
+static void extend_line(const plot *frame, size_t step, size_t steps, double x, double y)
+{
+    fprintf(frame->page, "%c%.1f %.1f%s", step ? 'L' : 'M', plot_x(frame, x), plot_y(frame, y),
+            steps <= MOST_STEPS_DOTTED ? "m-1.5 0a1.5 1.5 0 1 0 3 0a1.5 1.5 0 1 0-3 0h1.5" : "");
+}
+
 void draw_convergence(const report *view)
 {
     const kmcl_summary *summary = view->run->summary;
@@ -78,13 +85,60 @@ void draw_convergence(const report *view)
     fputs("<path class=\"line\" d=\"", view->page);
     for (size_t step = 0; step < steps; step++) {
         const size_t index = step * (summary->iterations - 1) / kmcl_max(steps - 1, 1);
-        fprintf(view->page, "%c%.1f %.1f%s", step ? 'L' : 'M', plot_x(&frame, (double)index + 1),
-                plot_y(&frame, magnitude(summary->moved[index])),
-                steps <= MOST_STEPS_DOTTED ? "m-1.5 0a1.5 1.5 0 1 0 3 0a1.5 1.5 0 1 0-3 0h1.5"
-                                           : "");
+        extend_line(&frame, step, steps, (double)index + 1, magnitude(summary->moved[index]));
     }
     fputs("\"/>\n", view->page);
     plot_end(&frame);
+}
+
+static double silhouette_of(const kmcl_candidate *candidate)
+{
+    return candidate->silhouette;
+}
+
+static double inertia_of(const kmcl_candidate *candidate)
+{
+    return candidate->inertia;
+}
+
+static void draw_curve(const report *view, const char *title, const char *description,
+                       double (*value_of)(const kmcl_candidate *))
+{
+    const kmcl_summary *summary = view->run->summary;
+    const kmcl_candidate *all = summary->candidates;
+    const size_t count = summary->candidate_count;
+    plot frame = {
+        view->page, CURVE_WIDTH, CHART_HEIGHT,
+        .x = {(double)all[0].clusters, (double)all[count - 1].clusters, "clusters", .whole = true},
+        .y = {0, 0, title}};
+    for (size_t i = 0; i < count; i++) {
+        frame.y.low = fmin(frame.y.low, value_of(&all[i]));
+        frame.y.high = fmax(frame.y.high, value_of(&all[i]));
+    }
+    plot_begin(&frame, description);
+    fputs("<path class=\"line\" d=\"", view->page);
+    for (size_t i = 0; i < count; i++)
+        extend_line(&frame, i, count, (double)all[i].clusters, value_of(&all[i]));
+    fprintf(view->page, "\"/>\n<circle class=\"chosen\" cx=\"%.1f\" cy=\"%.1f\" r=\"7\"/>\n",
+            plot_x(&frame, (double)summary->clusters),
+            plot_y(&frame, value_of(&all[summary->clusters - all[0].clusters])));
+    plot_end(&frame);
+}
+
+void draw_candidates(const report *view)
+{
+    const kmcl_summary *summary = view->run->summary;
+    const size_t first = summary->candidates[0].clusters;
+    fprintf(view->page,
+            "<p>Of %zu to %zu clusters, %zu have the highest silhouette: %.3f, measured on %zu "
+            "point%s. Near 1, clusters lie well apart; near 0, they overlap.</p>\n"
+            "<div class=\"plots halves\">\n",
+            first, first + summary->candidate_count - 1, summary->clusters,
+            summary->candidates[summary->clusters - first].silhouette, summary->silhouette_points,
+            plural(summary->silhouette_points));
+    draw_curve(view, "silhouette", "The silhouette at each number of clusters", silhouette_of);
+    draw_curve(view, "inertia", "The inertia at each number of clusters", inertia_of);
+    fputs("</div>\n", view->page);
 }
 
 void draw_times(const report *view)

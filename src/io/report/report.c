@@ -21,6 +21,7 @@ static const char head[] =
     "h1{font-size:24px;margin:0}h2{font-size:17px;margin:20px 0 0}\n"
     "p{margin:2px 0 6px;color:#56606b}small{color:#56606b;white-space:nowrap}\n"
     ".plots{display:grid;grid-template-columns:680fr 420fr;gap:0 32px}\n"
+    ".halves{grid-template-columns:1fr 1fr}.chosen{fill:none;stroke:#d55e00;stroke-width:2}\n"
     "@media(max-width:800px){.plots{display:block}}\n"
     "svg{width:100%;display:block}text{font-size:12px;fill:#56606b;text-anchor:middle}\n"
     ".end{text-anchor:end}.grid{stroke:#e6e9ed}.points{fill-opacity:.7}.area{fill:#0072b2}\n"
@@ -125,6 +126,8 @@ void write_report(FILE *stream, const void *content)
     write_title(&view, "title");
     write_title(&view, "h1");
     write_facts(&view);
+    if (view.run->summary->candidate_count)
+        write_section(&view, "The number of clusters", draw_candidates);
     fputs("<div class=\"plots\">\n", stream);
     write_section(&view, "The points", draw_points);
     fputs("<div>\n", stream);

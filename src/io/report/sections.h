@@ -21,6 +21,7 @@ typedef struct report {
 void draw_points(const report *view);
 void draw_sizes(const report *view);
 void draw_convergence(const report *view);
+void draw_candidates(const report *view);
 void draw_times(const report *view);
 void list_traits(const report *view);
 
