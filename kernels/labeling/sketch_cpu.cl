@@ -25,10 +25,18 @@ typedef VECTOR(int, FLOAT_LANES) ints;
 #define SIGN_BITS(v) __builtin_ia32_movmskps(as_float4(v))
 #endif
 
+#if defined(MULTIPLY_PAIRS) && FLOAT_LANES == 16 && HAS_VNNI
+#define USES_VNNI
+/* PoCL 5 and 6 abort on inline assembly in a kernel's own body. */
+#define BLOCK_FUNCTION static __attribute__((noinline))
+#else
+#define BLOCK_FUNCTION INLINE
+#endif
+
 /* Each lane of `a` and `b` holds two shorts. */
 INLINE ints add_pair_products(ints sum, ints a, ints b)
 {
-#if defined(MULTIPLY_PAIRS) && FLOAT_LANES == 16 && HAS_VNNI
+#ifdef USES_VNNI
     __asm__("vpdpwssd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
     return sum;
 #elif defined(MULTIPLY_PAIRS)
@@ -53,9 +61,9 @@ INLINE ulong true_lanes(ints comparison)
 
 /* BLOCK_ROWS rows against one panel, in registers. A row of scores has `pitch` vectors: those of
  * each panel, then each panel's minima. */
-INLINE void score_block(global const int *sketches, global const ints *panel,
-                        global const ints *biases, global ints *scores, global ints *minima,
-                        size_t pitch, ints *least)
+BLOCK_FUNCTION void score_block(global const int *sketches, global const ints *panel,
+                                global const ints *biases, global ints *scores, global ints *minima,
+                                size_t pitch, ints *least)
 {
     ints sums[BLOCK_ROWS][PANEL_VECTORS];
     UNROLLED

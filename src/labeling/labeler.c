@@ -7,8 +7,8 @@ enum {
     GPU_ROW_BYTES = 128,
     GPU_MOST_ROWS = 8,
     GPU_BUSY_ITEMS = 512,
-    /* Short-lived groups keep a memory-bound kernel's tail short. */
     GPU_MOST_TASKS = 4,
+    GPU_LONG_LIVED_ITEMS = 3072,
     GPU_MEMORY_BOUND_COST = 16
 };
 
@@ -49,10 +49,13 @@ kmcl_row_walk kmcl_labeling_walk(const kmcl_context *context, const kmcl_labeler
                             ? 1
                             : kmcl_floor_power_of_two(kmcl_min(fit, GPU_MOST_ROWS));
     const size_t tasks = kmcl_divide_up(count, held) * team;
-    return (kmcl_row_walk){
-        team, held,
-        kmcl_max(kmcl_items_for(context, tasks, cost),
-                 cost < GPU_MEMORY_BOUND_COST * kmcl_row_bytes(rows) ? tasks / GPU_MOST_TASKS : 0)};
+    /* Short-lived groups keep a memory-bound kernel's tail short; long-lived ones set up less. */
+    const size_t units = context->device.info.compute_units;
+    const size_t items =
+        cost < GPU_MEMORY_BOUND_COST * kmcl_row_bytes(rows)
+            ? kmcl_max(kmcl_items_for(context, tasks, cost), tasks / GPU_MOST_TASKS)
+            : kmcl_min(tasks, units * GPU_LONG_LIVED_ITEMS);
+    return (kmcl_row_walk){team, held, items};
 }
 
 kmcl_recipe kmcl_labeling_recipe(const kmcl_context *context, const kmcl_labeler *labeler)

@@ -26,6 +26,8 @@ char *kmcl_cache_folder(void)
     for (size_t i = 0; i < KMCL_COUNT(places); i++) {
         const char *parent = secure_getenv(places[i][0]);
         char *folder = NULL;
+        if (i == 0 && parent && !*parent)
+            return NULL;
         if (parent && *parent)
             return asprintf(&folder, "%s%s", parent, places[i][1]) < 0 ? NULL : folder;
     }

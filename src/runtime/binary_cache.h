@@ -6,7 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* From the environment, for the caller to free; NULL if it names none. */
+/* From the environment, for the caller to free; NULL if it names none, or KMEANS_CL_CACHE_DIR is
+ * empty. */
 char *kmcl_cache_folder(void);
 
 /* For the caller to free; NULL if the entry is missing or damaged. */

@@ -69,7 +69,9 @@ static void expand(FILE *out, const char *text, bool included[MAX_SOURCES])
 static bool has_vnni(const kmcl_context *context)
 {
 #ifdef __x86_64__
-    return kmcl_shares_host_memory(context) && __builtin_cpu_supports("avx512vnni");
+    return kmcl_shares_host_memory(context) &&
+           strcmp(context->device.platform, "Portable Computing Language") == 0 &&
+           __builtin_cpu_supports("avx512vnni");
 #else
     (void)context;
     return false;
