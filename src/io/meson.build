@@ -38,6 +38,7 @@ io_sources = files(
   'text/body.c',
   'text/cell.c',
   'text/columns.c',
+  'text/commas.c',
   'text/dialect.c',
   'text/encoding.c',
   'text/header.c',

@@ -34,7 +34,8 @@ const char *parse_number(const char *text, const char *end, char decimal, double
 }
 
 [[gnu::flatten]] const char *parse_numbers(const char *text, const char *end, char delimiter,
-                                           char decimal, size_t count, double *values)
+                                           char decimal, size_t count, double *values,
+                                           const char **bounds)
 {
     for (const double *last = values + count - 1;; values++) {
         if (text < end && *text <= ' ')
@@ -42,6 +43,10 @@ const char *parse_number(const char *text, const char *end, char decimal, double
         const char *after = read_finite(text, end, decimal, *values);
         if (!after)
             return nullptr;
+        if (bounds) {
+            *bounds++ = text;
+            *bounds++ = after;
+        }
         if (values == last)
             return skip_padding(after, end, delimiter);
         if (after < end && *after == delimiter) {

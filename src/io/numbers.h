@@ -15,9 +15,10 @@ extern "C" {
 const char *parse_number(const char *text, const char *end, char decimal, double *value);
 
 /* Reads `count` such numbers, parted by the delimiter and perhaps padded. Returns where the
- * padding after the last ends; NULL if the text is anything else. */
+ * padding after the last ends; NULL if the text is anything else. `bounds`, unless NULL, gets
+ * where each number begins and ends. */
 const char *parse_numbers(const char *text, const char *end, char delimiter, char decimal,
-                          size_t count, double *values);
+                          size_t count, double *values, const char **bounds);
 
 /* The fewest digits that read back as `value`, terminated. Returns `text`. */
 const char *format_number(double value, char text[NUMBER_BYTES]);

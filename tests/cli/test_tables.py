@@ -160,6 +160,61 @@ def test_bad_tables_are_refused(cli, text, message):
     assert message in cli.refuse(text)
 
 
+def beside(other, cells, delimiter=";"):
+    return f"x{delimiter}y\n" + "".join(f"{other}{delimiter}{cell}\n" for cell in cells)
+
+
+GROUPED = ["980", "1,360", "2,450", "12,000", "760"]
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        (beside("7", GROUPED), "1,360"),
+        (beside("7", ["1360", "1,360"]), "1,360"),
+        (beside("7", ["NA", "1,360", "2,450"]), "1,360"),
+        (beside("0,5", GROUPED), "1,360"),
+        (beside("0,5", GROUPED, "\t"), "1,360"),
+        (beside('"0,5"', [f'"{cell}"' for cell in GROUPED], ","), "1,360"),
+        (beside("0,5", ["-980", "-1,000", "", "2,000"]), "-1,000"),
+        (beside("0,5", ["$980", "$1,360"]), "$1,360"),
+    ],
+)
+def test_commas_that_may_group_thousands_are_refused(cli, text, value):
+    message = cli.refuse(text)
+    assert f"line 3, column 2 (y): '{value}' is ambiguous" in message
+    assert "input.decimal" in message
+
+
+def test_doubtful_commas_can_be_settled_or_left_out(cli):
+    assert cli.read(beside("7", GROUPED), "--input.decimal", ".").means["y"] == 3510
+    text = beside("0,5", GROUPED)
+    assert cli.read(text, "--input.decimal", ",").means["y"] == pytest.approx(351.162)
+    assert cli.read(text, "--input.columns", "x").means == {"x": 0.5}
+
+
+@pytest.mark.parametrize(
+    ("other", "cells", "total"),
+    [
+        ("7", ["1,360", "980", "0,360"], 981.72),
+        ("7", ["1,360", "980", "1,36"], 982.72),
+        ("7", ["1,360", "980", "1234,567"], 2215.927),
+        ("7", ["1,360", "980", "1,360E+03"], 2341.36),
+        ("0,5", ["1,360", "980", "1360"], 2341.36),
+        ("0,5", ["1,360", "2,450"], 3.81),
+        ("0,5", ["1.360", "980"], 2340),
+        ("0.5", ["1,360", "980"], 2340),
+        ("0.5", ["1.360", "980"], 981.36),
+    ],
+)
+def test_marks_that_are_not_in_doubt(cli, other, cells, total):
+    assert cli.read(beside(other, cells)).means["y"] == pytest.approx(total / len(cells))
+
+
+def test_decimal_points_beside_whole_numbers(cli):
+    assert cli.read(beside("7", ["1.250", "980"], ",")).means["y"] == 490.625
+
+
 def test_left_out_columns_are_listed(cli):
     fit = cli.read("id,name,x,gap\n1,a,5,\n2,b,7,\n")
     assert fit.summary["skipped_columns"] == ["id", "name", "gap"]
@@ -252,6 +307,15 @@ def test_what_comes_late_in_a_long_table(cli):
     assert fit.means == {"x": 1, "y": 1.5 / ROWS}
     fit = cli.read(long_table(lambda i: f"1,{'' if i < 1000 else 2}"))
     assert (fit.means, fit.summary["skipped_rows"]) == ({"x": 1, "y": 2}, 1000)
+
+
+def test_commas_are_judged_by_all_rows(cli):
+    def ending(last):
+        return long_table(lambda i: last if i == ROWS - 1 else f"7;{'1,000' if i else 1}", "x;y")
+
+    assert "line 3, column 2 (y): '1,000'" in cli.refuse(ending("0,5;1"))
+    assert cli.read(ending("7;1,0")).means["y"] == 1
+    assert cli.read(ending("0.5;1")).means["y"] == pytest.approx(1000, abs=0.01)
 
 
 def test_scaling_is_the_same_on_one_core(cli):

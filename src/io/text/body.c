@@ -61,6 +61,7 @@ static void add_census(column_census *total, const column_census *part)
     total->unsettled += part->unsettled;
     total->words += part->words;
     total->units |= part->units;
+    commas_merge(&total->commas, &part->commas);
 }
 
 static double read_cell(const dialect *style, span text, const char *row, column_census *census)
@@ -69,6 +70,8 @@ static double read_cell(const dialect *style, span text, const char *row, column
     if (content.kind == CELL_NUMBER) {
         census->numbers++;
         census->units |= content.unit;
+        if (commas_undecided(style, &census->commas))
+            commas_observe(&census->commas, text, row);
     } else if (content.kind == CELL_UNSETTLED || content.kind == CELL_WORD) {
         add_census(census, &(column_census){
                                .unsettled = content.kind == CELL_UNSETTLED,
@@ -78,6 +81,34 @@ static double read_cell(const dialect *style, span text, const char *row, column
                            });
     }
     return content.value;
+}
+
+/* The numeric columns whose commas are undecided. Most drop out within a few rows. */
+typedef struct comma_watch {
+    size_t *columns, count;
+    const char **bounds;
+} comma_watch;
+
+static comma_watch watch_start(const reading *job, const column_census *census)
+{
+    const size_t width = job->shape->width;
+    comma_watch watch = {allocate(width, sizeof(size_t)), 0, allocate(width, 2 * sizeof(char *))};
+    for (size_t j = 0; j < width; j++)
+        if (job->shape->numeric[j] && commas_undecided(job->style, &census[j].commas))
+            watch.columns[watch.count++] = j;
+    return watch;
+}
+
+static void watch_plain_row(comma_watch *watch, const dialect *style, const char *row,
+                            column_census *census)
+{
+    for (size_t i = watch->count; i-- > 0;) {
+        const size_t j = watch->columns[i];
+        commas_observe(&census[j].commas, (span){watch->bounds[2 * j], watch->bounds[2 * j + 1]},
+                       row);
+        if (!commas_undecided(style, &census[j].commas))
+            watch->columns[i] = watch->columns[--watch->count];
+    }
 }
 
 static bool fits(const table_shape *shape, const record *row)
@@ -94,15 +125,18 @@ static void read_piece(void *shared, size_t index, size_t worker)
     column_census *census = job->censuses[worker];
     tokenizer reader = tokenizer_start(job->style, part.text);
     plain_reader plain = plain_start(job->style, job->shape);
+    comma_watch watch = watch_start(job, census);
     record row = {0};
     size_t plain_rows = 0;
     while (reader.rest.begin < reader.rest.end) {
         double *values = job->values + (part.first_row + part.rows) * width;
         const char *start = reader.rest.begin;
+        plain.bounds = watch.count ? watch.bounds : NULL;
         if (plain_next(&plain, &reader.rest, values)) {
             for (const plain_text *text = plain.texts; text->column < width; text++)
                 values[text->column] =
                     read_cell(job->style, text->content, start, &census[text->column]);
+            watch_plain_row(&watch, job->style, start, census);
             plain_rows++;
         } else {
             tokenizer_next(&reader, &row);
@@ -123,6 +157,8 @@ static void read_piece(void *shared, size_t index, size_t worker)
         if (job->shape->numeric[j])
             add_census(&census[j], &(column_census){.numbers = plain_rows, .units = UNIT_NONE});
     free(plain.texts);
+    free(watch.columns);
+    free(watch.bounds);
     job->pieces[index] = part;
     record_free(&row);
     tokenizer_free(&reader);

@@ -2,6 +2,7 @@
 #ifndef KMCL_IO_TEXT_BODY_H
 #define KMCL_IO_TEXT_BODY_H
 
+#include "io/text/commas.h"
 #include "io/text/header.h"
 
 /* What a column was found to hold. */
@@ -11,6 +12,7 @@ typedef struct column_census {
     uint64_t word_hash;      /* of one of the words */
     bool words_differ;
     unsigned units;
+    comma_evidence commas;
 } column_census;
 
 typedef struct table_body {

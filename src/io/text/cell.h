@@ -8,7 +8,8 @@
 typedef struct dialect {
     char delimiter; /* ' ' stands for any run of spaces and tabs */
     char decimal;
-    bool decimal_known; /* if so, the other of point and comma groups thousands */
+    bool decimal_known;  /* if so, the other of point and comma groups thousands */
+    bool decimal_chosen; /* by input.decimal */
     strings missing_words;
 } dialect;
 

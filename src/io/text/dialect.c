@@ -92,6 +92,7 @@ kmcl_status dialect_find(const kmcl_options *options, span *text, dialect *style
         .delimiter = take_excel_hint(text),
         .decimal = decimal ? *decimal : '.',
         .decimal_known = decimal != NULL,
+        .decimal_chosen = decimal != NULL,
         .missing_words = option_list(options, "input.missing_values"),
     };
     if (delimiter && (isalnum((unsigned char)*delimiter) || strchr("\".+-\r\n", *delimiter)))

@@ -12,7 +12,7 @@ plain_reader plain_start(const dialect *style, const table_shape *shape)
     texts[count].column = shape->width;
     const bool usable = style->delimiter != style->decimal && count < shape->width &&
                         (style->delimiter != ' ' || count == 0);
-    return (plain_reader){style, shape->width, usable, texts};
+    return (plain_reader){style, shape->width, usable, texts, NULL};
 }
 
 /* Returns where the cell ends; NULL if it is not plain. */
@@ -38,7 +38,8 @@ bool plain_next(plain_reader *reader, span *rest, double *values)
             return false;
         const size_t numbers = text->column - column;
         at = numbers ? parse_numbers(at, end, delimiter, reader->style->decimal, numbers,
-                                     values + column)
+                                     values + column,
+                                     reader->bounds ? reader->bounds + 2 * column : NULL)
                      : take_text(at, end, delimiter, &text++->content);
         if (!at)
             return false;

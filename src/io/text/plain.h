@@ -14,7 +14,8 @@ typedef struct plain_reader {
     const dialect *style;
     size_t width;
     bool usable;
-    plain_text *texts; /* the columns that are not numeric, then one at `width`; free it */
+    plain_text *texts;   /* the columns that are not numeric, then one at `width`; free it */
+    const char **bounds; /* if set, gets where each column's number begins and ends */
 } plain_reader;
 
 plain_reader plain_start(const dialect *style, const table_shape *shape);

@@ -29,19 +29,21 @@ static kmcl_status open_text(const format *self, const kmcl_options *options, sh
     return KMCL_OK;
 }
 
-/* True if the decimal mark was in doubt, mattered, and is settled by a row further down. */
+/* True if the decimal mark was in doubt, and a row further down settles it so that values change.
+ */
 static bool settle_decimal_late(text_state *table)
 {
-    bool matters = false;
+    bool unread = false, assumed = false;
     for (size_t j = 0; j < table->shape.width; j++) {
         const column_census *census = &table->body.columns[j];
         table->shape.numeric[j] = census->numbers + census->unsettled > census->words;
-        matters |= table->shape.numeric[j] && census->unsettled;
+        unread |= table->shape.numeric[j] && census->unsettled;
+        assumed |= table->shape.numeric[j] && census->commas.first_doubt;
     }
-    if (!matters || table->style.decimal_known)
+    if (!(unread || assumed) || table->style.decimal_known)
         return false;
     dialect_settle_decimal(&table->style, &table->shape, true);
-    return table->style.decimal_known;
+    return table->style.decimal_known && (unread || table->style.decimal != ',');
 }
 
 static bool cut_total_row(const source *input, text_state *table)
@@ -84,34 +86,46 @@ static kmcl_status read_text(const kmcl_options *options, sheet *file)
 
 static const char *what_is_wrong(const dialect *style, span text)
 {
-    if (cell_read(style, text).kind == CELL_WORD)
+    const cell_kind kind = cell_read(style, text).kind;
+    if (kind == CELL_WORD)
         return "is not a finite number. Correct it, list it in input.missing_values, or leave the "
                "column out with input.columns";
     if (!style->decimal_known)
         return "is ambiguous: the mark in it may be decimal or may group thousands. Set "
                "input.decimal to '.' or ','";
+    if (kind == CELL_NUMBER)
+        return "is ambiguous: the file has decimal commas, but those of this column may all group "
+               "thousands. Set input.decimal to ',' if they are decimal; if not, remove them";
     return style->decimal == '.' ? "does not go with the file's decimal point (input.decimal). "
                                    "Correct it, or leave the column out with input.columns"
                                  : "does not go with the file's decimal comma (input.decimal). "
                                    "Correct it, or leave the column out with input.columns";
 }
 
+static kmcl_status refuse_cell(const sheet *file, const char *start, size_t column,
+                               const char *name)
+{
+    const text_state *table = file->state;
+    record row = record_at(&table->style, (span){start, table->shape.body.end});
+    const span text = record_cell(&row, column);
+    size_t shown = kmcl_min(span_size(text), MOST_BYTES_QUOTED);
+    while (shown < span_size(text) && (text.begin[shown] & 0xc0) == 0x80)
+        shown++;
+    console_message("error", "%s, line %zu, column %zu (%s): '%.*s' %s", file->input.name,
+                    line_number(file->input.bytes, start), column + 1, name, (int)shown, text.begin,
+                    what_is_wrong(&table->style, text));
+    record_free(&row);
+    return KMCL_ERROR_INPUT;
+}
+
 static kmcl_status check_text_column(const sheet *file, size_t column, const char *name)
 {
     const text_state *table = file->state;
     const column_census *census = &table->body.columns[column];
-    if (census->first_stray) {
-        record row = record_at(&table->style, (span){census->first_stray, table->shape.body.end});
-        const span text = record_cell(&row, column);
-        size_t shown = kmcl_min(span_size(text), MOST_BYTES_QUOTED);
-        while (shown < span_size(text) && (text.begin[shown] & 0xc0) == 0x80)
-            shown++;
-        console_message("error", "%s, line %zu, column %zu (%s): '%.*s' %s", file->input.name,
-                        line_number(file->input.bytes, census->first_stray), column + 1, name,
-                        (int)shown, text.begin, what_is_wrong(&table->style, text));
-        record_free(&row);
-        return KMCL_ERROR_INPUT;
-    }
+    if (census->first_stray)
+        return refuse_cell(file, census->first_stray, column, name);
+    if (commas_ambiguous(&table->style, &census->commas))
+        return refuse_cell(file, census->commas.first_doubt, column, name);
     /* A bare 5 can be $5, but it may be 5% or 500%. */
     const unsigned units = census->units & ~(census->units & UNIT_PERCENT ? 0 : UNIT_NONE);
     if (units & (units - 1))
