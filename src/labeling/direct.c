@@ -8,23 +8,33 @@ enum {
     LINE_FEATURES = 7,
     FEWEST_LINES = 6,
     LEAST_ROOM = 16,
+    /* See waiting_room in kernels/labeling/direct_gpu.cl. */
+    WAITING_MOVE_BYTES = 16,
     LINE_TABLE_BYTES = 16384
 };
 
-/* The room for lines of centroids in local memory, or 0 if they are not used. Only NVIDIA's driver
- * is known to give that room on top of a strategy's table. */
+static size_t line_bytes(const kmcl_rows *rows)
+{
+    return LINE * kmcl_round_up(rows->features + 1, 4) * sizeof(float);
+}
+
+/* The room for lines of centroids in local memory, or 0 if they are not used. */
 static size_t max_lines(const kmcl_context *context, const kmcl_labeler *labeler)
 {
-    const kmcl_rows *rows = labeler->rows;
-    const size_t line_bytes = LINE * kmcl_round_up(rows->features + 1, 4) * sizeof(float);
     const size_t lines = kmcl_divide_up(labeler->clusters, LINE);
     const size_t room = kmcl_max(LEAST_ROOM, kmcl_floor_power_of_two(2 * lines - 1));
-    const bool fits =
-        room * line_bytes <= kmcl_min(LINE_TABLE_BYTES, context->device.local_memory_bytes / 2) &&
-        (context->tensor_cores || !labeler->fused);
-    return !context->cpu_kernels && rows->features <= LINE_FEATURES && lines >= FEWEST_LINES && fits
-               ? room
-               : 0;
+    const bool fits = room * line_bytes(labeler->rows) <=
+                      kmcl_min(LINE_TABLE_BYTES, context->device.local_memory_bytes / 2);
+    const bool pays =
+        !context->cpu_kernels && labeler->rows->features <= LINE_FEATURES && lines >= FEWEST_LINES;
+    return pays && fits ? room : 0;
+}
+
+void kmcl_reserve_for_direct(const kmcl_context *context, const kmcl_labeler *labeler,
+                             kmcl_row_walk *walk)
+{
+    walk->group_bytes = max_lines(context, labeler) * line_bytes(labeler->rows);
+    walk->item_bytes = context->tensor_cores ? WAITING_MOVE_BYTES : 0;
 }
 
 static size_t cost(const kmcl_context *context, const kmcl_labeler *labeler)

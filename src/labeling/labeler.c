@@ -37,9 +37,11 @@ kmcl_row_walk kmcl_labeling_walk(const kmcl_context *context, const kmcl_labeler
     const size_t count = kmcl_rows_in(rows, 0);
     const size_t cost = labeler->method->cost(context, labeler);
     if (context->cpu_kernels)
-        return (kmcl_row_walk){
-            1, CPU_LABELS_AT_ONCE,
-            kmcl_items_for(context, kmcl_divide_up(count, CPU_TILE_ROWS), CPU_TILE_ROWS * cost)};
+        return (kmcl_row_walk){.team = 1,
+                               .vector_length = CPU_LABELS_AT_ONCE,
+                               .items =
+                                   kmcl_items_for(context, kmcl_divide_up(count, CPU_TILE_ROWS),
+                                                  CPU_TILE_ROWS * cost)};
     const size_t team = kmcl_distance_team(context, rows);
     /* Few rows are spread over more work-items. */
     const size_t fit =
@@ -55,7 +57,9 @@ kmcl_row_walk kmcl_labeling_walk(const kmcl_context *context, const kmcl_labeler
         cost < GPU_MEMORY_BOUND_COST * kmcl_row_bytes(rows)
             ? kmcl_max(kmcl_items_for(context, tasks, cost), tasks / GPU_MOST_TASKS)
             : kmcl_min(tasks, units * GPU_LONG_LIVED_ITEMS);
-    return (kmcl_row_walk){team, held, items};
+    kmcl_row_walk walk = {.team = team, .vector_length = held, .items = items};
+    kmcl_reserve_for_direct(context, labeler, &walk);
+    return walk;
 }
 
 kmcl_recipe kmcl_labeling_recipe(const kmcl_context *context, const kmcl_labeler *labeler)

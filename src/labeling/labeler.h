@@ -74,6 +74,9 @@ size_t kmcl_items_for_distances(const kmcl_context *context, const kmcl_rows *ro
 
 /* For the methods' kernels that end in kernels/labeling/sink.cl, fused or not. */
 kmcl_row_walk kmcl_labeling_walk(const kmcl_context *context, const kmcl_labeler *labeler);
+/* Notes the local memory that the GPU kernel of `direct` takes, which a fused table cannot have. */
+void kmcl_reserve_for_direct(const kmcl_context *context, const kmcl_labeler *labeler,
+                             kmcl_row_walk *walk);
 kmcl_recipe kmcl_labeling_recipe(const kmcl_context *context, const kmcl_labeler *labeler);
 void kmcl_launch_labeling(kmcl_job *job, const kmcl_labeler *labeler, const kmcl_kernel *kernel,
                           const kmcl_labeling_pass *pass, size_t chunk, kmcl_arguments *arguments);

@@ -49,8 +49,8 @@ static kmcl_status copy_centroids(kmcl_model *model, const void *centroids, kmcl
         return KMCL_OUT_OF_MEMORY();
     kmcl_pack_rows(centroids, layout, 0, layout.rows, model->precision, model->scaled);
     if (kmcl_all_finite(model->scaled, model->precision, layout.rows * layout.columns))
-return KMCL_OK;
-for (size_t i = 0; i < layout.rows * layout.columns; i++) {
+        return KMCL_OK;
+    for (size_t i = 0; i < layout.rows * layout.columns; i++) {
         const double value = kmcl_real_at(model->scaled, model->precision, i);
         if (!isfinite(value))
             return KMCL_FAIL(KMCL_ERROR_INPUT, "centroids: %s in row %zu, column %zu",

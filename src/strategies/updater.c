@@ -8,7 +8,7 @@ enum {
     TABLE_GAP_CELLS = 16,
     /* A team's rows wait for one another, so long rows are shared out more finely. */
     LONG_ROW_FEATURES = 256,
-    /* Of local memory, for the kernel's own variables. */
+    /* Of local memory, for any kernel's small variables. */
     RESERVED_BYTES = 256,
     /* Tuned on an H200. */
     MOST_TILES = 2,
@@ -78,9 +78,10 @@ static kmcl_updater plan_with(kmcl_job *job, const kmcl_strategy *strategy, cons
     if (settings->vector_length)
         updater.walk.vector_length = settings->vector_length;
 
+    const size_t taken = RESERVED_BYTES + walk.group_bytes + walk.item_bytes * updater.local_size;
     const kmcl_update_shape shape = {
         .device = &context->device.info,
-        .local_bytes = context->device.local_memory_bytes - RESERVED_BYTES,
+        .local_bytes = context->device.local_memory_bytes - taken,
         .global_bytes = kmcl_min(GLOBAL_TABLES_BYTES, context->device.max_buffer_bytes / 2),
         .cells = updater.cells,
         .groups =

@@ -19,6 +19,9 @@ typedef struct kmcl_row_walk {
     size_t team;
     size_t vector_length;
     size_t items;
+    /* The local memory that the kernel takes for itself: in each group, and for each work-item. */
+    size_t group_bytes;
+    size_t item_bytes;
 } kmcl_row_walk;
 
 /* table_tile in the kernels. */

@@ -152,6 +152,17 @@ static void tiles_with_every_strategy(rig on, problem task)
     }
 }
 
+/* Somewhere among these, the table alone would fit in a GPU's local memory, but not beside what the
+ * labeling keeps there. */
+static void a_fused_table_shares_local_memory(rig on)
+{
+    for (size_t clusters = 260; clusters <= 560; clusters += 50) {
+        const problem task =
+            sample_problem(SAMPLE_BLOBS, on.type, (shape){1000, NARROW, clusters}, 1);
+        fit_as_reference(on, task, 2, "labeling.method=direct pipeline=fused");
+    }
+}
+
 static void large_tables_are_tiled(rig on)
 {
     /* On a GPU, even the masses exceed local memory, or even one cluster's sums. */
@@ -168,6 +179,7 @@ static void large_tables_are_tiled(rig on)
 
 const test strategy_tests[] = {
     TEST(the_registry_lists_them, ONCE),
+    TEST(a_fused_table_shares_local_memory, ON_NATIVE | ON_PORTABLE_GPU | IN_FLOAT32),
     TEST(both_pipelines, EACH_OF_BOTH),
     TEST(both_pipelines_weighted, EACH_OF_BOTH),
     TEST(sums_of_every_magnitude, EACH_OF_BOTH),
