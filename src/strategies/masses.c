@@ -56,8 +56,9 @@ static void count_labels(kmcl_job *job, const kmcl_sums *sums, kmcl_span labels,
         kmcl_items_for(context, kmcl_divide_up(kmcl_rows_in(rows, 0), LABELS_AT_ONCE),
                        LABELS_AT_ONCE * OPERATIONS_PER_LABEL);
     const kmcl_row_walk walk = {
-        1, LABELS_AT_ONCE,
-        kmcl_min(items, context->device.info.compute_units * (size_t)GPU_ITEMS_PER_UNIT)};
+        .team = 1,
+        .vector_length = LABELS_AT_ONCE,
+        .items = kmcl_min(items, context->device.info.compute_units * (size_t)GPU_ITEMS_PER_UNIT)};
     kmcl_check_update_settings(job, "mass_update", settings);
     if (!kmcl_ok(job))
         return;
