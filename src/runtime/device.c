@@ -162,14 +162,17 @@ static void list_devices(void)
     advice = find_advice(platform_count);
 }
 
-/* The LLVM inside PoCL takes over the application's signals as it loads. SIGFPE is PoCL's own,
- * which makes integer division in kernels safe. */
+/* The LLVM inside PoCL takes over the application's signals and their stack as it loads. SIGFPE is
+ * PoCL's own, which makes integer division in kernels safe. */
 static void list_devices_keeping_signals(void)
 {
     struct sigaction handlers[SIGSYS + 1];
     for (int number = 1; number <= SIGSYS; number++)
         sigaction(number, NULL, &handlers[number]);
+    stack_t stack;
+    sigaltstack(NULL, &stack);
     list_devices();
+    sigaltstack(&stack, NULL);
     for (int number = 1; number <= SIGSYS; number++)
         if (number != SIGFPE)
             sigaction(number, &handlers[number], NULL);
