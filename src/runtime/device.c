@@ -3,11 +3,11 @@
 #include "base/sizes.h"
 #include "base/status.h"
 #include "config/settings.h"
+#include "runtime/signals.h"
 
 #include <CL/cl_ext.h>
 #include <dlfcn.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -162,20 +162,12 @@ static void list_devices(void)
     advice = find_advice(platform_count);
 }
 
-/* The LLVM inside PoCL takes over the application's signals and their stack as it loads. SIGFPE is
- * PoCL's own, which makes integer division in kernels safe. */
 static void list_devices_keeping_signals(void)
 {
-    struct sigaction handlers[SIGSYS + 1];
-    for (int number = 1; number <= SIGSYS; number++)
-        sigaction(number, NULL, &handlers[number]);
-    stack_t stack;
-    sigaltstack(NULL, &stack);
+    kmcl_signals signals;
+    kmcl_save_signals(&signals);
     list_devices();
-    sigaltstack(&stack, NULL);
-    for (int number = 1; number <= SIGSYS; number++)
-        if (number != SIGFPE)
-            sigaction(number, &handlers[number], NULL);
+    kmcl_restore_signals(&signals);
 }
 
 static kmcl_status start_opencl(void)

@@ -8,6 +8,7 @@ library_sources += files(
   'launch.c',
   'program.c',
   'rows.c',
+  'signals.c',
   'transfer.c',
   'tuning.c',
 )

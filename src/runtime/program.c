@@ -6,6 +6,7 @@
 #include "base/status.h"
 #include "runtime/binary_cache.h"
 #include "runtime/hopper.h"
+#include "runtime/signals.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -192,6 +193,19 @@ static kmcl_status refuse_build(kmcl_context *context, cl_program program, const
     return KMCL_ERROR_DEVICE;
 }
 
+static cl_int build_from_source(cl_program program, const kmcl_device *device)
+{
+    static bool built_before; /* under compiler_lock */
+    kmcl_signals signals;
+    kmcl_save_signals(&signals);
+    const cl_int code = clBuildProgram(program, 1, &device->handle, build_options, NULL, NULL);
+    if (!built_before && device->info.kind == KMCL_DEVICE_CPU) {
+        kmcl_restore_signals(&signals);
+        built_before = true;
+    }
+    return code;
+}
+
 static kmcl_status compile(kmcl_context *context, const char *source, kmcl_kernel *kernel)
 {
     const kmcl_device *device = &context->device;
@@ -207,7 +221,7 @@ static kmcl_status compile(kmcl_context *context, const char *source, kmcl_kerne
     cl_int code = CL_SUCCESS;
     kernel->program = clCreateProgramWithSource(context->handle, 1, &source, NULL, &code);
     KMCL_TRY(kmcl_check_cl(code, "creating a program"));
-    code = clBuildProgram(kernel->program, 1, &device->handle, build_options, NULL, NULL);
+    code = build_from_source(kernel->program, device);
     if (code == CL_BUILD_PROGRAM_FAILURE)
         return refuse_build(context, kernel->program, kernel->name);
     KMCL_TRY(kmcl_check_cl(code, "building a program"));
