@@ -144,7 +144,8 @@ def main() -> None:
     names = parser.parse_args().jobs or list(JOBS)
     if not set(names) <= set(JOBS) or not shutil.which(COMMAND):
         parser.error(f"the jobs are {', '.join(JOBS)}, and they need {COMMAND}")
-    for name in names:
+    # A child's peak memory starts from its parent's, so growth runs while this process is small.
+    for name in sorted(names, key=lambda job: job != "growth"):
         with tempfile.TemporaryDirectory() as folder:
             JOBS[name](Path(folder))
 
