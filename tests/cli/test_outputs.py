@@ -71,9 +71,14 @@ def test_a_failed_write_keeps_the_old_file(cli):
     assert contents(cli.folder / "out") == {"a.csv": b"old"}
 
 
+def heed_interrupts():
+    """A background job inherits an ignored SIGINT, which the command leaves ignored."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def test_interrupting_a_write_leaves_nothing(cli):
     words = [cli.path, "generate", "-n", "1e9", "-o", "out/a.csv"]
-    with subprocess.Popen(words, cwd=cli.folder) as process:
+    with subprocess.Popen(words, cwd=cli.folder, preexec_fn=heed_interrupts) as process:
         while process.poll() is None and not any(
             files for _, _, files in os.walk(cli.folder / "out")
         ):
@@ -87,7 +92,9 @@ def test_interrupting_a_write_leaves_nothing(cli):
 def in_terminal(cli, *words):
     ours, theirs = pty.openpty()
     command = [cli.path, *map(str, words)]
-    with subprocess.Popen(command, cwd=cli.folder, stdout=theirs, stderr=theirs) as process:
+    with subprocess.Popen(
+        command, cwd=cli.folder, stdout=theirs, stderr=theirs, preexec_fn=heed_interrupts
+    ) as process:
         os.close(theirs)
         seen = bytearray()
 
