@@ -4,6 +4,7 @@
 
 #include <kmeans_cl/data.h>
 #include <kmeans_cl/model.h>
+#include <kmeans_cl/ranks.h>
 
 typedef enum kmcl_stage {
     KMCL_STAGE_SEEDING,
@@ -34,6 +35,10 @@ typedef struct kmcl_fit_extras {
     kmcl_scaling scaling;
     kmcl_progress_callback progress;
     void *user;
+    /* If the data is one rank's share. Every rank calls kmcl_fit() with the same options, start and
+     * scaling, and gets the same status and result, but for the labels, which are of its own rows.
+     */
+    const kmcl_ranks *ranks;
 } kmcl_fit_extras;
 
 /* The names of what ran. */

@@ -19,6 +19,7 @@
 #include <kmeans_cl/options.h>
 #include <kmeans_cl/predict.h>
 #include <kmeans_cl/primitives.h>
+#include <kmeans_cl/ranks.h>
 #include <kmeans_cl/strategy.h>
 #include <kmeans_cl/tune.h>
 

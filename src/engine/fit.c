@@ -52,6 +52,17 @@ static kmcl_status check_input_keys(const kmcl_options *options, const kmcl_fit_
     return KMCL_OK;
 }
 
+static void check_enough_rows(kmcl_job *job, kmcl_rows rows, kmcl_link *link,
+                              const kmcl_settings *settings)
+{
+    const size_t most_clusters = kmcl_max(settings->clusters, settings->last_clusters);
+    kmcl_share_rows(job, link, &rows);
+    if (most_clusters > kmcl_total_rows(&rows))
+        KMCL_JOB_FAIL(job, KMCL_ERROR_INPUT,
+                      "too few points: %zu clusters need as many rows, and the data has %zu",
+                      most_clusters, kmcl_total_rows(&rows));
+}
+
 static void upload_start(kmcl_job *job, const kmcl_rows *rows, const kmcl_fit_extras *extras,
                          cl_mem centroids)
 {
@@ -181,28 +192,27 @@ kmcl_status kmcl_fit(const kmcl_data *data, const kmcl_options *options,
     KMCL_REQUIRE(data);
     const kmcl_fit_extras given = extras ? *extras : (kmcl_fit_extras){0};
     kmcl_settings settings = kmcl_settings_of(options, kmcl_context_device(data->context));
-    KMCL_TRY(check_start(data, &settings, given.start));
-    KMCL_TRY(check_input_keys(options, &given));
-    KMCL_TRY(kmcl_scaling_check(given.scaling, data->rows.features));
+    KMCL_TRY(kmcl_ranks_check(given.ranks));
+    kmcl_link link = kmcl_link_open(given.ranks);
+    /* From here on, a failure must reach kmcl_link_close(), which tells the other ranks. */
+    kmcl_job job = kmcl_job_start(data->context);
+    KMCL_STEP(&job, check_start(data, &settings, given.start));
+    KMCL_STEP(&job, check_input_keys(options, &given));
+    KMCL_STEP(&job, kmcl_scaling_check(given.scaling, data->rows.features));
     if (given.start) {
         settings.clusters = kmcl_model_clusters(given.start);
         settings.n_init = 1;
     } else if (!settings.clusters) {
         settings.clusters = KMCL_DEFAULT_CLUSTERS;
     }
-    const size_t most_clusters = kmcl_max(settings.clusters, settings.last_clusters);
-    if (most_clusters > data->rows.count)
-        return KMCL_FAIL(KMCL_ERROR_INPUT,
-                         "too few points: %zu clusters need as many rows, and the "
-                         "data has %zu",
-                         most_clusters, data->rows.count);
-
-    kmcl_job job = kmcl_job_start(data->context);
+    check_enough_rows(&job, data->rows, &link, &settings);
     job.measuring = settings.measurements;
     kmcl_problem problem =
-        kmcl_problem_create(&job, data, given.weights, data->rows.precision, given.scaling);
-    *result = settings.last_clusters ? fit_range(&job, &problem, settings, &given)
-                                     : fit_one(&job, &problem, &settings, &given);
+        kmcl_problem_create(&job, data, given.weights, data->rows.precision, given.scaling, &link);
+    if (kmcl_ok(&job))
+        *result = settings.last_clusters ? fit_range(&job, &problem, settings, &given)
+                                         : fit_one(&job, &problem, &settings, &given);
+    kmcl_link_close(&job, &link);
     const kmcl_status status = kmcl_job_end(&job);
     if (status != KMCL_OK) {
         kmcl_result_free(*result);

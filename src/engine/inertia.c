@@ -2,6 +2,7 @@
 
 #include "base/limbs.h"
 #include "labeling/labeler.h"
+#include "runtime/ranks.h"
 
 #include <math.h>
 
@@ -14,12 +15,19 @@ enum {
     BINS
 };
 
-static double total_of(cl_ulong (*bins)[BINS], size_t chunks)
+static double total_of(kmcl_job *job, const kmcl_rows *rows, cl_ulong (*bins)[BINS])
 {
-    kmcl_int128 sums[BINS] = {0};
-    for (size_t chunk = 0; chunk < chunks; chunk++)
-        for (size_t bin = 0; bin < BINS; bin++)
-            sums[bin] += bins[chunk][bin];
+    /* In halves, which have room for any number of chunks and ranks. */
+    uint64_t halves[BINS][2] = {0};
+    for (size_t chunk = 0; chunk < rows->chunks; chunk++)
+        for (size_t bin = 0; bin < BINS; bin++) {
+            halves[bin][0] += bins[chunk][bin] & UINT32_MAX;
+            halves[bin][1] += bins[chunk][bin] >> 32;
+        }
+    kmcl_sum_over_ranks(job, rows, halves, sizeof halves);
+    kmcl_int128 sums[BINS];
+    for (size_t bin = 0; bin < BINS; bin++)
+        sums[bin] = halves[bin][0] + ((kmcl_int128)halves[bin][1] << 32);
     if (sums[OVERFLOW_BIN])
         return INFINITY;
     int lowest = OVERFLOW_BIN - KEPT_BINS;
@@ -47,7 +55,7 @@ double kmcl_measure_inertia(kmcl_job *job, const kmcl_rows *rows, const cl_mem *
                                    KMCL_MEM(centroids), KMCL_MEM(buffer)));
         kmcl_read(job, buffer, bins[chunk], sizeof *bins);
     }
-    const double inertia = kmcl_wait(job) ? total_of(bins, rows->chunks) : 0;
+    const double inertia = kmcl_wait(job) ? total_of(job, rows, bins) : 0;
     kmcl_job_free_since(job, mark);
     return inertia;
 }

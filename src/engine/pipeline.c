@@ -1,6 +1,7 @@
 #include "engine/pipeline.h"
 
 #include "primitives/scatter.h"
+#include "strategies/pooling.h"
 
 static size_t label_bytes_in(const kmcl_stages *stages, size_t chunk)
 {
@@ -49,11 +50,13 @@ void kmcl_assign_rows(kmcl_job *job, kmcl_stages *stages, cl_mem centroids, cl_m
     kmcl_labeler *labeler = &stages->labeler;
     const kmcl_labeling_pass pass = {centroids, stages->labels, stages->labeled, records, slot};
     stages->labeled = true;
+    kmcl_begin_moves(job, &stages->sums);
     labeler->method->label(job, labeler, &pass);
     if (labeler->fused)
         kmcl_combine_fused(job, labeler->fused);
     else
         update(job, stages, records, slot);
+    kmcl_pool_moves(job, &stages->sums, records, slot * sizeof(kmcl_record));
 }
 
 void kmcl_move_rows(kmcl_job *job, kmcl_stages *stages, const uint64_t *rows,
@@ -65,5 +68,7 @@ void kmcl_move_rows(kmcl_job *job, kmcl_stages *stages, const uint64_t *rows,
     kmcl_scatter(job, stages->sums.rows, stages->labels, kmcl_label_bytes(stages->sums.clusters),
                  rows, clusters, count);
     kmcl_job_free_since(job, mark);
+    kmcl_begin_moves(job, &stages->sums);
     update(job, stages, NULL, 0);
+    kmcl_pool_moves(job, &stages->sums, NULL, 0);
 }

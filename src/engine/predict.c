@@ -48,7 +48,8 @@ static kmcl_status start(application *app, const kmcl_model *model, const kmcl_d
         (application){.job = kmcl_job_start(data->context), .clusters = kmcl_model_clusters(model)};
     kmcl_job *job = &app->job;
     app->centroids = place_centroids(job, model, precision);
-    app->problem = kmcl_problem_create(job, data, weights, precision, kmcl_model_scaling(model));
+    app->problem =
+        kmcl_problem_create(job, data, weights, precision, kmcl_model_scaling(model), NULL);
     return KMCL_OK;
 }
 

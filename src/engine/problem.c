@@ -59,7 +59,7 @@ static void attach_weights(kmcl_job *job, kmcl_problem *problem, const kmcl_data
 }
 
 kmcl_problem kmcl_problem_create(kmcl_job *job, const kmcl_data *data, const kmcl_data *weights,
-                                 kmcl_type precision, kmcl_scaling scaling)
+                                 kmcl_type precision, kmcl_scaling scaling, kmcl_link *link)
 {
     kmcl_problem problem = {.rows = data->rows, .weight_range = {.top = 1}};
     if (precision != data->rows.precision || scaling.offset) {
@@ -67,11 +67,15 @@ kmcl_problem kmcl_problem_create(kmcl_job *job, const kmcl_data *data, const kmc
             kmcl_rows_shaped(job->context, precision, data->rows.count, data->rows.features);
         kmcl_convert_rows(job, &data->rows, scaling, &problem.rows);
     }
+    kmcl_share_rows(job, link, &problem.rows);
     problem.value_range = kmcl_find_range(job, &problem.rows);
     if (!problem.value_range.finite)
         refuse_values(job, &problem.rows, data->narrowed || scaling.offset);
     if (weights)
         attach_weights(job, &problem, weights);
+    /* Now, since each rank plans for itself, and only some might ask for it. */
+    if (kmcl_is_shared(&problem.rows) && kmcl_ok(job))
+        kmcl_take_sample(job, &problem.rows, &problem.sample);
     return problem;
 }
 

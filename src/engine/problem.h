@@ -5,6 +5,7 @@
 #include "engine/data.h"
 #include "primitives/reduce.h"
 #include "primitives/sample.h"
+#include "runtime/ranks.h"
 
 typedef struct kmcl_problem {
     kmcl_rows rows;
@@ -13,9 +14,9 @@ typedef struct kmcl_problem {
     kmcl_sample sample; /* taken when first needed */
 } kmcl_problem;
 
-/* `weights` may be NULL. */
+/* `weights` may be NULL, and so may `link`, whose ranks otherwise share the problem. */
 kmcl_problem kmcl_problem_create(kmcl_job *job, const kmcl_data *data, const kmcl_data *weights,
-                                 kmcl_type precision, kmcl_scaling scaling);
+                                 kmcl_type precision, kmcl_scaling scaling, kmcl_link *link);
 
 /* The power of two that brings values below 2^top well inside the range of the potentials of
  * kernels/common/distance.cl. */

@@ -54,7 +54,7 @@ kmcl_result *kmcl_result_create(kmcl_job *job, const kmcl_outcome *outcome,
     double *masses = calloc(clusters, sizeof *masses);
     uint64_t *moved = calloc(outcome->run.iterations, sizeof *moved);
     kmcl_summary *summary = &result->summary;
-    *summary = (kmcl_summary){.points = rows->count,
+    *summary = (kmcl_summary){.points = kmcl_total_rows(rows),
                               .features = rows->features,
                               .clusters = clusters,
                               .inertia = outcome->inertia,

@@ -3,6 +3,7 @@
 #include "primitives/extrema.h"
 #include "primitives/scatter.h"
 #include "runtime/launch.h"
+#include "runtime/ranks.h"
 
 #include <math.h>
 
@@ -23,7 +24,7 @@ cl_mem *kmcl_draw_keys(kmcl_job *job, const kmcl_problem *problem, uint64_t key)
         const size_t count = kmcl_rows_in(rows, chunk);
         kmcl_launch(job, kernel, kmcl_items_for(job->context, count, 32),
                     KMCL_ARGUMENTS(KMCL_MEM(kmcl_weights_in(rows, chunk)), KMCL_UINT(count),
-                                   KMCL_ULONG(chunk * rows->chunk_rows), KMCL_ULONG(key),
+                                   KMCL_ULONG(kmcl_first_row_of(rows, chunk)), KMCL_ULONG(key),
                                    KMCL_DOUBLE(weight_scale), KMCL_MEM(keys[chunk])));
     }
     return keys;

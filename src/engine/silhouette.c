@@ -30,9 +30,10 @@ enum {
 static size_t sample_size(const kmcl_rows *rows, size_t first, size_t last)
 {
     const size_t centroids = (first + last) * (last - first + 1) / 2;
-    const size_t pairs = kmcl_max(CHEAP_WORK / rows->features, kmcl_times(rows->count, centroids));
+    const size_t pairs =
+        kmcl_max(CHEAP_WORK / rows->features, kmcl_times(kmcl_total_rows(rows), centroids));
     const size_t affordable = kmcl_clamp((size_t)sqrt((double)pairs), FEWEST_ROWS, USUAL_ROWS);
-    return kmcl_min(rows->count, kmcl_max(affordable, ROWS_PER_CLUSTER * last));
+    return kmcl_min(kmcl_total_rows(rows), kmcl_max(affordable, ROWS_PER_CLUSTER * last));
 }
 
 static const void *fetch_column(kmcl_job *job, const kmcl_rows *rows, cl_mem *values,

@@ -4,6 +4,7 @@
 #include "primitives/fold.h"
 #include "primitives/scatter.h"
 #include "primitives/search.h"
+#include "runtime/ranks.h"
 
 typedef struct entry {
     double key;
@@ -77,8 +78,8 @@ static const double *block_maxima(kmcl_job *job, const kmcl_rows *rows, const cl
 }
 
 /* The largest keys all lie in the blocks with the largest maxima, so only those are fetched. */
-size_t kmcl_find_largest(kmcl_job *job, const kmcl_rows *rows, const cl_mem *keys, size_t wanted,
-                         uint64_t *found)
+static void list_own_largest(kmcl_job *job, const kmcl_rows *rows, const cl_mem *keys,
+                             shortlist *list, uint64_t *found)
 {
     const kmcl_rows blocks = {.precision = KMCL_FLOAT64,
                               .count = kmcl_divide_up(rows->count, KMCL_ROW_BLOCK),
@@ -86,27 +87,48 @@ size_t kmcl_find_largest(kmcl_job *job, const kmcl_rows *rows, const cl_mem *key
                               .chunk_rows = rows->chunk_rows / KMCL_ROW_BLOCK,
                               .chunks = rows->chunks,
                               .values = (cl_mem *)keys};
-    shortlist list = {kmcl_host_array(job, wanted, sizeof(entry)), 0, wanted};
     const double *maxima = block_maxima(job, rows, keys);
     if (!kmcl_ok(job))
-        return 0;
+        return;
     for (size_t block = 0; block < blocks.count; block++)
-        offer(&list, (entry){maxima[block], block});
-    const size_t fetched = drain(&list, found);
+        offer(list, (entry){maxima[block], block});
+    const size_t fetched = drain(list, found);
     if (fetched == 0)
-        return 0;
+        return;
 
     double *values = kmcl_host_array(job, fetched, kmcl_row_bytes(&blocks));
     kmcl_gather_to_host(job, &blocks, found, fetched, values);
     for (size_t i = 0; kmcl_ok(job) && i < fetched * KMCL_ROW_BLOCK; i++) {
         const uint64_t row = found[i / KMCL_ROW_BLOCK] * KMCL_ROW_BLOCK + i % KMCL_ROW_BLOCK;
         if (row < rows->count)
-            offer(&list, (entry){values[i], row});
+            offer(list, (entry){values[i], rows->share.first + row});
     }
-    return drain(&list, found);
 }
 
-kmcl_cell kmcl_find_first_invalid(kmcl_job *job, const kmcl_rows *rows, bool refuse_negative)
+static void add_other_ranks(kmcl_job *job, const kmcl_rows *rows, shortlist *list)
+{
+    if (!kmcl_ok(job) || !kmcl_is_shared(rows))
+        return;
+    for (size_t i = list->count; i < list->capacity; i++)
+        list->entries[i].key = 0;
+    const entry *all =
+        kmcl_collect_from_ranks(job, rows, list->entries, list->capacity * sizeof *all);
+    list->count = 0;
+    for (size_t i = 0; all && i < kmcl_rank_count(rows) * list->capacity; i++)
+        offer(list, all[i]);
+}
+
+size_t kmcl_find_largest(kmcl_job *job, const kmcl_rows *rows, const cl_mem *keys, size_t wanted,
+                         uint64_t *found)
+{
+    shortlist list = {kmcl_host_array(job, wanted, sizeof(entry)), 0, wanted};
+    list_own_largest(job, rows, keys, &list, found);
+    add_other_ranks(job, rows, &list);
+    return kmcl_ok(job) ? drain(&list, found) : 0;
+}
+
+/* Its row is SIZE_MAX if there is none. */
+static kmcl_cell find_own_invalid(kmcl_job *job, const kmcl_rows *rows, bool refuse_negative)
 {
     const char *test = refuse_negative ? "!isfinite(a) || a < 0" : "!isfinite(a)";
     const size_t size = kmcl_type_size(rows->precision);
@@ -121,10 +143,22 @@ kmcl_cell kmcl_find_first_invalid(kmcl_job *job, const kmcl_rows *rows, bool ref
         /* The caller's buffer may forbid the host to read it. */
         const uint64_t row = chunk * rows->chunk_rows + found / rows->features;
         void *cells = kmcl_host_array(job, rows->features, size);
-        kmcl_gather_to_host(job, rows, &row, 1, cells);
+        kmcl_rows own = *rows;
+        own.share = (kmcl_share){0};
+        kmcl_gather_to_host(job, &own, &row, 1, cells);
         if (kmcl_ok(job))
-            return (kmcl_cell){row, found % rows->features,
+            return (kmcl_cell){rows->share.first + row, found % rows->features,
                                kmcl_real_at(cells, rows->precision, found % rows->features)};
     }
+    return (kmcl_cell){.row = SIZE_MAX};
+}
+
+kmcl_cell kmcl_find_first_invalid(kmcl_job *job, const kmcl_rows *rows, bool refuse_negative)
+{
+    const kmcl_cell own = find_own_invalid(job, rows, refuse_negative);
+    const kmcl_cell *all = kmcl_collect_from_ranks(job, rows, &own, sizeof own);
+    for (size_t rank = 0; all && rank < kmcl_rank_count(rows); rank++)
+        if (all[rank].row != SIZE_MAX)
+            return all[rank];
     return (kmcl_cell){0};
 }

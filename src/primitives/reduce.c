@@ -1,6 +1,7 @@
 #include "primitives/reduce.h"
 
 #include "runtime/launch.h"
+#include "runtime/ranks.h"
 
 enum {
     /* More work-items than this to a cell would only queue up at its atomic. */
@@ -74,5 +75,8 @@ kmcl_range kmcl_find_range(kmcl_job *job, const kmcl_rows *rows)
     exponents found = {0};
     kmcl_read(job, buffer, &found, sizeof found);
     kmcl_wait(job);
+    uint64_t all[] = {found.highest_plus_one, found.lowest_complement, found.negative};
+    kmcl_max_over_ranks(job, rows, all, KMCL_COUNT(all));
+    found = (exponents){(cl_uint)all[0], (cl_uint)all[1], (cl_uint)all[2]};
     return range_of(found, rows->precision);
 }

@@ -5,6 +5,7 @@
 #include "base/sizes.h"
 #include "base/vectorised.h"
 #include "primitives/scatter.h"
+#include "runtime/ranks.h"
 
 #include <math.h>
 #include <string.h>
@@ -23,7 +24,8 @@ enum {
 static size_t sample_size(const kmcl_rows *rows)
 {
     const size_t usual = kmcl_clamp(USUAL_VALUES / rows->features, FEWEST_ROWS, USUAL_ROWS);
-    return kmcl_min(rows->count, kmcl_clamp(SAMPLE_VALUES / rows->features, usual, MOST_ROWS));
+    return kmcl_min(kmcl_total_rows(rows),
+                    kmcl_clamp(SAMPLE_VALUES / rows->features, usual, MOST_ROWS));
 }
 
 /* One row from each of `count` equal stretches. */
@@ -31,9 +33,10 @@ static void *fetch_rows(kmcl_job *job, const kmcl_rows *rows, size_t count)
 {
     uint64_t *indices = kmcl_host_array(job, count, sizeof *indices);
     void *values = kmcl_host_array(job, count, kmcl_row_bytes(rows));
+    const size_t total = kmcl_total_rows(rows);
     for (size_t i = 0; kmcl_ok(job) && i < count; i++) {
-        const size_t first = i * rows->count / count;
-        indices[i] = first + kmcl_random(0, i) % ((i + 1) * rows->count / count - first);
+        const size_t first = i * total / count;
+        indices[i] = first + kmcl_random(0, i) % ((i + 1) * total / count - first);
     }
     kmcl_gather_to_host(job, rows, indices, count, values);
     return values;

@@ -1,5 +1,7 @@
 #include "primitives/scatter.h"
 
+#include "runtime/ranks.h"
+
 enum {
     WIDEST_TEAM = 32,
     /* MOVED_AT_ONCE in the GPU kernel. */
@@ -48,7 +50,7 @@ static void move_rows(kmcl_job *job, const kmcl_rows *rows, const cl_mem *chunks
         movement.indexed =
             (kmcl_span){chunks[chunk], 0, kmcl_rows_in(rows, chunk) * kmcl_max(movement.width, 1),
                         movement.plain.type};
-        movement.first_index = chunk * rows->chunk_rows;
+        movement.first_index = kmcl_first_row_of(rows, chunk);
         kmcl_move_items(job, &movement);
     }
 }
@@ -57,8 +59,11 @@ cl_mem kmcl_gather(kmcl_job *job, const kmcl_rows *rows, const uint64_t *indices
 {
     const size_t words = kmcl_row_bytes(rows) / sizeof(cl_uint);
     cl_mem gathered = kmcl_device_array(job, count, kmcl_row_bytes(rows));
+    if (kmcl_is_shared(rows))
+        kmcl_fill(job, gathered, 0, count * kmcl_row_bytes(rows));
     move_rows(job, rows, rows->values, indices, count,
               (kmcl_movement){.plain = {gathered, 0, count * words, KMCL_UINT32}, .width = words});
+    kmcl_sum_buffer_over_ranks(job, rows, gathered, 0, count * kmcl_row_bytes(rows));
     return gathered;
 }
 
@@ -77,6 +82,7 @@ cl_mem kmcl_gather_values(kmcl_job *job, const kmcl_rows *rows, const cl_mem *so
     cl_mem gathered = kmcl_device_zeros(job, kmcl_round_up(count, KMCL_ROW_BLOCK), size);
     move_rows(job, rows, source, indices, count,
               (kmcl_movement){.plain = {gathered, 0, count, kmcl_unsigned_type(size)}});
+    kmcl_sum_buffer_over_ranks(job, rows, gathered, 0, count * size);
     return gathered;
 }
 

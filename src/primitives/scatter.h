@@ -20,7 +20,8 @@ typedef struct kmcl_movement {
 /* Only enqueues. */
 void kmcl_move_items(kmcl_job *job, const kmcl_movement *movement);
 
-/* The rest take indices that count rows over all chunks. */
+/* The rest take indices that count rows over all chunks and all ranks. If the rows are shared,
+ * every rank makes the same call, and gets all that is gathered. */
 
 /* A new buffer of the job's with the rows of these indices. */
 cl_mem kmcl_gather(kmcl_job *job, const kmcl_rows *rows, const uint64_t *indices, size_t count);

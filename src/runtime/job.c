@@ -161,6 +161,11 @@ void kmcl_copy_at(kmcl_job *job, cl_mem from, cl_mem to, size_t offset, size_t b
 
 void kmcl_write(kmcl_job *job, cl_mem buffer, const void *values, size_t bytes)
 {
+    kmcl_write_at(job, buffer, 0, values, bytes);
+}
+
+void kmcl_write_at(kmcl_job *job, cl_mem buffer, size_t offset, const void *values, size_t bytes)
+{
     const bool blocking = bytes > LARGEST_QUEUED_WRITE;
     kmcl_holding *copy = blocking ? NULL : hold(job, &job->in_flight, bytes);
     if (!kmcl_ok(job))
@@ -168,8 +173,8 @@ void kmcl_write(kmcl_job *job, cl_mem buffer, const void *values, size_t bytes)
     if (copy)
         values = memcpy(copy->bytes, values, bytes);
     enqueued(job,
-             clEnqueueWriteBuffer(job->context->queue, buffer, blocking, 0, bytes, values, 0, NULL,
-                                  NULL),
+             clEnqueueWriteBuffer(job->context->queue, buffer, blocking, offset, bytes, values, 0,
+                                  NULL, NULL),
              "writing to the device");
 }
 

@@ -75,6 +75,7 @@ void kmcl_read(kmcl_job *job, cl_mem buffer, void *values, size_t bytes);
 /* The same at an offset into the buffer `to` or `buffer`. A store is of one scalar. */
 void kmcl_copy_at(kmcl_job *job, cl_mem from, cl_mem to, size_t offset, size_t bytes);
 void kmcl_store(kmcl_job *job, cl_mem buffer, size_t offset, const void *value, size_t bytes);
+void kmcl_write_at(kmcl_job *job, cl_mem buffer, size_t offset, const void *values, size_t bytes);
 void kmcl_read_at(kmcl_job *job, cl_mem buffer, size_t offset, void *values, size_t bytes);
 
 /* Waits for all enqueued work, even after a failure, and says whether the job is still sound. */

@@ -10,6 +10,13 @@ enum {
     KMCL_ROW_BLOCK = 128
 };
 
+/* Where rows lie among those of all ranks; zero if they are not shared. See runtime/ranks.h. */
+typedef struct kmcl_share {
+    struct kmcl_link *link;
+    size_t first;
+    size_t total;
+} kmcl_share;
+
 /* Dense and row-major. The buffers belong to whoever made them. */
 typedef struct kmcl_rows {
     kmcl_type precision;
@@ -19,6 +26,7 @@ typedef struct kmcl_rows {
     size_t chunks;
     cl_mem *values;  /* per chunk */
     cl_mem *weights; /* per chunk; NULL if every weight is 1 */
+    kmcl_share share;
 } kmcl_rows;
 
 /* The shape alone, with no buffers yet. */

@@ -5,6 +5,7 @@ library_sources += files(
   'part_global.c',
   'part_local.c',
   'part_private.c',
+  'pooling.c',
   'registry.c',
   'sums.c',
   'updater.c',

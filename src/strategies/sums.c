@@ -2,6 +2,7 @@
 
 #include "base/limbs.h"
 #include "base/sizes.h"
+#include "runtime/ranks.h"
 
 enum {
     /* A digit is rounded off a double by adding 1.5 * 2^52. */
@@ -29,7 +30,8 @@ kmcl_sums kmcl_sums_create(kmcl_job *job, const kmcl_rows *rows, size_t clusters
 {
     kmcl_sums sums = {.rows = rows, .clusters = clusters, .format = {.mass_limbs = 1}};
     kmcl_sum_format *format = &sums.format;
-    format->bits = (cl_int)kmcl_min(WIDEST_DIGIT, COUNTER_BITS - kmcl_bit_length(rows->count));
+    format->bits =
+        (cl_int)kmcl_min(WIDEST_DIGIT, COUNTER_BITS - kmcl_bit_length(kmcl_total_rows(rows)));
     if (rows->weights)
         span_limbs(weights.top, weights.bottom, format->bits, &format->mass_limbs,
                    &format->mass_base);
