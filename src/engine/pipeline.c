@@ -35,10 +35,17 @@ void kmcl_clear_stages(kmcl_job *job, kmcl_stages *stages)
     stages->labeled = false;
 }
 
-static void update(kmcl_job *job, kmcl_stages *stages, cl_mem records, size_t slot)
+/* Labels first, if there is a pass. A chunk goes through all stages, so that streamed rows come to
+ * the device once. */
+static void run_stages(kmcl_job *job, kmcl_stages *stages, const kmcl_labeling_pass *pass,
+                       cl_mem records, size_t slot)
 {
-    kmcl_update(job, &stages->masses, stages->previous, stages->labels);
-    kmcl_update(job, &stages->centroids, stages->previous, stages->labels);
+    for (size_t chunk = 0; kmcl_ok(job) && chunk < stages->sums.rows->chunks; chunk++) {
+        if (pass)
+            kmcl_label_chunk(job, &stages->labeler, pass, chunk);
+        kmcl_update_chunk(job, &stages->masses, stages->previous, stages->labels, chunk);
+        kmcl_update_chunk(job, &stages->centroids, stages->previous, stages->labels, chunk);
+    }
     kmcl_sync_labels(job, stages->sums.rows, stages->previous, stages->labels,
                      kmcl_label_bytes(stages->sums.clusters), records,
                      slot * sizeof(kmcl_record) / sizeof(cl_ulong));
@@ -51,11 +58,12 @@ void kmcl_assign_rows(kmcl_job *job, kmcl_stages *stages, cl_mem centroids, cl_m
     const kmcl_labeling_pass pass = {centroids, stages->labels, stages->labeled, records, slot};
     stages->labeled = true;
     kmcl_begin_moves(job, &stages->sums);
-    labeler->method->label(job, labeler, &pass);
-    if (labeler->fused)
+    if (labeler->fused) {
+        kmcl_label_rows(job, labeler, &pass);
         kmcl_combine_fused(job, labeler->fused);
-    else
-        update(job, stages, records, slot);
+    } else {
+        run_stages(job, stages, &pass, records, slot);
+    }
     kmcl_pool_moves(job, &stages->sums, records, slot * sizeof(kmcl_record));
 }
 
@@ -69,6 +77,6 @@ void kmcl_move_rows(kmcl_job *job, kmcl_stages *stages, const uint64_t *rows,
                  rows, clusters, count);
     kmcl_job_free_since(job, mark);
     kmcl_begin_moves(job, &stages->sums);
-    update(job, stages, NULL, 0);
+    run_stages(job, stages, NULL, NULL, 0);
     kmcl_pool_moves(job, &stages->sums, NULL, 0);
 }

@@ -65,7 +65,7 @@ static const cl_mem *label(application *app, const kmcl_options *options)
     const kmcl_labeling_pass pass = {
         .centroids = app->centroids,
         .labels = kmcl_per_row_array(job, rows, kmcl_label_bytes(app->clusters))};
-    labeler.method->label(job, &labeler, &pass);
+    kmcl_label_rows(job, &labeler, &pass);
     return pass.labels;
 }
 

@@ -61,14 +61,14 @@ static void prepare(kmcl_job *job, kmcl_labeler *labeler)
     labeler->state = (void *)kmcl_kernel_of(job, recipe, file, "label_direct");
 }
 
-static void label(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass *pass)
+static void label(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass *pass,
+                  size_t chunk)
 {
     const kmcl_rows *rows = labeler->rows;
-    for (size_t chunk = 0; kmcl_ok(job) && chunk < rows->chunks; chunk++)
-        kmcl_launch_labeling(
-            job, labeler, labeler->state, pass, chunk,
-            KMCL_ARGUMENTS(KMCL_MEM(rows->values[chunk]), KMCL_UINT(kmcl_rows_in(rows, chunk)),
-                           KMCL_MEM(pass->centroids), KMCL_UINT(labeler->clusters)));
+    kmcl_launch_labeling(job, labeler, labeler->state, pass, chunk,
+                         KMCL_ARGUMENTS(KMCL_MEM(rows->values[chunk]),
+                                        KMCL_UINT(kmcl_rows_in(rows, chunk)),
+                                        KMCL_MEM(pass->centroids), KMCL_UINT(labeler->clusters)));
 }
 
-const kmcl_labeling_method kmcl_direct_labeling = {"direct", true, cost, prepare, label};
+const kmcl_labeling_method kmcl_direct_labeling = {"direct", true, cost, prepare, NULL, label};

@@ -12,6 +12,21 @@ enum {
     GPU_MEMORY_BOUND_COST = 16
 };
 
+void kmcl_label_chunk(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass *pass,
+                      size_t chunk)
+{
+    if (kmcl_ok(job) && chunk == 0 && labeler->method->begin)
+        labeler->method->begin(job, labeler, pass);
+    if (kmcl_ok(job))
+        labeler->method->label(job, labeler, pass, chunk);
+}
+
+void kmcl_label_rows(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass *pass)
+{
+    for (size_t chunk = 0; chunk < labeler->rows->chunks; chunk++)
+        kmcl_label_chunk(job, labeler, pass, chunk);
+}
+
 bool kmcl_labeling_fuses(const kmcl_context *context, const kmcl_labeling_method *method)
 {
     return context->cpu_kernels || method->fuses_on_gpu;

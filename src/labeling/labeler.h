@@ -33,7 +33,10 @@ typedef struct kmcl_labeling_method {
     /* The time for one row, in CPU vector operations or GPU instructions. */
     size_t (*cost)(const kmcl_context *context, const kmcl_labeler *labeler);
     void (*prepare)(kmcl_job *job, kmcl_labeler *labeler);
-    void (*label)(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass *pass);
+    /* A pass is `begin`, which may be NULL, and then `label` for each chunk in order. */
+    void (*begin)(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass *pass);
+    void (*label)(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass *pass,
+                  size_t chunk);
 } kmcl_labeling_method;
 
 extern const kmcl_labeling_method kmcl_direct_labeling;
@@ -56,6 +59,11 @@ struct kmcl_labeler {
  * centroids, among those that can be fused if `must_fuse`. */
 void kmcl_choose_labeling(kmcl_job *job, kmcl_labeler *labeler, const char *name, cl_mem centroids,
                           size_t passes, bool must_fuse);
+
+/* One pass: over all rows; or a chunk at a time, from the first to the last. */
+void kmcl_label_rows(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass *pass);
+void kmcl_label_chunk(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass *pass,
+                      size_t chunk);
 
 /* Small clusters settle within a few passes. */
 static inline size_t kmcl_likely_passes(size_t rows, size_t clusters, size_t most)

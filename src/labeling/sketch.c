@@ -41,17 +41,11 @@ static void prepare(kmcl_job *job, kmcl_labeler *labeler)
     if (kmcl_take_sample(job, rows, labeler->sample) && is_projected(labeler) && !labeler->axes)
         labeler->axes = kmcl_find_axes(job, labeler->sample, rows->features);
     kmcl_sketch_state *state = labeler->state = kmcl_host_array(job, 1, sizeof *state);
-    kmcl_sketches *of_rows = kmcl_host_array(job, rows->chunks, sizeof *of_rows);
     if (!kmcl_ok(job))
         return;
     state->sketcher =
         kmcl_sketcher_create(job, labeler, is_projected(labeler) ? labeler->axes : NULL);
-    state->of_rows = of_rows;
-    for (size_t chunk = 0; chunk < rows->chunks; chunk++) {
-        const size_t count = kmcl_rows_in(rows, chunk);
-        of_rows[chunk] = kmcl_sketches_create(job, &state->sketcher, count);
-        kmcl_sketch(job, &state->sketcher, rows->values[chunk], count, of_rows[chunk]);
-    }
+    state->of_rows = kmcl_sketch_rows(job, &state->sketcher);
 
     state->layout = scorer_of(context)->layout(context, state->sketcher.shape, labeler->clusters);
     const size_t padded = state->layout.count * state->layout.panel;
@@ -67,10 +61,8 @@ static void prepare(kmcl_job *job, kmcl_labeler *labeler)
     scorer_of(context)->prepare(job, labeler, state);
 }
 
-static void label(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass *pass)
+static void begin(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass *pass)
 {
-    if (!kmcl_ok(job))
-        return;
     const kmcl_sketch_state *state = labeler->state;
     const size_t padded = state->layout.count * state->layout.panel;
     kmcl_sketch(job, &state->sketcher, pass->centroids, labeler->clusters, state->of_centroids);
@@ -82,9 +74,14 @@ static void label(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass
                        KMCL_MEM(state->of_centroids.extents), KMCL_UINT(labeler->clusters),
                        KMCL_UINT(padded), KMCL_MEM(state->panels), KMCL_MEM(state->biases),
                        KMCL_MEM(state->largest)));
-    for (size_t chunk = 0; chunk < labeler->rows->chunks; chunk++)
-        scorer_of(job->context)->label(job, labeler, state, pass, chunk);
 }
 
-const kmcl_labeling_method kmcl_sketch_labeling = {"sketch", false, cost, prepare, label};
-const kmcl_labeling_method kmcl_projected_labeling = {"projected", false, cost, prepare, label};
+static void label(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass *pass,
+                  size_t chunk)
+{
+    scorer_of(job->context)->label(job, labeler, labeler->state, pass, chunk);
+}
+
+const kmcl_labeling_method kmcl_sketch_labeling = {"sketch", false, cost, prepare, begin, label};
+const kmcl_labeling_method kmcl_projected_labeling = {"projected", false, cost,
+                                                      prepare,     begin, label};

@@ -221,3 +221,25 @@ void kmcl_sketch(kmcl_job *job, const kmcl_sketcher *sketcher, cl_mem points, si
                                KMCL_MEM(sketches.coordinates), KMCL_MEM(sketches.extents)));
     kmcl_job_free_since(job, mark);
 }
+
+static void sketch_chunk(kmcl_job *job, const void *sketcher, cl_mem points, size_t count,
+                         const cl_mem *parts)
+{
+    kmcl_sketch(job, sketcher, points, count, (kmcl_sketches){parts[0], parts[1]});
+}
+
+const kmcl_sketches *kmcl_sketch_rows(kmcl_job *job, const kmcl_sketcher *sketcher)
+{
+    const kmcl_rows *rows = sketcher->rows;
+    const kmcl_derivation derivation = {
+        .source = rows->values,
+        .sizes = {sketcher->shape.pitch * sizeof(cl_ushort), sizeof(cl_float2)},
+        .make = sketch_chunk,
+        .user = sketcher,
+        .worth = sketcher->shape.projected ? KMCL_WORTH_MUCH : KMCL_WORTH_LITTLE};
+    const cl_mem *parts = kmcl_derived_array(job, rows, &derivation);
+    kmcl_sketches *sketches = kmcl_host_array(job, rows->chunks, sizeof *sketches);
+    for (size_t chunk = 0; kmcl_ok(job) && chunk < rows->chunks; chunk++)
+        sketches[chunk] = (kmcl_sketches){parts[2 * chunk], parts[2 * chunk + 1]};
+    return sketches;
+}

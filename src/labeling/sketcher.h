@@ -49,4 +49,7 @@ kmcl_sketches kmcl_sketches_create(kmcl_job *job, const kmcl_sketcher *sketcher,
 void kmcl_sketch(kmcl_job *job, const kmcl_sketcher *sketcher, cl_mem points, size_t count,
                  kmcl_sketches sketches);
 
+/* The sketches of the sketcher's rows, per chunk. The sketcher has to outlive them. */
+const kmcl_sketches *kmcl_sketch_rows(kmcl_job *job, const kmcl_sketcher *sketcher);
+
 #endif

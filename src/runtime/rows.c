@@ -45,6 +45,22 @@ cl_mem *kmcl_per_row_array(kmcl_job *job, const kmcl_rows *rows, size_t size)
     return kmcl_ok(job) ? buffers : NULL;
 }
 
+cl_mem *kmcl_derived_array(kmcl_job *job, const kmcl_rows *rows, const kmcl_derivation *derivation)
+{
+    const size_t parts = derivation->sizes[1] ? 2 : 1;
+    cl_mem *buffers = kmcl_host_array(job, rows->chunks * parts, sizeof(cl_mem));
+    for (size_t chunk = 0; kmcl_ok(job) && chunk < rows->chunks; chunk++) {
+        const size_t count = kmcl_rows_in(rows, chunk);
+        cl_mem *made = buffers + chunk * parts;
+        for (size_t part = 0; part < parts; part++)
+            made[part] = kmcl_device_array(job, kmcl_round_up(count, KMCL_ROW_BLOCK),
+                                           derivation->sizes[part]);
+        if (kmcl_ok(job))
+            derivation->make(job, derivation->user, derivation->source[chunk], count, made);
+    }
+    return kmcl_ok(job) ? buffers : NULL;
+}
+
 kmcl_recipe kmcl_recipe_for_rows(const kmcl_rows *rows)
 {
     kmcl_recipe recipe = kmcl_recipe_for(rows->precision);

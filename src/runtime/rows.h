@@ -42,6 +42,30 @@ cl_mem kmcl_weights_in(const kmcl_rows *rows, size_t chunk);
 /* A buffer per chunk with `size` bytes for each row. */
 cl_mem *kmcl_per_row_array(kmcl_job *job, const kmcl_rows *rows, size_t size);
 
+/* What keeping a derived array saves, where memory is short. */
+typedef enum kmcl_worth {
+    KMCL_WORTH_NOTHING, /* it is made again for each use */
+    KMCL_WORTH_LITTLE,  /* about a read of its source */
+    KMCL_WORTH_MUCH,    /* more than bringing the rows to the device */
+} kmcl_worth;
+
+enum {
+    KMCL_MAX_PARTS = 2
+};
+
+/* A read-only array whose every row is a function of that row of `source` alone. */
+typedef struct kmcl_derivation {
+    const cl_mem *source;         /* per chunk */
+    size_t sizes[KMCL_MAX_PARTS]; /* of a row in each part; 0 after the last */
+    /* Enqueues the work. It may be called at any time while the array lives, for any rows. */
+    void (*make)(kmcl_job *job, const void *user, cl_mem source, size_t count, const cl_mem *parts);
+    const void *user;
+    kmcl_worth worth;
+} kmcl_derivation;
+
+/* For each chunk in turn, a buffer per part. */
+cl_mem *kmcl_derived_array(kmcl_job *job, const kmcl_rows *rows, const kmcl_derivation *derivation);
+
 /* A recipe for kernels that read these rows; and for those that read their weights too. */
 kmcl_recipe kmcl_recipe_for_rows(const kmcl_rows *rows);
 kmcl_recipe kmcl_recipe_for_weighted_rows(const kmcl_rows *rows);

@@ -181,7 +181,8 @@ void kmcl_combine_tile(kmcl_job *job, const kmcl_updater *updater, size_t cell)
     attribute_launches(job, NULL);
 }
 
-void kmcl_update(kmcl_job *job, kmcl_updater *updater, const cl_mem *previous, const cl_mem *labels)
+void kmcl_update_chunk(kmcl_job *job, kmcl_updater *updater, const cl_mem *previous,
+                       const cl_mem *labels, size_t chunk)
 {
     const kmcl_rows *rows = updater->sums->rows;
     if (!updater->kernel) {
@@ -193,12 +194,12 @@ void kmcl_update(kmcl_job *job, kmcl_updater *updater, const cl_mem *previous, c
     }
     for (size_t cell = 0; kmcl_ok(job) && cell < updater->cells;
          cell += updater->tables.tile_cells) {
-        for (size_t chunk = 0; chunk < rows->chunks; chunk++)
-            kmcl_launch_on_tile(job, updater, updater->kernel, chunk, cell,
-                                KMCL_ARGUMENTS(KMCL_MEM(rows->values[chunk]),
-                                               KMCL_UINT(kmcl_rows_in(rows, chunk)),
-                                               KMCL_MEM(previous[chunk]), KMCL_MEM(labels[chunk])));
-        kmcl_combine_tile(job, updater, cell);
+        kmcl_launch_on_tile(job, updater, updater->kernel, chunk, cell,
+                            KMCL_ARGUMENTS(KMCL_MEM(rows->values[chunk]),
+                                           KMCL_UINT(kmcl_rows_in(rows, chunk)),
+                                           KMCL_MEM(previous[chunk]), KMCL_MEM(labels[chunk])));
+        if (!kmcl_updater_fits(updater) || chunk + 1 == rows->chunks)
+            kmcl_combine_tile(job, updater, cell);
     }
 }
 

@@ -62,9 +62,10 @@ static inline bool kmcl_updater_fits(const kmcl_updater *updater)
     return updater->tables.tile_cells == updater->cells;
 }
 
-/* Moves the rows whose labels differ from the previous ones, in kernels of its own. */
-void kmcl_update(kmcl_job *job, kmcl_updater *updater, const cl_mem *previous,
-                 const cl_mem *labels);
+/* Moves the rows whose labels differ from the previous ones, in kernels of its own. The counters
+ * are up to date after the last chunk. */
+void kmcl_update_chunk(kmcl_job *job, kmcl_updater *updater, const cl_mem *previous,
+                       const cl_mem *labels, size_t chunk);
 
 /* For other kernels: the start of their recipe; a launch on the tile that starts at `cell`, with
  * the weights and the table's arguments appended; and the reduction after the tile's last chunk. */
