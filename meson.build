@@ -24,6 +24,11 @@ dl_dep = dependency('dl')
 opencl_dep = dependency('OpenCL')
 yaml_dep = dependency('yaml-0.1')
 jansson_dep = dependency('jansson')
+mpi_dep = dependency(
+  'ompi-c',
+  required: get_option('mpi').disable_auto_if(get_option('python')),
+  include_type: 'system',
+)
 
 public_include = include_directories('include')
 private_include = include_directories('src')
@@ -62,12 +67,21 @@ meson.override_dependency('kmeans_cl', kmeans_cl_static_dep, static: true)
 if get_option('python')
   subdir('python')
 else
-  install_subdir('include/kmeans_cl', install_dir: get_option('includedir'), install_tag: 'devel')
+  install_subdir(
+    'include/kmeans_cl',
+    install_dir: get_option('includedir'),
+    install_tag: 'devel',
+    exclude_files: mpi_dep.found() ? [] : ['mpi.h'],
+  )
   import('pkgconfig').generate(
     libkmeans_cl,
     name: 'kmeans_cl',
     description: 'Exact k-means on OpenCL devices',
   )
+endif
+
+if mpi_dep.found()
+  subdir('src/mpi')
 endif
 
 if get_option('command')

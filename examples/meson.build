@@ -10,3 +10,8 @@ kmeans_cl = dependency(
 executable('host_arrays', 'host_arrays.c', dependencies: kmeans_cl)
 executable('opencl_buffers', 'opencl_buffers.c', dependencies: [kmeans_cl, dependency('OpenCL')])
 executable('own_strategy', 'own_strategy.c', dependencies: kmeans_cl)
+
+kmeans_cl_mpi = dependency('kmeans_cl_mpi', required: false)
+if kmeans_cl_mpi.found()
+  executable('mpi_ranks', 'mpi_ranks.c', dependencies: kmeans_cl_mpi)
+endif

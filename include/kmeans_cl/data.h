@@ -8,7 +8,8 @@
 typedef struct kmcl_data kmcl_data;
 
 /* The option `precision` decides between float32 and float64. Rows that are dense and of that type
- * are read in place on a CPU, so `values` must stay alive and unchanged until the data is freed. */
+ * are read in place on a CPU, so `values` must stay alive and unchanged until the data is freed.
+ * There may be no rows, and then no `values`, for a rank that has no share in a fit. */
 KMCL_API kmcl_status kmcl_data_from_host(kmcl_context *context, const void *values,
                                          kmcl_layout layout, const kmcl_options *options,
                                          kmcl_data **data);

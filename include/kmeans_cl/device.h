@@ -37,6 +37,11 @@ typedef struct kmcl_context kmcl_context;
 /* On the device that the option `device` picks. */
 KMCL_API kmcl_status kmcl_context_create(const kmcl_options *options, kmcl_context **context);
 
+/* For several processes on a host. Of the devices that the option picks equally well on one
+ * platform, such as all its GPUs, this takes number `turn`, counting round and round. */
+KMCL_API kmcl_status kmcl_context_create_in_turn(const kmcl_options *options, size_t turn,
+                                                 kmcl_context **context);
+
 /* On the caller's in-order cl_command_queue, which it retains. Work runs after what is already
  * enqueued there, and has finished when a call returns, the kmcl_enqueue_ calls aside. */
 KMCL_API kmcl_status kmcl_context_from_queue(struct _cl_command_queue *queue,

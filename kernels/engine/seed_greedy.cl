@@ -73,19 +73,23 @@ INLINE ulong find_ticket(global const ulong *entries, ulong index, ulong *ticket
 }
 
 /* A work-group draws one candidate, and copies it if it lies in this chunk. Once every row sits on
- * a centroid there are no tickets, and the earlier candidates stay. */
+ * a centroid there are no tickets, and the earlier candidates stay. Where ranks share the rows,
+ * `all_tickets` counts those of every rank and `earlier_tickets` those before this one's. */
 KERNEL draw_candidates(global const real *rows, uint count, global const double *potentials,
                        ulong first_block, global const seeding_step *steps, uint step,
                        int ticket_bits, global const ulong *blocks, global const ulong *sections,
-                       uint section_count, ulong key, global real *candidates)
+                       uint section_count, ulong earlier_tickets, ulong all_tickets, ulong key,
+                       global real *candidates)
 {
     const uint trial = get_group_id(0);
     ulong total = 0;
     for (uint section = 0; section < section_count; section++)
         total += sections[section];
-    if (total == 0)
+    ulong ticket =
+        mul_hi(random_bits(key, (ulong)step * MAX_TRIALS + trial), max(total, all_tickets)) -
+        earlier_tickets;
+    if (ticket >= total)
         return;
-    ulong ticket = mul_hi(random_bits(key, (ulong)step * MAX_TRIALS + trial), total);
     const ulong section = find_ticket(sections, 0, &ticket);
     const ulong block = find_ticket(blocks, section * SECTION_BLOCKS, &ticket) - first_block;
     if (block >= DIVIDE_UP(count, ROW_BLOCK))

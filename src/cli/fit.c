@@ -2,7 +2,9 @@
 
 #include "base/sizes.h"
 #include "cli/commands.h"
+#include "cli/launcher.h"
 #include "io/console.h"
+#include "io/ranks.h"
 #include "io/settings.h"
 
 #include <math.h>
@@ -42,8 +44,9 @@ static kmcl_status read_start(fit_job *fit, const char *path)
 static kmcl_status upload_weights(fit_job *fit)
 {
     const job *work = &fit->work;
+    const double *own = work->input.weights + own_share(work->input.points.layout.rows).first;
     /* As float64 whatever `precision` says: the library rounds them itself. */
-    return checked(kmcl_data_from_host(work->context, work->input.weights,
+    return checked(kmcl_data_from_host(work->context, own,
                                        kmcl_row_major(KMCL_FLOAT64, kmcl_data_rows(work->data), 1),
                                        NULL, &fit->weights));
 }
@@ -69,13 +72,14 @@ static void note_dominant_column(const table *input)
 }
 
 /* A constant column is only shifted. */
-static kmcl_scaling standardise(fit_job *fit)
+static kmcl_status standardise(fit_job *fit, kmcl_scaling *scaling)
 {
-    fit->columns = moments_of(&fit->work.input.points);
+    TRY(moments_over_ranks(&fit->work.input.points, &fit->columns));
     for (size_t j = 0; j < fit->work.input.columns.count; j++)
         if (fit->columns.deviation[j] == 0)
             fit->columns.deviation[j] = 1;
-    return (kmcl_scaling){.offset = fit->columns.mean, .scale = fit->columns.deviation};
+    *scaling = (kmcl_scaling){.offset = fit->columns.mean, .scale = fit->columns.deviation};
+    return KMCL_OK;
 }
 
 static kmcl_status finish(fit_job *fit)
@@ -87,11 +91,16 @@ static kmcl_status finish(fit_job *fit)
         NOTE("%s", summary->note);
     if (work->input.named)
         TRY(checked(kmcl_model_set_columns(model, (const char *const *)work->input.columns.items)));
-    if (work->outputs.folder) {
-        work->labels = allocate(work->input.input_rows, sizeof(int32_t));
+    const bool writes = ranks_of_process()->rank == 0;
+    uint64_t labels_wanted = writes && work->outputs.folder;
+    TRY(ranks_sum(&labels_wanted, 1));
+    if (labels_wanted) {
+        work->labels =
+            allocate(writes ? work->input.input_rows : kmcl_data_rows(work->data), sizeof(int32_t));
         TRY(checked(kmcl_result_labels(fit->result, work->labels)));
+        TRY(launcher_collect_labels(work->labels, summary->points));
     }
-    return job_finish(work, model, summary, true);
+    return writes ? job_finish(work, model, summary, true) : KMCL_OK;
 }
 
 kmcl_status fit_read_inputs(fit_job *fit, kmcl_fit_extras *extras)
@@ -105,8 +114,8 @@ kmcl_status fit_read_inputs(fit_job *fit, kmcl_fit_extras *extras)
     extras->weights = fit->weights;
     extras->start = fit->start;
     if (option_is(work->options, "input.scale", "standard"))
-        extras->scaling = standardise(fit);
-    else
+        TRY(standardise(fit, &extras->scaling));
+    else if (ranks_of_process()->rank == 0)
         note_dominant_column(&work->input);
     job_lap(work, &work->seconds.read);
     return KMCL_OK;
@@ -127,6 +136,9 @@ static kmcl_status run_steps(fit_job *fit, const arguments *parsed)
     kmcl_fit_extras extras = {.progress = show_progress};
     TRY(job_start(work, parsed, parsed->operands[0], NULL));
     TRY(fit_read_inputs(fit, &extras));
+    TRY(ranks_agree(KMCL_OK));
+    extras.ranks = ranks_of_process()->count > 1 ? ranks_of_process() : NULL;
+    job_lap(work, &work->seconds.read);
     TRY(checked(kmcl_fit(work->data, work->options, &extras, &fit->result)));
     progress_clear();
     job_lap(work, &work->seconds.fit);

@@ -1,7 +1,9 @@
 #include "cli/job.h"
 
 #include "base/sizes.h"
+#include "cli/launcher.h"
 #include "io/console.h"
+#include "io/ranks.h"
 #include "io/settings.h"
 
 #include <kmeans_cl/tune.h>
@@ -15,14 +17,17 @@ const char *start_file(const kmcl_options *options)
 
 kmcl_status job_open_device(job *work)
 {
-    TRY(checked(kmcl_context_create(work->options, &work->context)));
+    TRY(checked(kmcl_context_create_in_turn(work->options, launcher_turn(), &work->context)));
     if (kmcl_device_advice())
         NOTE("%s", kmcl_device_advice());
     if (kmcl_tuning_note(work->context))
         NOTE("%s", kmcl_tuning_note(work->context));
     const kmcl_device_info *device = kmcl_context_device(work->context);
-    FILE *stream = work->json ? stderr : stdout;
+    const kmcl_ranks *ranks = ranks_of_process();
+    FILE *stream = work->json && ranks->rank == 0 ? stderr : stdout;
     fprintf(stream, "Device:  %s (%s)\n", device->name, device->id);
+    if (ranks->count > 1)
+        fprintf(stream, "Ranks:   %zu\n", ranks->count);
     fflush(stream);
     return KMCL_OK;
 }
@@ -46,7 +51,8 @@ kmcl_status job_start(job *work, const arguments *parsed, const char *data_path,
         arguments_flag(parsed, "config"),
     };
     work->outputs = (model_path ? predict_outputs : fit_outputs)(work->options);
-    TRY(output_check(&work->outputs, inputs, KMCL_COUNT(inputs)));
+    if (ranks_of_process()->rank == 0)
+        TRY(output_check(&work->outputs, inputs, KMCL_COUNT(inputs)));
     TRY(job_open_device(work));
     job_lap(work, &work->seconds.setup);
     return KMCL_OK;
@@ -65,8 +71,8 @@ kmcl_status job_read(job *work, const column_demand *demand)
 {
     TRY(table_read(work->path, work->options, demand, &work->input));
     job_lap(work, &work->seconds.read);
-    const matrix *points = &work->input.points;
-    TRY(checked(kmcl_data_from_host(work->context, points->values, points->layout, work->options,
+    const matrix points = own_rows(&work->input.points);
+    TRY(checked(kmcl_data_from_host(work->context, points.values, points.layout, work->options,
                                     &work->data)));
     job_lap(work, &work->seconds.setup);
     return KMCL_OK;

@@ -30,7 +30,7 @@ kmcl_status job_open_device(job *work);
 /* Adds the time since the last lap to one of `work->seconds`. Building kernels counts as setup. */
 void job_lap(job *work, double *part);
 
-/* Reads the table and hands it to the device. */
+/* Reads the table and hands this rank's share to the device. */
 kmcl_status job_read(job *work, const column_demand *demand);
 
 /* Writes the files and prints the summary. `work->labels` holds one label per point, if any. */

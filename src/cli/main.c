@@ -1,5 +1,6 @@
 #include "base/sizes.h"
 #include "cli/commands.h"
+#include "cli/launcher.h"
 #include "cli/preset.h"
 #include "io/console.h"
 #include "io/interrupt.h"
@@ -54,8 +55,10 @@ static void print_help(const command *chosen)
 
 static kmcl_status run_command(const command *chosen, char **words)
 {
-    arguments parsed;
-    kmcl_status status = arguments_parse(words, chosen->letters, chosen->most_operands, &parsed);
+    arguments parsed = {0};
+    kmcl_status status = chosen == &fit_command ? launcher_join() : KMCL_OK;
+    if (status == KMCL_OK)
+        status = arguments_parse(words, chosen->letters, chosen->most_operands, &parsed);
     if (status == KMCL_OK && arguments_flag(&parsed, "help"))
         print_help(chosen);
     else if (status == KMCL_OK)
@@ -103,7 +106,7 @@ int main(int count, char **words)
     kmcl_status status = dispatch(words + (count > 0));
     if ((fflush(stdout) != 0 || ferror(stdout)) && status == KMCL_OK)
         status = FAIL(KMCL_ERROR_FILE, "cannot write to standard output: %s", strerror(errno));
-    switch (status) {
+    switch (launcher_leave(status)) {
     case KMCL_OK:
         return EXIT_SUCCESS;
     case KMCL_ERROR_OPTION:

@@ -12,8 +12,9 @@ command_library = static_library(
     'predict.c',
     'tune.c',
   ),
+  mpi_dep.found() ? [files('with_mpi.c'), mpi_sources] : files('without_mpi.c'),
   include_directories: [public_include, private_include],
-  dependencies: io_deps,
+  dependencies: [io_deps, mpi_dep],
   override_options: ['cpp_std=c++17'],
 )
 
@@ -46,7 +47,7 @@ foreach program, preset : presets
     link_whole: command_library,
     link_language: 'cpp',
     # Statically, so that the installed command needs no library path.
-    dependencies: [kmeans_cl_static_dep, io_deps],
+    dependencies: [kmeans_cl_static_dep, io_deps, mpi_dep],
     install: true,
   )
 endforeach

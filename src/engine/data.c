@@ -14,7 +14,6 @@ static kmcl_status create(kmcl_context *context, kmcl_layout layout, const kmcl_
                           kmcl_data **data)
 {
     KMCL_TRY(kmcl_check_not_forked());
-    KMCL_TRY(kmcl_layout_check(layout, "data"));
     const kmcl_precision wanted = kmcl_settings_of(options, NULL).precision;
     const kmcl_type precision = wanted == KMCL_PRECISION_AUTO ? kmcl_natural_precision(layout.type)
                                 : wanted == KMCL_PRECISION_FLOAT32 ? KMCL_FLOAT32
@@ -79,8 +78,11 @@ static kmcl_status from_host(kmcl_context *context, const void *values, kmcl_lay
     KMCL_REQUIRE(data);
     *data = NULL;
     KMCL_REQUIRE(context);
-    KMCL_TRY(kmcl_layout_check(layout, "data"));
-    KMCL_REQUIRE(values);
+    kmcl_layout not_empty = layout;
+    not_empty.rows = kmcl_max(layout.rows, 1);
+    KMCL_TRY(kmcl_layout_check(not_empty, "data"));
+    if (layout.rows > 0)
+        KMCL_REQUIRE(values);
     KMCL_TRY(create(context, layout, options, data));
     kmcl_data *made = *data;
     const kmcl_rows *rows = &made->rows;

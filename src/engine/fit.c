@@ -1,5 +1,6 @@
 #include "base/hash.h"
 #include "base/layout.h"
+#include "engine/identity.h"
 #include "engine/inertia.h"
 #include "engine/result.h"
 #include "engine/seed.h"
@@ -52,15 +53,13 @@ static kmcl_status check_input_keys(const kmcl_options *options, const kmcl_fit_
     return KMCL_OK;
 }
 
-static void check_enough_rows(kmcl_job *job, kmcl_rows rows, kmcl_link *link,
-                              const kmcl_settings *settings)
+static void check_enough_rows(kmcl_job *job, const kmcl_rows *rows, const kmcl_settings *settings)
 {
     const size_t most_clusters = kmcl_max(settings->clusters, settings->last_clusters);
-    kmcl_share_rows(job, link, &rows);
-    if (most_clusters > kmcl_total_rows(&rows))
+    if (most_clusters > kmcl_total_rows(rows))
         KMCL_JOB_FAIL(job, KMCL_ERROR_INPUT,
                       "too few points: %zu clusters need as many rows, and the data has %zu",
-                      most_clusters, kmcl_total_rows(&rows));
+                      most_clusters, kmcl_total_rows(rows));
 }
 
 static void upload_start(kmcl_job *job, const kmcl_rows *rows, const kmcl_fit_extras *extras,
@@ -187,10 +186,12 @@ static kmcl_result *fit_range(kmcl_job *job, kmcl_problem *problem, kmcl_setting
 kmcl_status kmcl_fit(const kmcl_data *data, const kmcl_options *options,
                      const kmcl_fit_extras *extras, kmcl_result **result)
 {
-    KMCL_REQUIRE(result);
-    *result = NULL;
-    KMCL_REQUIRE(data);
     const kmcl_fit_extras given = extras ? *extras : (kmcl_fit_extras){0};
+    if (result)
+        *result = NULL;
+    if (!data || !result)
+        return kmcl_fail_ranks(given.ranks, KMCL_FAIL(KMCL_ERROR_INPUT, "kmcl_fit: `%s` is NULL",
+                                                      result ? "data" : "result"));
     kmcl_settings settings = kmcl_settings_of(options, kmcl_context_device(data->context));
     KMCL_TRY(kmcl_ranks_check(given.ranks));
     kmcl_link link = kmcl_link_open(given.ranks);
@@ -205,7 +206,10 @@ kmcl_status kmcl_fit(const kmcl_data *data, const kmcl_options *options,
     } else if (!settings.clusters) {
         settings.clusters = KMCL_DEFAULT_CLUSTERS;
     }
-    check_enough_rows(&job, data->rows, &link, &settings);
+    kmcl_rows shape = data->rows;
+    kmcl_share_rows(&job, &link, &shape);
+    kmcl_check_ranks_alike(&job, &shape, options, &given);
+    check_enough_rows(&job, &shape, &settings);
     job.measuring = settings.measurements;
     kmcl_problem problem =
         kmcl_problem_create(&job, data, given.weights, data->rows.precision, given.scaling, &link);

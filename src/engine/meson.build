@@ -1,6 +1,7 @@
 library_sources += files(
   'data.c',
   'fit.c',
+  'identity.c',
   'inertia.c',
   'labels.c',
   'lloyd.c',

@@ -68,6 +68,8 @@ kmcl_problem kmcl_problem_create(kmcl_job *job, const kmcl_data *data, const kmc
         kmcl_convert_rows(job, &data->rows, scaling, &problem.rows);
     }
     kmcl_share_rows(job, link, &problem.rows);
+    if (kmcl_total_rows(&problem.rows) == 0)
+        KMCL_JOB_FAIL(job, KMCL_ERROR_INPUT, "data: there are no rows");
     problem.value_range = kmcl_find_range(job, &problem.rows);
     if (!problem.value_range.finite)
         refuse_values(job, &problem.rows, data->narrowed || scaling.offset);

@@ -9,7 +9,8 @@
 enum {
     MAX_TRIALS = 15,
     SECTION_BLOCKS = 256,
-    STEP_BYTES = (MAX_TRIALS + 1) * sizeof(cl_ulong),
+    GAINS_BYTES = MAX_TRIALS * sizeof(cl_ulong),
+    STEP_BYTES = GAINS_BYTES + sizeof(cl_ulong),
     TICKET_TOTAL_BITS = 62,
     MOST_STEPS_PER_WAIT = 64
 };
@@ -51,12 +52,12 @@ static seeder create(kmcl_job *job, const kmcl_problem *problem, size_t clusters
         .trials = kmcl_min(2 + (size_t)log((double)clusters), MAX_TRIALS),
         .exponent = kmcl_potential_exponent(problem,
                                             kmcl_distance_top(problem) + problem->weight_range.top),
-        .ticket_bits = TICKET_TOTAL_BITS - kmcl_bit_length(rows->count),
-        .section_count = kmcl_divide_up(blocks, SECTION_BLOCKS),
+        .ticket_bits = TICKET_TOTAL_BITS - kmcl_bit_length(kmcl_total_rows(rows)),
+        .section_count = kmcl_max(kmcl_divide_up(blocks, SECTION_BLOCKS), 1),
         .potentials = kmcl_per_row_array(job, rows, sizeof(cl_double)),
         .improved = kmcl_per_row_array(job, rows, sizeof(cl_ushort)),
         .steps = kmcl_device_zeros(job, clusters + 1, STEP_BYTES),
-        .blocks = kmcl_device_array(job, blocks, sizeof(cl_ulong)),
+        .blocks = kmcl_device_array(job, kmcl_max(blocks, 1), sizeof(cl_ulong)),
     };
     made.candidates = kmcl_device_array(job, made.trials, kmcl_row_bytes(rows));
     made.sections = kmcl_device_array(job, made.section_count, sizeof(cl_ulong));
@@ -75,10 +76,26 @@ static void start(kmcl_job *job, const seeder *s, int exponent)
     }
 }
 
+/* The tickets of the ranks before this one, and in `total` of all; zeros for a lone process. */
+static uint64_t count_earlier_tickets(kmcl_job *job, const seeder *s, uint64_t *total)
+{
+    if (!kmcl_is_shared(s->rows))
+        return *total = 0;
+    const kmcl_holding *mark = kmcl_job_mark(job);
+    uint64_t *sections = kmcl_host_array(job, s->section_count, sizeof *sections), own = 0;
+    kmcl_read(job, s->sections, sections, s->section_count * sizeof *sections);
+    kmcl_wait(job);
+    for (size_t i = 0; kmcl_ok(job) && i < s->section_count; i++)
+        own += sections[i];
+    kmcl_job_free_since(job, mark);
+    return kmcl_sum_before_rank(job, s->rows, own, total);
+}
+
 static void draw(kmcl_job *job, const seeder *s, size_t step, uint64_t key)
 {
     const kmcl_rows *rows = s->rows;
     const size_t chunk_blocks = rows->chunk_rows / KMCL_ROW_BLOCK;
+    kmcl_max_buffer_over_ranks(job, rows, s->steps, step * STEP_BYTES + GAINS_BYTES, 1);
     kmcl_fill(job, s->sections, 0, s->section_count * sizeof(cl_ulong));
     for (size_t chunk = 0; chunk < rows->chunks; chunk++) {
         const size_t count = kmcl_rows_in(rows, chunk);
@@ -90,6 +107,10 @@ static void draw(kmcl_job *job, const seeder *s, size_t step, uint64_t key)
                                    KMCL_UINT(step), KMCL_INT(s->ticket_bits), KMCL_MEM(s->blocks),
                                    KMCL_MEM(s->sections)));
     }
+    uint64_t all_tickets = 0;
+    const uint64_t earlier_tickets = count_earlier_tickets(job, s, &all_tickets);
+    const size_t shared_bytes = all_tickets ? s->trials * kmcl_row_bytes(rows) : 0;
+    kmcl_fill(job, s->candidates, 0, shared_bytes);
     for (size_t chunk = 0; chunk < rows->chunks; chunk++)
         kmcl_launch(
             job, s->draw_candidates, s->trials * job->context->local_size,
@@ -97,7 +118,9 @@ static void draw(kmcl_job *job, const seeder *s, size_t step, uint64_t key)
                            KMCL_MEM(s->potentials[chunk]), KMCL_ULONG(chunk * chunk_blocks),
                            KMCL_MEM(s->steps), KMCL_UINT(step), KMCL_INT(s->ticket_bits),
                            KMCL_MEM(s->blocks), KMCL_MEM(s->sections), KMCL_UINT(s->section_count),
-                           KMCL_ULONG(key), KMCL_MEM(s->candidates)));
+                           KMCL_ULONG(earlier_tickets), KMCL_ULONG(all_tickets), KMCL_ULONG(key),
+                           KMCL_MEM(s->candidates)));
+    kmcl_sum_buffer_over_ranks(job, rows, s->candidates, 0, shared_bytes);
 }
 
 /* try_candidates and adopt_candidate differ only in their last argument. */
@@ -130,10 +153,12 @@ void kmcl_seed_greedily(kmcl_job *job, const kmcl_problem *problem, size_t clust
         draw(job, &s, step, key);
         if (step > 0)
             visit_rows(job, &s, s.try_candidates, s.trials, step, KMCL_INT(s.ticket_bits));
+        kmcl_sum_buffer_over_ranks(job, s.rows, s.steps, step * STEP_BYTES, GAINS_BYTES);
         visit_rows(job, &s, s.adopt_candidate, 1, step, KMCL_MEM(centroids));
         if ((step + 1) % batch == 0)
             kmcl_wait(job);
         kmcl_report(job, reporter, KMCL_STAGE_SEEDING, step + 1, clusters, 0);
     }
+    kmcl_copy_from_first_row_holder(job, s.rows, centroids, clusters * kmcl_row_bytes(s.rows));
     kmcl_job_free_since(job, mark);
 }

@@ -234,6 +234,10 @@ kmcl_status kmcl_tune(const kmcl_data *data, const kmcl_options *options,
                       kmcl_trial *winner)
 {
     KMCL_REQUIRE(data);
+    if (data->rows.count == 0)
+        return KMCL_FAIL(KMCL_ERROR_INPUT, "data: there are no rows");
+    if (extras && extras->ranks)
+        return KMCL_FAIL(KMCL_ERROR_INPUT, "tuning takes no ranks: tune each host by itself");
     if (kmcl_settings_of(options, NULL).last_clusters)
         return KMCL_FAIL(KMCL_ERROR_OPTION, "tuning takes one number of clusters, not a range");
     if (!kmcl_tuning_path(data->context))

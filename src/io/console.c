@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
@@ -14,6 +15,11 @@ static struct {
     const char *task; /* NULL: no bar is on the screen */
     double started, started_at_fraction, drawn;
 } bar;
+
+static struct {
+    size_t rank; /* 0: not muted */
+    char error[MESSAGE_BYTES];
+} muted;
 
 double clock_seconds(void)
 {
@@ -31,6 +37,36 @@ void print_inert(FILE *stream, const char *text)
     }
 }
 
+static void print_lines(char *message)
+{
+    for (char *rest = message; rest;) {
+        print_inert(stderr, strsep(&rest, "\n"));
+        fputc('\n', stderr);
+    }
+}
+
+void console_settle_error(bool print)
+{
+    if (print && *muted.error) {
+        fprintf(stderr, "error: rank %zu: ", muted.rank);
+        print_lines(muted.error);
+    }
+    *muted.error = '\0';
+}
+
+static void print_unsettled_error(void)
+{
+    console_settle_error(true);
+}
+
+void console_mute(size_t rank)
+{
+    muted.rank = rank;
+    atexit(print_unsettled_error);
+    if (!freopen("/dev/null", "w", stdout))
+        exit(EXIT_FAILURE);
+}
+
 void console_message(const char *kind, const char *format, ...)
 {
     char message[MESSAGE_BYTES];
@@ -39,11 +75,12 @@ void console_message(const char *kind, const char *format, ...)
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
 
-    progress_clear();
-    fprintf(stderr, "%s: ", kind);
-    for (char *rest = message; rest;) {
-        print_inert(stderr, strsep(&rest, "\n"));
-        fputc('\n', stderr);
+    if (!muted.rank) {
+        progress_clear();
+        fprintf(stderr, "%s: ", kind);
+        print_lines(message);
+    } else if (strcmp(kind, "error") == 0 && !*muted.error) {
+        memcpy(muted.error, message, strlen(message) + 1);
     }
 }
 
@@ -52,7 +89,7 @@ void progress_show(const char *task, double fraction)
     static int terminal = -1;
     if (terminal < 0)
         terminal = isatty(STDERR_FILENO);
-    if (!terminal)
+    if (!terminal || muted.rank)
         return;
 
     const double now = clock_seconds();

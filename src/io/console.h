@@ -27,6 +27,11 @@ static inline kmcl_status checked(kmcl_status status)
     return status == KMCL_OK ? status : FAIL(status, "%s", kmcl_last_error());
 }
 
+/* For a rank that leaves the talking to another: it prints nothing, but keeps its first error. That
+ * is printed when the second function is told so, or at an exit before it has been called. */
+void console_mute(size_t rank);
+void console_settle_error(bool print);
+
 /* Writes a user's text without the control characters that a terminal would obey. */
 void print_inert(FILE *stream, const char *text);
 

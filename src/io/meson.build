@@ -24,6 +24,7 @@ io_sources = files(
   'numbers.cpp',
   'output.c',
   'parallel.c',
+  'ranks.c',
   'report/charts.c',
   'report/projection.c',
   'report/report.c',

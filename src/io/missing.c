@@ -1,11 +1,14 @@
 #include "io/missing.h"
 
+#include "base/sizes.h"
 #include "io/console.h"
 #include "io/numbers.h"
 #include "io/parallel.h"
+#include "io/ranks.h"
 #include "io/settings.h"
 
 #include <math.h>
+#include <stdatomic.h>
 
 enum {
     ROW_WHOLE,
@@ -19,6 +22,7 @@ typedef struct scan {
     double *markers;
     size_t marker_count;
     uint8_t *verdicts; /* per row */
+    atomic_bool found; /* some row is not whole */
 } scan;
 
 /* The words among the markers are a matter for the text format. */
@@ -47,19 +51,37 @@ static uint8_t judge(const scan *job, double value)
 static void scan_slice(void *shared, size_t slice, size_t worker)
 {
     (void)worker;
-    const scan *job = shared;
-    const matrix *cells = &job->file->cells;
+    scan *job = shared;
+    const matrix own = own_rows(&job->file->cells), *cells = &own;
+    uint8_t *verdicts = job->verdicts + own_share(job->file->cells.layout.rows).first;
     const size_t end = matrix_slice_start(cells, slice + 1);
     double *row = allocate(cells->layout.columns, sizeof(double));
+    bool found = false;
     for (size_t i = matrix_slice_start(cells, slice); i < end; i++) {
         matrix_row(cells, i, row);
         uint8_t verdict = ROW_WHOLE;
         for (size_t j = 0; j < job->chosen->count; j++)
             verdict |= judge(job, row[job->chosen->columns[j]]);
-        if (verdict)
-            job->verdicts[i] = verdict;
+        if (verdict) {
+            verdicts[i] = verdict;
+            found = true;
+        }
     }
+    if (found)
+        job->found = true;
     free(row);
+}
+
+/* Each rank looks at its share. */
+static kmcl_status scan_rows(scan *job)
+{
+    const size_t words = kmcl_divide_up(job->file->cells.layout.rows, sizeof(uint64_t));
+    const matrix own = own_rows(&job->file->cells);
+    job->verdicts = allocate(words, sizeof(uint64_t));
+    parallel_for(matrix_slices(&own), scan_slice, job);
+    uint64_t finders = job->found;
+    TRY(ranks_sum(&finders, 1));
+    return finders ? ranks_sum(job->verdicts, words) : KMCL_OK;
 }
 
 char *describe_cell(const sheet *file, size_t row, size_t column)
@@ -149,9 +171,9 @@ kmcl_status skip_incomplete_rows(table *data, const kmcl_options *options, const
     kmcl_status status = KMCL_OK;
     read_markers(&job, options);
     if (job.marker_count || !data->file.complete) {
-        job.verdicts = allocate(data->input_rows, 1);
-        parallel_for(matrix_slices(&data->file.cells), scan_slice, &job);
-        status = count_skipped(&job, option_is(options, "input.missing", "skip"), &skipped);
+        status = scan_rows(&job);
+        if (status == KMCL_OK)
+            status = count_skipped(&job, option_is(options, "input.missing", "skip"), &skipped);
     }
     if (skipped)
         data->skipped = job.verdicts;

@@ -2,9 +2,11 @@
 
 #include "io/memory.h"
 #include "io/parallel.h"
+#include "io/ranks.h"
 
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
 typedef enum quantity {
     LARGEST,
@@ -18,14 +20,17 @@ typedef struct pass {
     const matrix *array;
     quantity wanted;
     double *factor, *origin;
-    double **partial; /* per slice */
+    double *partial; /* per slice and column */
+    bool over_ranks;
+    stretch slices; /* those that this process adds up */
+    kmcl_status status;
 } pass;
 
-static void add_slice(void *shared, size_t slice, size_t worker)
+static void add_slice(void *shared, size_t index, size_t worker)
 {
     (void)worker;
     const pass *run = shared;
-    const size_t columns = run->array->layout.columns;
+    const size_t columns = run->array->layout.columns, slice = run->slices.first + index;
     const size_t end = matrix_slice_start(run->array, slice + 1);
     double *row = allocate(columns, sizeof(double)), *total = allocate(columns, sizeof(double));
     for (size_t i = matrix_slice_start(run->array, slice); i < end; i++) {
@@ -38,32 +43,37 @@ static void add_slice(void *shared, size_t slice, size_t worker)
                 total[j] += run->wanted == SUM ? value : value * value;
         }
     }
-    run->partial[slice] = total;
+    memcpy(run->partial + slice * columns, total, columns * sizeof(double));
+    free(total);
     free(row);
 }
 
 static void reduce(pass *run, quantity wanted, double *total)
 {
-    const size_t slices = matrix_slices(run->array);
+    const size_t slices = matrix_slices(run->array), columns = run->array->layout.columns;
     run->wanted = wanted;
-    run->partial = allocate(slices, sizeof(double *));
-    parallel_for(slices, add_slice, run);
-    for (size_t slice = 0; slice < slices; slice++) {
-        for (size_t j = 0; j < run->array->layout.columns; j++) {
-            const double so_far = slice ? total[j] : 0, part = run->partial[slice][j];
+    run->partial = allocate(slices * columns, sizeof(double));
+    run->slices = run->over_ranks ? own_share(slices) : (stretch){0, slices};
+    parallel_for(run->slices.count, add_slice, run);
+    if (run->over_ranks)
+        run->status = ranks_sum(run->partial, slices * columns);
+    for (size_t slice = 0; slice < slices; slice++)
+        for (size_t j = 0; j < columns; j++) {
+            const double so_far = slice ? total[j] : 0, part = run->partial[slice * columns + j];
             total[j] = wanted == LARGEST ? fmax(so_far, part) : so_far + part;
         }
-        free(run->partial[slice]);
-    }
     free(run->partial);
 }
 
-moments moments_of(const matrix *array)
+static kmcl_status measure(const matrix *array, bool over_ranks, moments *found)
 {
     const size_t columns = array->layout.columns;
     const double rows = (double)array->layout.rows;
     double *mean = allocate(columns, sizeof(double)), *total = allocate(columns, sizeof(double));
-    pass run = {.array = array, .factor = allocate(columns, sizeof(double)), .origin = mean};
+    pass run = {.array = array,
+                .factor = allocate(columns, sizeof(double)),
+                .origin = mean,
+                .over_ranks = over_ranks};
 
     reduce(&run, LARGEST, total);
     for (size_t j = 0; j < columns; j++) {
@@ -79,7 +89,20 @@ moments moments_of(const matrix *array)
         total[j] = sqrt(total[j] / rows) / run.factor[j];
     }
     free(run.factor);
-    return (moments){.mean = mean, .deviation = total};
+    *found = (moments){.mean = mean, .deviation = total};
+    return run.status;
+}
+
+moments moments_of(const matrix *array)
+{
+    moments columns;
+    measure(array, false, &columns);
+    return columns;
+}
+
+kmcl_status moments_over_ranks(const matrix *array, moments *columns)
+{
+    return measure(array, true, columns);
 }
 
 void moments_free(moments *columns)

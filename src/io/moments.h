@@ -11,6 +11,10 @@ typedef struct moments {
 
 /* Of finite values of any magnitude. The same bytes on any number of cores. */
 moments moments_of(const matrix *array);
+
+/* The same bytes, with every rank reading a share. Free them after a failure too. */
+kmcl_status moments_over_ranks(const matrix *array, moments *columns);
+
 void moments_free(moments *columns);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "io/console.h"
 #include "io/missing.h"
+#include "io/ranks.h"
 
 #include <string.h>
 
@@ -89,6 +90,7 @@ static kmcl_status load(const char *path, const kmcl_options *options, const col
                         table *data)
 {
     *data = (table){0};
+    TRY(ranks_check_file(path));
     TRY(sheet_load(path, options, &data->file));
     data->input_rows = data->file.cells.layout.rows;
     selection chosen = {0};

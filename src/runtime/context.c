@@ -105,9 +105,16 @@ static kmcl_status create(cl_device_id device, cl_command_queue queue, kmcl_cont
 kmcl_status kmcl_context_create(const kmcl_options *options, kmcl_context **context)
 {
     KMCL_REQUIRE(context);
+    return kmcl_context_create_in_turn(options, 0, context);
+}
+
+kmcl_status kmcl_context_create_in_turn(const kmcl_options *options, size_t turn,
+                                        kmcl_context **context)
+{
+    KMCL_REQUIRE(context);
     *context = NULL;
     const kmcl_device *device = NULL;
-    KMCL_TRY(kmcl_device_find(kmcl_settings_of(options, NULL).device, &device));
+    KMCL_TRY(kmcl_device_find(kmcl_settings_of(options, NULL).device, turn, &device));
     return create(device->handle, NULL, context);
 }
 

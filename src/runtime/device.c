@@ -232,19 +232,26 @@ static int preference(const kmcl_device *device)
     return 2 * !device->info.unusable + (device->info.kind == KMCL_DEVICE_GPU);
 }
 
-kmcl_status kmcl_device_find(const char *selector, const kmcl_device **device)
+kmcl_status kmcl_device_find(const char *selector, size_t turn, const kmcl_device **device)
 {
     KMCL_TRY(start_opencl());
     const bool any = !selector || strcmp(selector, "auto") == 0;
-    const kmcl_device *best = NULL;
-    for (size_t i = 0; i < device_count; i++)
-        if ((any || kmcl_device_matches(&infos[i], selector)) &&
-            (!best || preference(&devices[i]) > preference(best)))
-            best = &devices[i];
-    if (!best)
+    const kmcl_device *best[KMCL_MAX_DEVICES];
+    size_t count = 0;
+    for (size_t i = 0; i < device_count; i++) {
+        if (!any && !kmcl_device_matches(&infos[i], selector))
+            continue;
+        const int lead = count ? preference(&devices[i]) - preference(best[0]) : 1;
+        if (lead > 0)
+            count = 0;
+        /* Another platform may show the same hardware again. */
+        if (lead > 0 || (lead == 0 && devices[i].platform_handle == best[0]->platform_handle))
+            best[count++] = &devices[i];
+    }
+    if (count == 0)
         return refuse_selector(any ? "auto" : selector);
-    *device = best;
-    return refuse_unusable(best);
+    *device = best[turn % count];
+    return refuse_unusable(*device);
 }
 
 kmcl_status kmcl_device_select(const char *selector, const kmcl_device_info **device)
@@ -252,7 +259,7 @@ kmcl_status kmcl_device_select(const char *selector, const kmcl_device_info **de
     KMCL_REQUIRE(device);
     *device = NULL;
     const kmcl_device *found = NULL;
-    KMCL_TRY(kmcl_device_find(selector, &found));
+    KMCL_TRY(kmcl_device_find(selector, 0, &found));
     *device = &infos[found - devices];
     return KMCL_OK;
 }

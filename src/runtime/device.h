@@ -27,7 +27,7 @@ typedef struct kmcl_device {
     char driver[KMCL_DEVICE_TEXT];
 } kmcl_device;
 
-kmcl_status kmcl_device_find(const char *selector, const kmcl_device **device);
+kmcl_status kmcl_device_find(const char *selector, size_t turn, const kmcl_device **device);
 
 /* Describes a device that the caller chose, which may be a sub-device. */
 kmcl_status kmcl_device_describe(cl_device_id handle, kmcl_device *device);

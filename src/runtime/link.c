@@ -26,6 +26,9 @@ typedef enum request {
 
 kmcl_status kmcl_ranks_check(const kmcl_ranks *ranks)
 {
+    if (ranks && ranks->count == 0)
+        return KMCL_FAIL(KMCL_ERROR_INPUT,
+                         "there are no ranks: MPI is not running, or the communicator is null");
     if (ranks && (ranks->rank >= ranks->count || !ranks->sum))
         return KMCL_FAIL(KMCL_ERROR_INPUT, "the ranks need a `sum`, and a `rank` below `count`");
     return KMCL_OK;
@@ -135,4 +138,13 @@ void kmcl_link_close(kmcl_job *job, kmcl_link *link)
         exchange(job, link, CLOSE_LINK, 0);
     }
     free(link->long_frame);
+}
+
+kmcl_status kmcl_fail_ranks(const kmcl_ranks *ranks, kmcl_status status)
+{
+    KMCL_TRY(kmcl_ranks_check(ranks));
+    kmcl_link link = kmcl_link_open(ranks);
+    kmcl_job job = {.status = status};
+    kmcl_link_close(&job, &link);
+    return job.status;
 }

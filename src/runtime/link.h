@@ -31,6 +31,9 @@ kmcl_link kmcl_link_open(const kmcl_ranks *ranks);
  */
 void kmcl_link_close(kmcl_job *job, kmcl_link *link);
 
+/* For a rank that fails before it has opened a link: tells the others, and returns the status. */
+kmcl_status kmcl_fail_ranks(const kmcl_ranks *ranks, kmcl_status status);
+
 /* The first gives room for `count` zeroed values, or NULL if the job has failed. The second sums
  * them over the ranks, and says whether the job is still sound. */
 uint64_t *kmcl_link_begin(kmcl_job *job, kmcl_link *link, size_t count);

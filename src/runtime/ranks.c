@@ -38,6 +38,14 @@ void kmcl_sum_buffer_over_ranks(kmcl_job *job, const kmcl_rows *rows, cl_mem buf
     kmcl_write_at(job, buffer, offset, words, bytes);
 }
 
+void kmcl_copy_from_first_row_holder(kmcl_job *job, const kmcl_rows *rows, cl_mem buffer,
+                                     size_t bytes)
+{
+    if (rows->share.first > 0 || rows->count == 0)
+        kmcl_fill(job, buffer, 0, bytes);
+    kmcl_sum_buffer_over_ranks(job, rows, buffer, 0, bytes);
+}
+
 const void *kmcl_collect_from_ranks(kmcl_job *job, const kmcl_rows *rows, const void *own,
                                     size_t bytes)
 {

@@ -48,6 +48,11 @@ void kmcl_sum_over_ranks(kmcl_job *job, const kmcl_rows *rows, void *values, siz
 void kmcl_sum_buffer_over_ranks(kmcl_job *job, const kmcl_rows *rows, cl_mem buffer, size_t offset,
                                 size_t bytes);
 
+/* For what kernels write in passing over the rows, alike on every rank that has any: gives it to
+ * the ranks that have none. */
+void kmcl_copy_from_first_row_holder(kmcl_job *job, const kmcl_rows *rows, cl_mem buffer,
+                                     size_t bytes);
+
 /* Every rank's `bytes` bytes, one after another, in the job's memory; `own` itself if the rows are
  * not shared. NULL if the job fails. */
 const void *kmcl_collect_from_ranks(kmcl_job *job, const kmcl_rows *rows, const void *own,

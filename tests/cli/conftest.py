@@ -61,9 +61,9 @@ class Command:
             path.write_bytes(content.encode() if isinstance(content, str) else content)
         return path
 
-    def run(self, *words, status=0, stdin=b"", env=None, **options):
+    def run(self, *words, status=0, stdin=b"", env=None, launcher=(), **options):
         done = subprocess.run(
-            [self.path, *map(str, words)],
+            [*map(str, launcher), self.path, *map(str, words)],
             cwd=self.folder,
             input=stdin,
             capture_output=True,

@@ -16,6 +16,7 @@ extern const test process_children[];
 extern const test property_tests[];
 extern const test race_tests[];
 extern const test range_tests[];
+extern const test rank_tests[];
 extern const test reference_tests[];
 extern const test refusal_tests[];
 extern const test seeding_tests[];

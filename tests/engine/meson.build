@@ -10,6 +10,7 @@ groups = [
   'property',
   'races',
   'range',
+  'ranks',
   'reference',
   'refusals',
   'seeding',

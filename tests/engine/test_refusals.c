@@ -1,6 +1,8 @@
 /* Bad input gets an error that names the cause, and the handles stay usable. */
 #include "groups.h"
 
+#include <kmeans_cl/tune.h>
+
 #include <math.h>
 
 static const double not_finite[] = {NAN, INFINITY, -INFINITY};
@@ -94,13 +96,17 @@ static void too_few_points(rig on)
     assert_refused(kmcl_options_set(options_of(""), "clusters", "0"), KMCL_ERROR_OPTION,
                    "clusters");
 
-    for (size_t rows = 0; rows < 2; rows++) {
-        kmcl_data *nothing = NULL;
-        assert_refused(kmcl_data_from_host(context_of(on), values.values,
-                                           kmcl_row_major(on.type, rows, 1 - rows), NULL, &nothing),
-                       KMCL_ERROR_INPUT, rows ? "columns" : "rows");
-        assert_null(nothing);
-    }
+    kmcl_data *nothing = NULL;
+    assert_refused(kmcl_data_from_host(context_of(on), values.values, kmcl_row_major(on.type, 1, 0),
+                                       NULL, &nothing),
+                   KMCL_ERROR_INPUT, "columns");
+    assert_null(nothing);
+    const kmcl_data *no_rows = data_of(on, matrix_rows(values, 0, 0));
+    int32_t label = 0;
+    assert_refused(kmcl_fit(no_rows, NULL, NULL, &result), KMCL_ERROR_INPUT, "rows", "has 0");
+    assert_refused(kmcl_predict(model_of(values), no_rows, NULL, &label), KMCL_ERROR_INPUT,
+                   "no rows");
+    assert_refused(kmcl_tune(no_rows, NULL, NULL, NULL, NULL, NULL), KMCL_ERROR_INPUT, "no rows");
     assert_ok(kmcl_fit(data, options_of("clusters=1"), NULL, &result));
     assert_near(outcome_of(result).inertia, 2, 0);
 }

@@ -57,6 +57,10 @@ def flags(prefix, *arguments):
     return run("pkg-config", *arguments, PKG_CONFIG_PATH=prefix / "lib/pkgconfig").split()
 
 
+def library_of(header):
+    return "kmeans_cl_mpi" if header == "mpi.h" else "kmeans_cl"
+
+
 def defined_names(*arguments):
     lines = run("nm", "--defined-only", "--extern-only", *arguments).splitlines()
     return {line.split()[2] for line in lines if len(line.split()) == 3}
@@ -99,12 +103,16 @@ def test_a_bad_config_fails_the_build(prefix):
     assert re.search(r"pairs.yaml:2: .*part_locale", (prefix.parent / "refusal.txt").read_text())
 
 
-def test_the_shared_library_exports_what_the_headers_declare(prefix):
-    text = "".join((prefix / "include/kmeans_cl" / name).read_text() for name in HEADERS)
+@pytest.mark.parametrize("library", ["kmeans_cl", "kmeans_cl_mpi"])
+def test_a_shared_library_exports_what_its_headers_declare(prefix, library):
+    headers = [name for name in HEADERS if library_of(name) == library]
+    text = "".join((prefix / "include/kmeans_cl" / name).read_text() for name in headers)
     declared = set(re.findall(r"^KMCL_API [^(;]*?(\w+)\(", text, re.MULTILINE))
-    assert "kmcl_fit" in declared
+    assert declared & {"kmcl_fit", "kmcl_mpi_fit"}
     assert all(name.startswith("kmcl_") for name in declared)
-    assert defined_names("--dynamic", prefix / "lib/libkmeans_cl.so") == declared
+    assert defined_names("--dynamic", prefix / f"lib/lib{library}.so") == declared
+    needed = run("readelf", "--dynamic", prefix / f"lib/lib{library}.so")
+    assert ("[libmpi.so" in needed) == (library == "kmeans_cl_mpi")
 
 
 def test_the_static_library_has_no_stray_names(prefix):
@@ -117,7 +125,9 @@ def test_the_static_library_has_no_stray_names(prefix):
 @pytest.mark.parametrize("compiler", ["cc -xc -std=c11", "c++ -xc++ -std=c++11"])
 def test_each_header_compiles_alone(prefix, header, compiler):
     path = prefix / "include/kmeans_cl" / header
-    run(*compiler.split(), *STRICT, "-fsyntax-only", *flags(prefix, "--cflags", "kmeans_cl"), path)
+    # Open MPI's own C++ bindings draw warnings.
+    found = [*flags(prefix, "--cflags", library_of(header)), "-DOMPI_SKIP_MPICXX"]
+    run(*compiler.split(), *STRICT, "-fsyntax-only", *found, path)
 
 
 def test_cpp_links(prefix, tmp_path):
@@ -136,6 +146,20 @@ def test_examples(prefix, tmp_path, example, static):
     program = tmp_path / example
     run("cc", "-std=c11", *STRICT, ROOT / f"examples/{example}.c", "-o", program, *found)
     check_example(program, **({} if static else {"LD_LIBRARY_PATH": prefix / "lib"}))
+
+
+@pytest.mark.parametrize("ranks", [1, 7])
+def test_the_mpi_example(prefix, tmp_path, mpirun, ranks):
+    """Of seven ranks, the first has no rows. They take two devices in turn."""
+    program = tmp_path / "mpi_ranks"
+    found = flags(prefix, "--cflags", "--libs", "kmeans_cl_mpi")
+    run("cc", "-std=c11", *STRICT, ROOT / "examples/mpi_ranks.c", "-o", program, *found)
+    variables = {"LD_LIBRARY_PATH": prefix / "lib", "POCL_DEVICES": "pthread pthread"}
+    output = "\n".join(sorted(run(*mpirun, "-n", str(ranks), program, **variables).splitlines()))
+    assert "".join(re.findall(r"cluster (\d) of inertia 2.667", output)) in ("000111", "111000")
+    if run(prefix / "bin/kmeans-cl", "devices", **variables).count("gpu") == 0:
+        turns = "".join(re.findall(r"device \d:(\d)", output))
+        assert turns == ("000000" if ranks == 1 else "101010")
 
 
 @pytest.fixture(scope="module")

@@ -1,0 +1,106 @@
+#include "io/ranks.h"
+
+#include "base/sizes.h"
+#include "io/console.h"
+#include "io/memory.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+static kmcl_ranks all = {.count = 1};
+static kmcl_status agreed;
+
+void ranks_adopt(kmcl_ranks ranks)
+{
+    all = ranks;
+    if (all.rank > 0)
+        console_mute(all.rank);
+}
+
+const kmcl_ranks *ranks_of_process(void)
+{
+    return &all;
+}
+
+stretch share_of_rank(size_t items, size_t rank)
+{
+    const size_t each = items / all.count, spare = items % all.count;
+    return (stretch){rank * each + kmcl_min(rank, spare), each + (rank < spare)};
+}
+
+stretch own_share(size_t items)
+{
+    return share_of_rank(items, all.rank);
+}
+
+matrix own_rows(const matrix *array)
+{
+    const stretch share = own_share(array->layout.rows);
+    matrix own = {share.count ? matrix_address(array, share.first, 0) : NULL, array->layout};
+    own.layout.rows = share.count;
+    return own;
+}
+
+static kmcl_status sum(uint64_t *words, size_t count)
+{
+    return all.sum(words, count, all.user)
+               ? KMCL_OK
+               : FAIL(KMCL_ERROR_DEVICE, "the exchange among the ranks has failed");
+}
+
+/* `next` is the length of the sum that follows, which must be the same everywhere. */
+static kmcl_status agree(kmcl_status own, size_t next)
+{
+    if (all.count == 1 || agreed != KMCL_OK)
+        return agreed != KMCL_OK ? agreed : own;
+    uint64_t *statuses = allocate(2 * all.count, sizeof *statuses), *lengths = statuses + all.count;
+    statuses[all.rank] = own;
+    lengths[all.rank] = next;
+    agreed = sum(statuses, 2 * all.count);
+    for (size_t rank = 0; rank < all.count && agreed == KMCL_OK; rank++) {
+        agreed = (kmcl_status)statuses[rank];
+        if (agreed != KMCL_OK)
+            console_settle_error(rank == all.rank);
+    }
+    for (size_t rank = 1; rank < all.count && agreed == KMCL_OK; rank++)
+        if (lengths[rank] != lengths[0]) {
+            agreed = FAIL(KMCL_ERROR_OPTION,
+                          "rank %zu reads its input in another way than rank 0: all need the same "
+                          "flags and files",
+                          rank);
+            console_settle_error(false);
+        }
+    free(statuses);
+    return agreed;
+}
+
+kmcl_status ranks_agree(kmcl_status own)
+{
+    return agree(own, 0);
+}
+
+kmcl_status ranks_sum(void *words, size_t count)
+{
+    TRY(agree(KMCL_OK, count));
+    return all.count == 1 ? KMCL_OK : sum(words, count);
+}
+
+/* A file that is not there is for its reader to report. */
+kmcl_status ranks_check_file(const char *path)
+{
+    struct stat file = {.st_mode = S_IFREG};
+    if (all.count == 1)
+        return KMCL_OK;
+    const bool piped = strcmp(path, "-") == 0, found = !piped && stat(path, &file) == 0;
+    if (piped || S_ISFIFO(file.st_mode) || S_ISCHR(file.st_mode))
+        return FAIL(KMCL_ERROR_OPTION, "several ranks cannot share %s: give them a plain file",
+                    piped ? "standard input" : path);
+    uint64_t first_size = all.rank == 0 ? (uint64_t)file.st_size : 0;
+    TRY(ranks_sum(&first_size, 1));
+    if (found && first_size > 0 && first_size != (uint64_t)file.st_size)
+        return FAIL(KMCL_ERROR_INPUT,
+                    "%s has %zu bytes, but the file of rank 0 has %zu: all ranks must name the "
+                    "same, whole file",
+                    path, (size_t)file.st_size, (size_t)first_size);
+    return KMCL_OK;
+}

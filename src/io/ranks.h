@@ -1,0 +1,36 @@
+/* The processes that share the command's fit: one, unless mpirun has started several.
+ *
+ * Each exchange starts by asking whether a rank has failed. So a rank that fails needs only to get
+ * to ranks_agree(), whatever the others were about to do. */
+#ifndef KMCL_IO_RANKS_H
+#define KMCL_IO_RANKS_H
+
+#include "io/matrix.h"
+
+#include <kmeans_cl/ranks.h>
+
+/* From here on only the first rank prints, or the first that fails. */
+void ranks_adopt(kmcl_ranks ranks);
+
+const kmcl_ranks *ranks_of_process(void);
+
+typedef struct stretch {
+    size_t first, count;
+} stretch;
+
+/* A rank's even share of some items. */
+stretch share_of_rank(size_t items, size_t rank);
+stretch own_share(size_t items);
+matrix own_rows(const matrix *array);
+
+/* The status of the first rank that has failed, now or before. That rank prints its error. */
+kmcl_status ranks_agree(kmcl_status own);
+
+/* Sums 64-bit integers; or spreads other values, where all other ranks have zeros in their place.
+ */
+kmcl_status ranks_sum(void *words, size_t count);
+
+/* Refuses a file that not every rank can read for itself, or sees in the same size. */
+kmcl_status ranks_check_file(const char *path);
+
+#endif

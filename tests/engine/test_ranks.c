@@ -1,0 +1,290 @@
+/* Fits that ranks share. The ranks are threads here; tests/cli runs them under MPI. */
+#include "groups.h"
+
+#include <math.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MOST_RANKS = 4,
+    ROWS = 1500
+};
+
+typedef struct member {
+    struct team *team;
+    size_t first_row;
+    const kmcl_data *data;
+    const kmcl_options *options;
+    kmcl_fit_extras extras;
+    kmcl_ranks ranks;
+    const uint64_t *offered;
+    size_t length;
+    size_t sums; /* made so far */
+    kmcl_status status;
+    char message[512];
+    kmcl_result *result;
+} member;
+
+typedef struct team {
+    size_t count;
+    size_t rows;
+    pthread_barrier_t barrier;
+    member members[MOST_RANKS];
+} team;
+
+static bool sum_over_threads(uint64_t *values, size_t length, void *user)
+{
+    member *self = user;
+    team *all = self->team;
+    uint64_t *totals = calloc(length, sizeof *totals);
+    self->offered = values;
+    self->length = length;
+    self->sums++;
+    pthread_barrier_wait(&all->barrier);
+    for (size_t rank = 0; rank < all->count; rank++) {
+        /* Under MPI this would be a hang. */
+        if (!totals || all->members[rank].length != length)
+            abort();
+        for (size_t i = 0; i < length; i++)
+            totals[i] += all->members[rank].offered[i];
+    }
+    pthread_barrier_wait(&all->barrier);
+    memcpy(values, totals, length * sizeof *values);
+    free(totals);
+    return true;
+}
+
+/* Each rank's rows end at the next of the numbers. */
+#define SPLIT(...) COUNT(((size_t[]){__VA_ARGS__})), ((size_t[]){__VA_ARGS__})
+
+static void give_rows(member *one, rig on, problem task, size_t end)
+{
+    const size_t count = end - one->first_row;
+    one->data = data_of(on, matrix_rows(task.data, one->first_row, count));
+    if (task.weights.values)
+        one->extras.weights = data_of(on, matrix_rows(task.weights, one->first_row, count));
+}
+
+static team *team_of(rig on, problem task, const char *settings, size_t count, const size_t *ends)
+{
+    team *all = scoped_array(1, sizeof *all);
+    *all = (team){.count = count, .rows = task.data.rows};
+    for (size_t rank = 0; rank < count; rank++) {
+        member *one = &all->members[rank];
+        *one = (member){
+            .team = all,
+            .first_row = rank ? ends[rank - 1] : 0,
+            .options = options_of(settings),
+            .extras = {.start = model_of(task.start),
+                       .scaling = task.scaling,
+                       .ranks = &one->ranks},
+            .ranks = {rank, count, sum_over_threads, one},
+        };
+        give_rows(one, on, task, ends[rank]);
+    }
+    return all;
+}
+
+static void *run_member(void *argument)
+{
+    member *self = argument;
+    self->status = kmcl_fit(self->data, self->options, &self->extras, &self->result);
+    snprintf(self->message, sizeof self->message, "%s", self->status ? kmcl_last_error() : "");
+    return NULL;
+}
+
+/* The ranks must end alike. */
+static const member *run(team *all)
+{
+    pthread_t threads[MOST_RANKS];
+    pthread_barrier_init(&all->barrier, NULL, (unsigned)all->count);
+    for (size_t rank = 0; rank < all->count; rank++)
+        assert_int_equal(pthread_create(&threads[rank], NULL, run_member, &all->members[rank]), 0);
+    for (size_t rank = 0; rank < all->count; rank++)
+        pthread_join(threads[rank], NULL);
+    pthread_barrier_destroy(&all->barrier);
+    for (size_t rank = 1; rank < all->count; rank++) {
+        assert_string_equal(all->members[rank].message, all->members[0].message);
+        assert_int_equal(all->members[rank].status, all->members[0].status);
+    }
+    return all->members;
+}
+
+static void assert_ranks_give(outcome expected, team *all)
+{
+    assert_string_equal(run(all)->message, "");
+    for (size_t rank = 0; rank < all->count; rank++) {
+        const member *one = &all->members[rank];
+        outcome found = outcome_of(one->result);
+        int32_t *labels = scoped_array(all->rows, sizeof *labels);
+        memcpy(labels, expected.labels, all->rows * sizeof *labels);
+        memcpy(labels + one->first_row, found.labels, kmcl_data_rows(one->data) * sizeof *labels);
+        found.labels = labels;
+        assert_same(expected, found);
+        assert_memory_equal(expected.summary->moved, found.summary->moved,
+                            expected.iterations * sizeof(uint64_t));
+        if (expected.summary->candidates)
+            assert_memory_equal(expected.summary->candidates, found.summary->candidates,
+                                expected.summary->candidate_count * sizeof(kmcl_candidate));
+    }
+}
+
+static void assert_ranks_fail(team *all, kmcl_status status, const char *text)
+{
+    const member *first = run(all);
+    if (first->status != status || !strstr(first->message, text))
+        FAIL("status %d and \"%s\", not %d and \"%s\"", first->status, first->message, status,
+             text);
+    for (size_t rank = 0; rank < all->count; rank++)
+        assert_null(all->members[rank].result);
+}
+
+static void assert_any_split_agrees(rig on, problem task, const char *settings)
+{
+    const outcome expected = fit(on, task, settings);
+    assert_ranks_give(expected, team_of(on, task, settings, SPLIT(701, ROWS)));
+    assert_ranks_give(expected, team_of(on, task, settings, SPLIT(0, 1, ROWS, ROWS)));
+}
+
+static problem sample(rig on, sample_kind kind, size_t features)
+{
+    return sample_problem(kind, on.type, (shape){ROWS, features, 12}, 1);
+}
+
+static problem without_start(problem task)
+{
+    task.start = (matrix){0};
+    return task;
+}
+
+static void any_data_gives_the_bytes_of_one_process(rig on)
+{
+    for (sample_kind kind = 0; kind < SAMPLE_KINDS; kind++)
+        assert_any_split_agrees(on, sample(on, kind, NARROW), "max_iter=8");
+}
+
+static void any_start_gives_them(rig on)
+{
+    static const char *const settings[] = {"clusters=12 init=random n_init=2", "clusters=12",
+                                           "clusters=2..4"};
+    static const sample_kind kinds[] = {SAMPLE_BLOBS, SAMPLE_FEW_DISTINCT, SAMPLE_ROW_SCALES};
+    for (size_t i = 0; i < COUNT(settings) * COUNT(kinds); i++) {
+        problem task = without_start(sample(on, kinds[i % COUNT(kinds)], NARROW));
+        assert_any_split_agrees(on, task, settings[i / COUNT(kinds)]);
+        task.weights = sample_weights(i % WEIGHT_KINDS, on.type, ROWS, 2);
+        assert_any_split_agrees(on, task, settings[i / COUNT(kinds)]);
+    }
+}
+
+static void each_rank_may_have_its_own_device_and_plan(rig on)
+{
+    const rig rigs[] = {{.type = on.type, .kernels = KERNELS_PORTABLE_GPU},
+                        {.type = on.type, .max_buffer = 32768},
+                        on,
+                        on};
+    const char *const plans[] = {"", "labeling.method=sketch",
+                                 "labeling.method=projected pipeline=three_stage",
+                                 "labeling.method=projected"};
+    const size_t ends[] = {300, 1000, ROWS, ROWS};
+    const problem task = sample(on, SAMPLE_FAR_START, WIDE);
+    team *all = team_of(on, task, "", COUNT(ends), ends);
+    for (size_t rank = 0; rank < COUNT(ends); rank++) {
+        give_rows(&all->members[rank], rigs[rank], task, ends[rank]);
+        all->members[rank].options = options_of(plans[rank]);
+    }
+    assert_ranks_give(fit(on, task, ""), all);
+}
+
+static size_t sums_in(rig on, size_t iterations)
+{
+    const problem task = sample(on, SAMPLE_NORMAL, NARROW);
+    const char *settings = scoped_text("tol=0 max_iter=%zu", iterations);
+    team *all = team_of(on, task, settings, SPLIT(500, 1000, ROWS));
+    const outcome expected = fit(on, task, settings);
+    assert_int_equal(expected.iterations, iterations);
+    assert_ranks_give(expected, all);
+    return all->members[0].sums;
+}
+
+static void an_iteration_is_one_exchange(rig on)
+{
+    assert_int_equal(sums_in(on, 13) - sums_in(on, 3), 10);
+}
+
+static void bad_input_on_one_rank_ends_all(rig on)
+{
+    problem task = sample(on, SAMPLE_BLOBS, NARROW);
+    team *all = team_of(on, task, "", SPLIT(500, 1000, ROWS));
+    all->members[1].data = NULL;
+    assert_ranks_fail(all, KMCL_ERROR_INPUT, "rank 1: kmcl_fit: `data` is NULL");
+
+    all = team_of(on, task, "", SPLIT(500, 1000, ROWS));
+    all->members[2].options = options_of("mass_update.local_size=65536");
+    assert_ranks_fail(all, KMCL_ERROR_OPTION, "rank 2: mass_update.local_size is 65536");
+
+    assert_ranks_fail(team_of(on, without_start(task), "clusters=8", SPLIT(0, 3, 7)),
+                      KMCL_ERROR_INPUT, "8 clusters need as many rows, and the data has 7");
+
+    task.weights = sample_weights(WEIGHTS_FRACTIONS, on.type, ROWS, 2);
+    matrix_set(task.weights, 777, 0, -1);
+    assert_ranks_fail(team_of(on, task, "", SPLIT(500, 1000, ROWS)), KMCL_ERROR_INPUT,
+                      "negative value at row 777");
+    matrix_set(task.data, 1400, 0, INFINITY);
+    matrix_set(task.data, 600, 2, NAN);
+    assert_ranks_fail(team_of(on, task, "", SPLIT(500, 1000, ROWS)), KMCL_ERROR_INPUT,
+                      "NaN at row 600, column 2");
+}
+
+static void ranks_that_differ_are_refused(rig on)
+{
+    const problem task = sample(on, SAMPLE_BLOBS, NARROW);
+    team *all = team_of(on, without_start(task), "", SPLIT(500, 1000, ROWS));
+    all->members[2].options = options_of("seed=7");
+    assert_ranks_fail(all, KMCL_ERROR_INPUT, "`seed`: 0 on rank 0, but 7 on rank 2");
+
+    all = team_of(on, without_start(task), "", SPLIT(500, ROWS));
+    all->members[1].data = data_of(on, sample(on, SAMPLE_BLOBS, WIDE).data);
+    assert_ranks_fail(all, KMCL_ERROR_INPUT, "`features`: 3 on rank 0, but 37 on rank 1");
+
+    all = team_of(on, task, "", SPLIT(500, ROWS));
+    all->members[1].extras.start = model_of(matrix_rows(task.data, 1, task.start.rows));
+    assert_ranks_fail(all, KMCL_ERROR_INPUT, "differ in `start`");
+}
+
+static bool count_down(const kmcl_progress *progress, void *user)
+{
+    (void)progress;
+    return (*(size_t *)user)-- > 0;
+}
+
+static void one_rank_cancels_all_at_any_step(rig on)
+{
+    const problem task = without_start(sample(on, SAMPLE_NORMAL, NARROW));
+    for (size_t steps = 0;; steps++) {
+        size_t left = steps;
+        team *all = team_of(on, task, "clusters=5 max_iter=6", SPLIT(500, 1000, ROWS));
+        all->members[steps % 3].extras.progress = count_down;
+        all->members[steps % 3].extras.user = &left;
+        const kmcl_status status = run(all)->status;
+        for (size_t rank = 0; rank < all->count; rank++)
+            kmcl_result_free(all->members[rank].result);
+        assert_int_equal(status, left == SIZE_MAX ? KMCL_CANCELLED : KMCL_OK);
+        if (status == KMCL_OK) {
+            assert_true(steps >= 11);
+            break;
+        }
+    }
+}
+
+const test rank_tests[] = {
+    TEST(any_data_gives_the_bytes_of_one_process, EACH_OF_BOTH),
+    TEST(any_start_gives_them, EACH_FAMILY),
+    TEST(each_rank_may_have_its_own_device_and_plan, ONCE),
+    TEST(an_iteration_is_one_exchange, ONCE),
+    TEST(bad_input_on_one_rank_ends_all, ONCE),
+    TEST(ranks_that_differ_are_refused, ONCE),
+    TEST(one_rank_cancels_all_at_any_step, ONCE),
+    {0},
+};
