@@ -11,6 +11,7 @@ from pathlib import Path
 from bench import jobs, ours
 from bench.arrays import arrays_for
 from bench.lloyd import lloyd
+from bench.ranks import ranks
 from bench.session import Record, Session, say
 from bench.sweep import CPU_SPACE, GPU_SPACE, sweep
 from bench.workloads import (
@@ -30,6 +31,7 @@ JOBS = {
     "predict": jobs.predict,
     "memory": jobs.memory,
     "startup": jobs.startup,
+    "ranks": ranks,
 }
 
 
@@ -77,6 +79,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--same-bytes", action="store_true", help="require the bytes that the CPU gives")
     add("--float64-too", action="store_true", help="also time us on a float64 copy")
     add("--through-command", action="store_true", help="also time the command's fit")
+    add("--ranks", type=int, nargs="+", default=[], metavar="N", help="default: one to a core")
     add("--command", default=os.environ.get("KMEANS_CL_COMMAND", "kmeans-cl"), metavar="PATH")
     add("--json", type=Path, metavar="FILE", help="append one line of JSON for each row")
     add("--list", action="store_true", help="only print the rows")
@@ -91,6 +94,8 @@ def _workloads(asked: argparse.Namespace) -> list[Workload]:
         return sweep(CPU_SPACE if on_cpu else GPU_SPACE, asked.count, asked.seed)
     if asked.job == "startup":
         return [Workload("small", 150, 4, 3, "mixture", 3, 2)]
+    if asked.job == "ranks" and not asked.rows:
+        return [row for row in (CPU_WORKLOADS if on_cpu else GPU_WORKLOADS) if row.name == "table"]
     if asked.job in ("lloyd", "memory") or asked.rows:
         return list(CPU_WORKLOADS if on_cpu else GPU_WORKLOADS)
     return [row for row in CPU_WORKLOADS if row.name in ("pixels", "table", "fashion")]
@@ -112,6 +117,7 @@ def _run(asked: argparse.Namespace, workloads: list[Workload]) -> int:
         float64_too=asked.float64_too,
         same_bytes=asked.same_bytes,
         profile=asked.profile,
+        rank_counts=asked.ranks,
     )
     for workload in workloads:
         say(f"\n{workload}")

@@ -56,18 +56,26 @@ class Lloyd:
         return model.fit(data, sample_weight=self.problem.weights)
 
 
-def time_command(session: Session, problem: Problem, settings: dict[str, str]) -> float:
-    """The time that the command reports for its fit, after a warm-up."""
+def lloyd_command(
+    session: Session, problem: Problem, settings: dict[str, str], folder: Path
+) -> list[str]:
+    """Saves the problem in the folder."""
     flags = {"device": session.device, "max_iter": str(ITERATIONS), "tol": "0", **settings}
     files = {"input.path": problem.data, "init": problem.start, "input.weights": problem.weights}
+    for key, values in files.items():
+        if values is not None:
+            flags[key] = str(folder / f"{key}.npy")
+            np.save(flags[key], values)
+    command = [session.command, "fit", "--json"]
+    for key, value in flags.items():
+        command += [f"--{key.replace('_', '-')}", value]
+    return command
+
+
+def time_command(session: Session, problem: Problem, settings: dict[str, str]) -> float:
+    """The time that the command reports for its fit, after a warm-up."""
     with TemporaryDirectory() as folder:
-        for key, values in files.items():
-            if values is not None:
-                flags[key] = str(Path(folder, f"{key}.npy"))
-                np.save(flags[key], values)
-        command = [session.command, "fit", "--json"]
-        for key, value in flags.items():
-            command += [f"--{key.replace('_', '-')}", value]
+        command = lloyd_command(session, problem, settings, Path(folder))
         summaries = [
             json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
             for _ in range(session.repeats + 1)

@@ -36,6 +36,7 @@ class Session:
     float64_too: bool
     same_bytes: bool
     profile: bool
+    rank_counts: list[int]
     row: str = ""
     faults: list[str] = field(default_factory=list)
     ratios: dict[str, dict[str, float]] = field(default_factory=dict)
