@@ -9,14 +9,15 @@
 typedef enum kmcl_stage {
     KMCL_STAGE_SEEDING,
     KMCL_STAGE_ITERATING,
+    KMCL_STAGE_REFINING,
 } kmcl_stage;
 
 typedef struct kmcl_progress {
     kmcl_stage stage;
     size_t run;     /* from 0 */
     size_t runs;    /* n_init for each number of clusters, or 1 from a given start */
-    size_t step;    /* centroids chosen, or iterations done */
-    size_t steps;   /* clusters, or max_iter */
+    size_t step;    /* centroids chosen, iterations done, or the trial under way */
+    size_t steps;   /* clusters, max_iter, or the last trial if no more gain is made */
     uint64_t moved; /* rows that changed cluster in this iteration */
 } kmcl_progress;
 
@@ -68,16 +69,25 @@ typedef struct kmcl_candidate {
     double silhouette; /* from -1 to 1; the highest wins, and the fewest clusters on a tie */
 } kmcl_candidate;
 
+/* What the option `refine` did after the iterations. */
+typedef struct kmcl_refinement {
+    size_t trials;
+    size_t kept;       /* those that lowered the inertia */
+    size_t iterations; /* of all trials */
+    double inertia_before;
+} kmcl_refinement;
+
 typedef struct kmcl_summary {
     size_t points;
     size_t features;
     size_t clusters;
     size_t clusters_in_use; /* those of positive mass */
     double inertia;
-    size_t iterations;
+    size_t iterations; /* before refining */
     bool converged;
     const double *masses;  /* per cluster: its row count, or its total weight */
     const uint64_t *moved; /* per iteration: the rows that changed cluster */
+    kmcl_refinement refinement;
     kmcl_plan plan;
     const char *note; /* something a person should know about this result, or NULL */
     const kmcl_measurement *measurements; /* if the option `output.measurements` is set */

@@ -1,237 +1,225 @@
-/* Greedy k-means++. A row's potential is its weight times its distance to the nearest centroid so
- * far. Each step draws a few candidates in proportion to it, and adopts the one that lowers the
- * total most.
+/* Greedy k-means++: each step tries a few rows, drawn by potential (see tickets.cl), and adopts the
+ * one that lowers the total most.
  *
- * Potentials are drawn and compared as whole tickets, scaled so that the largest has `ticket_bits`
- * bits: sums of integers are the same in any order. Step s has one `seeding_step`, zeroed at first.
- */
-#include "common/random.cl"
+ * Rows are drawn a pool at a time, and steps take their trials from it for as long as it has enough
+ * that are still fair draws. So one pass over the sketches can serve several steps: if SCREENED, a
+ * row has a bit for each candidate that may be nearer than its centroid. A set of the pool's
+ * candidates is such a word of bits too. */
 #include "common/transposed.cl"
+#include "engine/tickets.cl"
 #include "primitives/group.cl"
 
+#define POOL 64
 #define MAX_TRIALS 15
-#define SECTION_BLOCKS 256
+
+/* The host has this type too. */
+typedef struct {
+    ulong gains[MAX_TRIALS]; /* the tickets that each of `trying` would remove */
+    ulong adopted;           /* the new centroid that the potentials do not know of yet, or none */
+    ulong trying;
+    ulong waiting; /* the fair draws that are left */
+    ulong chosen;  /* how many centroids there are */
+} greedy_step;
+
+#define FOR_CANDIDATES(candidate, set)                                                             \
+    for (ulong left = (set), candidate; left && (candidate = lowest_bit(left), true);              \
+         left &= left - 1)
 
 typedef struct {
-    ulong gains[MAX_TRIALS]; /* the tickets that each candidate would remove */
-    uint largest;            /* the high word of the largest potential before the step */
-    uint unused;
-} seeding_step;
+    global const real *pool;
+    ulong adopted, trying;
+    int exponent;
+    double scale;
+    local uint *group_gains;
+} visit;
 
-#define TEAM_SHARE(count) share_of(count, ITEM / DISTANCE_TEAM, ITEMS / DISTANCE_TEAM, 16384)
+/* Where gains are rare, a GPU's work-item is faster without sums of its own. */
+#define OWN_GAINS (CPU_KERNELS || !SCREENED)
 
-INLINE double ticket_scale(global const seeding_step *step, int ticket_bits)
+INLINE void visit_row(const visit *v, global const real *x, real weight, global double *potential,
+                      ulong near, ulong gains[MAX_TRIALS])
 {
-    return step->largest ? power_of_two(ticket_bits + 1022 - (int)(step->largest >> 20)) : 0;
-}
-
-/* Any positive potential has a ticket. */
-INLINE ulong tickets_of(double potential, double scale)
-{
-    return (long)(potential * scale) + (potential > 0);
-}
-
-/* Before the first centroid, a row's potential is its weight. */
-KERNEL start_potentials(global const real *weights, uint count, int exponent,
-                        global double *potentials, global seeding_step *steps)
-{
-    local uint scratch[1];
-    double largest = 0;
-    const share mine = share_of(count, ITEM, ITEMS, 16384);
-    FOR_SHARE (row, count, mine) {
-        potentials[row] = potential_of((distance_value){1, 0}, WEIGHT_OF(weights, row), exponent);
-        largest = GREATER(largest, potentials[row]);
+    double before = *potential;
+    if (near & v->adopted) {
+        const double after = potential_of(
+            canonical_distance(x, ROW(v->pool, lowest_bit(v->adopted))), weight, v->exponent);
+        if (after < before && DISTANCE_MEMBER == 0)
+            *potential = after;
+        before = LESSER(before, after);
     }
-    group_max(&steps->largest, as_uint2(largest).y, scratch);
-}
-
-/* Sums the tickets of each block of rows, and adds them to the block's section. A work-item owns a
- * block; blocks are counted over all chunks. */
-KERNEL count_tickets(global const double *potentials, uint count, ulong first_block,
-                     global const seeding_step *steps, uint step, int ticket_bits,
-                     global ulong *blocks, global ulong *sections)
-{
-    const double scale = ticket_scale(steps + step, ticket_bits);
-    const uint block_count = DIVIDE_UP(count, ROW_BLOCK);
-    const share mine = share_of(block_count, ITEM, ITEMS, SECTION_BLOCKS);
-    FOR_SHARE (block, block_count, mine) {
-        const size_t last = min(count, (block + 1) * ROW_BLOCK);
-        ulong tickets = 0;
-        for (size_t row = block * ROW_BLOCK; row < last; row++)
-            tickets += tickets_of(potentials[row], scale);
-        blocks[first_block + block] = tickets;
-        atom_add(sections + (first_block + block) / SECTION_BLOCKS, tickets);
-    }
-}
-
-/* The entry, from `index` on, that holds the ticket, which becomes its number within that entry. */
-INLINE ulong find_ticket(global const ulong *entries, ulong index, ulong *ticket)
-{
-    while (*ticket >= entries[index])
-        *ticket -= entries[index++];
-    return index;
-}
-
-/* A work-group draws one candidate, and copies it if it lies in this chunk. Once every row sits on
- * a centroid there are no tickets, and the earlier candidates stay. Where ranks share the rows,
- * `all_tickets` counts those of every rank and `earlier_tickets` those before this one's. */
-KERNEL draw_candidates(global const real *rows, uint count, global const double *potentials,
-                       ulong first_block, global const seeding_step *steps, uint step,
-                       int ticket_bits, global const ulong *blocks, global const ulong *sections,
-                       uint section_count, ulong earlier_tickets, ulong all_tickets, ulong key,
-                       global real *candidates)
-{
-    const uint trial = get_group_id(0);
-    ulong total = 0;
-    for (uint section = 0; section < section_count; section++)
-        total += sections[section];
-    ulong ticket =
-        mul_hi(random_bits(key, (ulong)step * MAX_TRIALS + trial), max(total, all_tickets)) -
-        earlier_tickets;
-    if (ticket >= total)
-        return;
-    const ulong section = find_ticket(sections, 0, &ticket);
-    const ulong block = find_ticket(blocks, section * SECTION_BLOCKS, &ticket) - first_block;
-    if (block >= DIVIDE_UP(count, ROW_BLOCK))
-        return;
-    const double scale = ticket_scale(steps + step, ticket_bits);
-    uint row = block * ROW_BLOCK;
-    while (ticket >= tickets_of(potentials[row], scale))
-        ticket -= tickets_of(potentials[row++], scale);
-    for (uint j = LOCAL_ITEM; j < FEATURES; j += LOCAL_SIZE)
-        ROW(candidates, trial)[j] = ROW(rows, row)[j];
-}
-
-/* Tries the candidates on a row. Returns a bit for each that would take it. */
-INLINE uint try_row(global const real *x, real weight, double before, global const real *candidates,
-                    uint trials, int exponent, double scale, ulong gains[MAX_TRIALS])
-{
-    uint takers = 0;
-    for (uint trial = 0; trial < trials && before > 0; trial++) {
-        /* The next row arrives meanwhile, a part with each trial. */
-        for (uint byte = 64 * trial; CPU_KERNELS && byte < FEATURES * REAL_BYTES;
-             byte += 64 * trials)
-            PREFETCH((global const char *)x + GREATER(FEATURES * REAL_BYTES, 1024) + byte);
+    FOR_CANDIDATES(candidate, before > 0 ? near & v->trying : 0)
+    {
         const double after =
-            potential_of(canonical_distance(x, ROW(candidates, trial)), weight, exponent);
-        if (after < before) {
-            takers |= 1u << trial;
-            gains[trial] += tickets_of(before - after, scale);
-        }
+            potential_of(canonical_distance(x, ROW(v->pool, candidate)), weight, v->exponent);
+        const uint trial = popcount(v->trying & ((1UL << candidate) - 1));
+        const ulong gain = after < before ? tickets_of(before - after, v->scale) : 0;
+        if (OWN_GAINS)
+            gains[trial] += gain;
+        else if (gain && DISTANCE_MEMBER == 0)
+            local_add(v->group_gains + trial, v->group_gains + MAX_TRIALS + trial, gain);
     }
-    return takers;
 }
 
-#if TRANSPOSED
+#if TRANSPOSED && !SCREENED
 #define BATCH_ROWS REAL_LANES
+#define BATCH_LANES REAL_LANES
 #else
-#define BATCH_ROWS 1
+#define BATCH_ROWS (!SCREENED ? 1 : CPU_KERNELS ? 64 : 4)
+#define BATCH_LANES 1
 #endif
 
-/* The same for a batch of short rows, a row to a lane. It does nothing, and returns false, unless
- * every potential is the plain product of a weight and a distance. */
-INLINE bool try_batch(global const real *rows, global const real *weights,
-                      global const double *potentials, global ushort *improved,
-                      global const real *candidates, uint trials, int exponent, double scale,
-                      VECTOR(long, BATCH_ROWS) gains[MAX_TRIALS])
+/* visit_row() for a batch of short rows, a row to a lane. It does nothing, and returns false,
+ * unless every potential is the plain product of a weight and a distance. */
+INLINE bool visit_lanes(const visit *v, global const real *rows, global const real *weights,
+                        global double *potentials, VECTOR(long, BATCH_LANES) gains[MAX_TRIALS])
 {
-#if TRANSPOSED
-    typedef VECTOR(double, BATCH_ROWS) doubles;
-    typedef VECTOR(long, BATCH_ROWS) longs;
+#if BATCH_LANES > 1
+    typedef VECTOR(double, BATCH_LANES) doubles;
+    typedef VECTOR(long, BATCH_LANES) longs;
     reals x[FEATURES], plain[MAX_TRIALS];
     load_transposed(rows, x);
-    reals least = INFINITY, most = 0;
-    for (uint trial = 0; trial < trials; trial++) {
-        plain[trial] = plain_distances(x, ROW(candidates, trial));
-        least = min(least, plain[trial]);
-        most = max(most, plain[trial]);
+    const reals to_adopted =
+        plain_distances(x, ROW(v->pool, lowest_bit(v->adopted ? v->adopted : v->trying)));
+    reals least = to_adopted, most = to_adopted, nearest_trial = INFINITY;
+    uint trials = 0;
+    FOR_CANDIDATES(candidate, v->trying)
+    {
+        plain[trials] = plain_distances(x, ROW(v->pool, candidate));
+        nearest_trial = min(nearest_trial, plain[trials]);
+        most = max(most, plain[trials++]);
     }
+    least = min(least, nearest_trial);
     const doubles weight =
-        WEIGHTED ? CONVERT(double, BATCH_ROWS, LOAD(BATCH_ROWS, weights)) : (doubles)1;
-    const doubles lowest = CONVERT(double, BATCH_ROWS, least) * weight;
-    const longs clamped = (lowest<LEAST_POTENTIAL & weight> 0) |
-                          CONVERT(double, BATCH_ROWS, most) * weight > MOST_POTENTIAL;
-    if (exponent || FOLD(BATCH_ROWS, OR, extreme_lanes(least) | extreme_lanes(most)) ||
-        (REAL_BYTES == 8 && FOLD(BATCH_ROWS, OR, clamped)))
+        WEIGHTED ? CONVERT(double, BATCH_LANES, LOAD(BATCH_LANES, weights)) : (doubles)1;
+#define POTENTIALS(distances) (CONVERT(double, BATCH_LANES, distances) * weight)
+    const longs clamped = ((POTENTIALS(least) < LEAST_POTENTIAL) & (weight > 0)) |
+                          (POTENTIALS(most) > MOST_POTENTIAL);
+    if (v->exponent || FOLD(BATCH_LANES, OR, extreme_lanes(least) | extreme_lanes(most)) ||
+        (REAL_BYTES == 8 && FOLD(BATCH_LANES, OR, clamped)))
         return false;
-    const doubles before = LOAD(BATCH_ROWS, potentials);
-    longs takers = 0;
-    for (uint trial = 0; trial < (FOLD(BATCH_ROWS, OR, lowest < before) ? trials : 0); trial++) {
-        const doubles gain = before - CONVERT(double, BATCH_ROWS, plain[trial]) * weight;
-        gains[trial] += gain > 0 ? CONVERT(long, BATCH_ROWS, gain *scale) + 1 : (longs)0;
-        takers |= (gain > 0) & 1L << trial;
+    doubles before = LOAD(BATCH_LANES, potentials);
+    if (v->adopted && FOLD(BATCH_LANES, OR, POTENTIALS(to_adopted) < before)) {
+        before = LESSER(before, POTENTIALS(to_adopted));
+        STORE(BATCH_LANES, before, potentials);
     }
-    STORE(BATCH_ROWS, CONVERT(ushort, BATCH_ROWS, takers), improved);
+    if (FOLD(BATCH_LANES, OR, POTENTIALS(nearest_trial) < before))
+        for (uint trial = 0; trial < trials; trial++) {
+            const doubles gain = before - POTENTIALS(plain[trial]);
+            const doubles tickets = gain * v->scale;
+            gains[trial] += gain > 0 ? CONVERT(long, BATCH_LANES, tickets) + 1 : (longs)0;
+        }
     return true;
 #else
     return false;
 #endif
 }
 
-/* Finds each candidate's gain, and marks in `improved` which candidates would take each row. A team
- * owns a batch. */
-KERNEL try_candidates(global const real *restrict rows, uint count,
-                      global const real *restrict weights, global const double *restrict potentials,
-                      global ushort *restrict improved, global const real *restrict candidates,
-                      uint trials, int exponent, global seeding_step *steps, uint step,
-                      int ticket_bits)
+/* The rows of a batch that have to be visited. They are fetched meanwhile. */
+INLINE ulong rows_to_visit(const visit *v, global const real *rows, global const ulong *near,
+                           uint count)
 {
-    local uint scratch[2 * MAX_TRIALS];
-    const double scale = ticket_scale(steps + step, ticket_bits);
+    ulong found = 0;
+    for (ulong i = 0; i < BATCH_ROWS; i++)
+        found |= (ulong)(i < count && (!SCREENED || near[i] & (v->adopted | v->trying))) << i;
+    FOR_CANDIDATES(i, CPU_KERNELS && SCREENED ? found : 0)
+    for (uint byte = 0; byte < LESSER(FEATURES * REAL_BYTES, 256); byte += 64)
+        PREFETCH((global const char *)ROW(rows, i) + byte);
+    return found;
+}
+
+/* Lowers the potentials to the adopted candidate, and adds up the gains of those being tried. A
+ * team owns a batch. */
+KERNEL try_candidates(global const real *restrict rows, uint count,
+                      global const real *restrict weights, global double *restrict potentials,
+                      global const ulong *restrict near, global const real *restrict pool,
+                      int exponent, global const tally *counted, int ticket_bits,
+                      global greedy_step *step)
+{
+    local uint group_gains[2 * MAX_TRIALS];
+    for (uint i = LOCAL_ITEM; i < 2 * MAX_TRIALS; i += LOCAL_SIZE)
+        group_gains[i] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    const visit v = {
+        pool,       step->adopted, step->trying, exponent, ticket_scale(counted, ticket_bits),
+        group_gains};
     ulong gains[MAX_TRIALS] = {0};
-    VECTOR(long, BATCH_ROWS) lane_gains[MAX_TRIALS] = {0};
-    const uint batches = DIVIDE_UP(count, BATCH_ROWS);
-    const share mine = TEAM_SHARE(batches);
+    VECTOR(long, BATCH_LANES) lane_gains[MAX_TRIALS] = {0};
+    const uint batches = v.adopted | v.trying ? DIVIDE_UP(count, BATCH_ROWS) : 0;
+    const share mine = share_of(batches, ITEM / DISTANCE_TEAM, ITEMS / DISTANCE_TEAM, 1024);
     FOR_SHARE (batch, batches, mine) {
         const uint first = batch * BATCH_ROWS;
         if (first + BATCH_ROWS <= count &&
-            try_batch(ROW(rows, first), weights + first, potentials + first, improved + first,
-                      candidates, trials, exponent, scale, lane_gains))
+            visit_lanes(&v, ROW(rows, first), weights + first, potentials + first, lane_gains))
             continue;
-        for (uint row = first; row < min(first + BATCH_ROWS, count); row++) {
-            const uint takers = try_row(ROW(rows, row), WEIGHT_OF(weights, row), potentials[row],
-                                        candidates, trials, exponent, scale, gains);
-            if (DISTANCE_MEMBER == 0)
-                improved[row] = takers;
-        }
+        FOR_CANDIDATES(i, rows_to_visit(&v, ROW(rows, first), near + first, count - first))
+        visit_row(&v, ROW(rows, first + i), WEIGHT_OF(weights, first + i), potentials + first + i,
+                  SCREENED ? near[first + i] : ULONG_MAX, gains);
     }
-    UNROLLED
-    for (uint trial = 0; trial < MAX_TRIALS; trial++)
-        group_add(&steps[step].gains[trial],
-                  DISTANCE_MEMBER == 0 ? gains[trial] + FOLD(BATCH_ROWS, ADD, lane_gains[trial])
-                                       : 0,
-                  scratch + 2 * trial);
+    for (uint trial = 0; OWN_GAINS && DISTANCE_MEMBER == 0 && trial < popcount(v.trying); trial++) {
+        const ulong gain = gains[trial] + FOLD(BATCH_LANES, ADD, lane_gains[trial]);
+        if (gain)
+            local_add(group_gains + trial, group_gains + MAX_TRIALS + trial, gain);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (uint i = LOCAL_ITEM; i < MAX_TRIALS; i += LOCAL_SIZE)
+        if (group_gains[i] | group_gains[MAX_TRIALS + i])
+            atom_add(step->gains + i, upsample(group_gains[MAX_TRIALS + i], group_gains[i]));
 }
 
-/* Makes the best candidate centroid number `step`, and lowers the potentials. The first centroid
- * takes every row. A team owns a row. */
-KERNEL adopt_candidate(global const real *restrict rows, uint count,
-                       global const real *restrict weights, global double *restrict potentials,
-                       global const ushort *restrict improved,
-                       global const real *restrict candidates, uint trials, int exponent,
-                       global seeding_step *steps, uint step, global real *restrict centroids)
+INLINE ulong best_of(global const greedy_step *step)
 {
-    local uint scratch[1];
-    uint best = 0;
-    for (uint trial = 1; trial < trials; trial++)
-        best = steps[step].gains[trial] > steps[step].gains[best] ? trial : best;
-    global const real *adopted = ROW(candidates, best);
-    for (uint j = ITEM; j < FEATURES; j += ITEMS)
-        ROW(centroids, step)[j] = adopted[j];
-
-    double largest = 0;
-    const share mine = TEAM_SHARE(count);
-    FOR_SHARE (row, count, mine) {
-        double potential;
-        if (step == 0 || improved[row] >> best & 1) {
-            potential = potential_of(canonical_distance(ROW(rows, row), adopted),
-                                     WEIGHT_OF(weights, row), exponent);
-            if (DISTANCE_MEMBER == 0)
-                potentials[row] = potential;
-        } else {
-            potential = potentials[row];
+    ulong best = 0, most = 0;
+    uint trial = 0;
+    FOR_CANDIDATES(candidate, step->trying)
+    {
+        if (!best || step->gains[trial] > most) {
+            best = 1UL << candidate;
+            most = step->gains[trial];
         }
-        largest = GREATER(largest, potential);
+        trial++;
     }
-    group_max(&steps[step + 1].largest, as_uint2(largest).y, scratch);
+    return best;
+}
+
+/* The first `count` of a set, or none if it has fewer. */
+INLINE ulong first_of(ulong set, uint count)
+{
+    ulong rest = set;
+    for (uint i = 0; i < count; i++)
+        rest &= rest - 1;
+    return popcount(set) >= count ? set ^ rest : 0;
+}
+
+/* Adopts the best of those that were tried, and takes the next trials: from a new pool if
+ * `opening`. One work-group does it. Once every row sits on a centroid, the first is repeated. */
+KERNEL choose_candidate(global const real *restrict pool, global const lot *restrict lots,
+                        global const tally *counted, uint opening, uint trials, uint clusters,
+                        int exponent, global greedy_step *step, global real *centroids)
+{
+    local uint rejected[2];
+    const ulong adopted = best_of(step), waiting = opening ? ULONG_MAX : step->waiting;
+    const bool exhausted = opening && counted->largest == 0;
+    const ulong first_new = step->chosen,
+                chosen = exhausted ? clusters : first_new + (adopted != 0);
+    if (LOCAL_ITEM == 0)
+        rejected[0] = rejected[1] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+
+    global const real *centroid = adopted ? ROW(pool, lowest_bit(adopted)) : centroids;
+    for (ulong cluster = first_new; cluster < chosen; cluster++)
+        for (uint j = LOCAL_ITEM; j < FEATURES; j += LOCAL_SIZE)
+            ROW(centroids, cluster)[j] = centroid[j];
+    for (uint i = LOCAL_ITEM / DISTANCE_TEAM; i < POOL; i += LOCAL_SIZE / DISTANCE_TEAM)
+        if (adopted && waiting >> i & 1 &&
+            potential_of(canonical_distance(ROW(pool, i), centroid), (real)lots[i].weight,
+                         exponent) <= lots[i].threshold)
+            atomic_or(rejected + i / 32, 1u << i % 32);
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    if (LOCAL_ITEM == 0) {
+        const ulong fair = chosen < clusters ? waiting & ~upsample(rejected[1], rejected[0]) : 0;
+        const ulong trying = first_of(fair, trials);
+        *step = (greedy_step){{0}, adopted, trying, fair ^ trying, chosen};
+    }
 }

@@ -70,6 +70,16 @@ INLINE float reach_of_distance(distance_value distance, double scale)
     return (float)(sqrt((double)distance.value) * power_of_two(distance.exponent / 2) * scale);
 }
 
+/* The same from a row's weight times its distance. Each root is taken alone, so that nothing
+ * underflows. */
+INLINE float reach_of_potential(double potential, global const real *weights, size_t row,
+                                double scale)
+{
+    const double distance =
+        weights ? sqrt(potential) / sqrt((double)weights[row]) : sqrt(potential);
+    return potential > 0 ? (float)(distance * scale) : 0;
+}
+
 /* A centroid of a higher score is farther than `reach`, by the canonical distance too. */
 INLINE floats score_limit(row_extent row, centroid_limits limits, floats reach)
 {

@@ -1,110 +1,10 @@
 /* Labeling by sketches (see sketch.cl) on a CPU. A work-item owns runs of tiles. It scores
  * BATCH_ROWS rows against all centroids into its own scratch, one centroid to a lane, and gives the
  * canonical distance only to those that the bound leaves. Most rows have just one. */
-#define BOUND_LANES 16
 #include "labeling/cpu_tile.cl"
-#include "labeling/sketch_bounds.cl"
+#include "labeling/scores_cpu.cl"
 
-#define PANEL_VECTORS (PANEL / FLOAT_LANES)
-#define BLOCK_ROWS (FLOAT_LANES == 16 && PANEL_VECTORS <= 2 ? 8 : 4)
-#define PAIRS (SKETCH_PITCH / 2)
 #define UNSET UINT_MAX
-/* The host defines FEW_PANELS as their number, or 0 if there are many. */
-#define MANY_PANELS (FEW_PANELS == 0)
-
-typedef VECTOR(int, FLOAT_LANES) ints;
-
-#if X86 && FLOAT_LANES == 16 && defined(__AVX512BW__) && defined(__AVX512DQ__)
-#define MULTIPLY_PAIRS __builtin_ia32_pmaddwd512
-#define SIGN_BITS(v) __builtin_ia32_cvtd2mask512(v)
-#elif X86 && FLOAT_LANES == 8 && defined(__AVX2__)
-#define MULTIPLY_PAIRS __builtin_ia32_pmaddwd256
-#define SIGN_BITS(v) __builtin_ia32_movmskps256(as_float8(v))
-#elif X86 && FLOAT_LANES == 4
-#define MULTIPLY_PAIRS __builtin_ia32_pmaddwd128
-#define SIGN_BITS(v) __builtin_ia32_movmskps(as_float4(v))
-#endif
-
-#if defined(MULTIPLY_PAIRS) && FLOAT_LANES == 16 && HAS_VNNI
-#define USES_VNNI
-/* PoCL 5 and 6 abort on inline assembly in a kernel's own body. */
-#define BLOCK_FUNCTION static __attribute__((noinline))
-#else
-#define BLOCK_FUNCTION INLINE
-#endif
-
-/* Each lane of `a` and `b` holds two shorts. */
-INLINE ints add_pair_products(ints sum, ints a, ints b)
-{
-#ifdef USES_VNNI
-    __asm__("vpdpwssd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
-    return sum;
-#elif defined(MULTIPLY_PAIRS)
-    typedef short shorts __attribute__((ext_vector_type(2 * FLOAT_LANES)));
-    return sum + MULTIPLY_PAIRS(__builtin_astype(a, shorts), __builtin_astype(b, shorts));
-#else
-    return sum + (a >> 16) * (b >> 16) + (a << 16 >> 16) * (b << 16 >> 16);
-#endif
-}
-
-INLINE ulong true_lanes(ints comparison)
-{
-#ifdef SIGN_BITS
-    return SIGN_BITS(comparison);
-#else
-    const int bits[16] = {1,   2,   4,    8,    16,   32,   64,    128,
-                          256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
-    const ints set = comparison & LOAD(FLOAT_LANES, bits);
-    return FOLD(FLOAT_LANES, OR, set);
-#endif
-}
-
-/* BLOCK_ROWS rows against one panel, in registers. A row of scores has `pitch` vectors: those of
- * each panel, then each panel's minima. */
-BLOCK_FUNCTION void score_block(global const int *sketches, global const ints *panel,
-                                global const ints *biases, global ints *scores, global ints *minima,
-                                size_t pitch, ints *least)
-{
-    ints sums[BLOCK_ROWS][PANEL_VECTORS];
-    UNROLLED
-    for (uint r = 0; r < BLOCK_ROWS; r++) {
-        UNROLLED
-        for (uint v = 0; v < PANEL_VECTORS; v++)
-            sums[r][v] = biases[v];
-    }
-    _Pragma("unroll 2")
-    for (size_t pair = 0; pair < DIVIDE_UP(SKETCH_WIDTH, 2); pair++) {
-        UNROLLED
-        for (uint r = 0; r < BLOCK_ROWS; r++) {
-            const ints x = sketches[r * PAIRS + pair];
-            UNROLLED
-            for (uint v = 0; v < PANEL_VECTORS; v++)
-                sums[r][v] = add_pair_products(sums[r][v], x, panel[pair * PANEL_VECTORS + v]);
-        }
-    }
-    UNROLLED
-    for (uint r = 0; r < BLOCK_ROWS; r++) {
-        ints lowest = sums[r][0];
-        UNROLLED
-        for (uint v = 0; v < PANEL_VECTORS; v++) {
-            scores[r * pitch + v] = sums[r][v];
-            lowest = min(lowest, sums[r][v]);
-        }
-        if (MANY_PANELS)
-            minima[r * pitch] = lowest;
-        least[r] = min(least[r], lowest);
-    }
-}
-
-/* A bit for each of a panel's scores that is at most `limit`. */
-INLINE ulong hits_in(global const ints *scores, int limit)
-{
-    ulong hits = 0;
-    UNROLLED
-    for (uint v = 0; v < PANEL_VECTORS; v++)
-        hits |= true_lanes(scores[v] <= limit) << v * FLOAT_LANES;
-    return hits;
-}
 
 /* Lane r of the result is the least lane of v[r]: neighbouring lanes of two vectors are folded
  * into one, again and again. */
@@ -184,12 +84,6 @@ INLINE uint first_hit(const search *s, global const ints *scores, int limit, boo
     }
     *alone = count == 1;
     return nearest;
-}
-
-INLINE row_extent load_extents(global const float *extents)
-{
-    const float16 early = LOAD(16, extents), late = LOAD(16, extents + 16);
-    return extent_of((float16)(early.even, late.even), (float16)(early.odd, late.odd));
 }
 
 /* Most rows have one centroid within the limit that their lowest score gives. Labels those among

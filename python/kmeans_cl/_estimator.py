@@ -86,11 +86,15 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     n_clusters, init, n_init, max_iter, tol, verbose, random_state
         As in scikit-learn. An integer `random_state` is the config's `seed`. `n_clusters` may
         also be a range to choose from by silhouette: "2..20", or the same as `range(2, 21)`.
+        `init` may also be "k-means||".
     copy_x, algorithm
         Accepted, and change nothing: the input is never written to, and "elkan" gives the
         result of "lloyd".
     seed : int, optional
         The config's name for an integer `random_state`.
+    refine : {"auto", "none", "thorough"}
+        How hard to look for a lower inertia after the iterations. "auto" does nothing when
+        `init` is an array or a callable.
     precision : {"auto", "float32", "float64"}
     device : str or Device
         "auto", "cpu", "gpu", "PLATFORM:DEVICE", or part of a name.
@@ -131,6 +135,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         copy_x: bool = True,
         algorithm: str = "lloyd",
         seed: int | None = None,
+        refine: str = "auto",
         precision: str = "auto",
         device: str | Device = "auto",
         pipeline: str = "auto",
@@ -151,6 +156,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         self.copy_x = copy_x
         self.algorithm = algorithm
         self.seed = seed
+        self.refine = refine
         self.precision = precision
         self.device = device
         self.pipeline = pipeline
@@ -285,13 +291,15 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         settings = self._settings()
         settings["clusters"] = self._clusters()
         settings["n_init"] = self._n_init
+        settings["refine"] = self.refine
         settings["max_iter"] = self.max_iter
         settings["tol"] = self.tol
         settings["output.measurements"] = self.measurements
         if self.init is None or isinstance(self.init, str):
-            if self.init not in ("k-means++", "kmeans++", "random"):
+            if self.init not in ("k-means++", "kmeans++", "k-means||", "kmeans||", "random"):
                 raise ValueError(
-                    f"init must be 'k-means++', 'random', an array or a callable, not {self.init!r}"
+                    "init must be 'k-means++', 'k-means||', 'random', an array or a callable, "
+                    f"not {self.init!r}"
                 )
             settings["init"] = self.init
             settings["seed"] = self._seed()
@@ -311,7 +319,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         if not isinstance(self.init, str):
             raise ValueError(
                 f"n_clusters is the range {clusters}, but a given start fixes the number of "
-                "clusters: init must be 'k-means++' or 'random'"
+                "clusters: init must be 'k-means++', 'k-means||' or 'random'"
             )
         return clusters
 

@@ -18,12 +18,16 @@ static bool show_progress(const kmcl_progress *progress, void *user)
 {
     (void)user;
     const double of_run = (double)progress->step / (double)kmcl_max(progress->steps, 1);
-    const bool seeding = progress->stage == KMCL_STAGE_SEEDING;
+    const char *const stages[] = {[KMCL_STAGE_SEEDING] = "seeding",
+                                  [KMCL_STAGE_ITERATING] = "iterating",
+                                  [KMCL_STAGE_REFINING] = "refining"};
+    const size_t stage_count = KMCL_COUNT(stages);
     if (progress->runs > 1)
         progress_show("fitting",
-                      ((double)progress->run + (of_run + !seeding) / 2) / (double)progress->runs);
+                      ((double)progress->run + (of_run + progress->stage) / (double)stage_count) /
+                          (double)progress->runs);
     else
-        progress_show(seeding ? "seeding" : "iterating", of_run);
+        progress_show(stages[progress->stage], of_run);
     return true;
 }
 

@@ -10,8 +10,9 @@
 
 const char *start_file(const kmcl_options *options)
 {
-    const bool named =
-        option_is(options, "init", "kmeans++") || option_is(options, "init", "random");
+    const bool named = option_is(options, "init", "kmeans++") ||
+                       option_is(options, "init", "kmeans||") ||
+                       option_is(options, "init", "random");
     return named ? NULL : kmcl_options_get(options, "init");
 }
 

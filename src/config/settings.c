@@ -82,6 +82,7 @@ kmcl_settings kmcl_settings_of(const kmcl_options *options, const kmcl_device_in
         .last_clusters = options->values[KMCL_KEY_CLUSTERS].last,
         .init = (kmcl_init)integer_of(options, KMCL_KEY_INIT),
         .n_init = integer_of(options, KMCL_KEY_N_INIT),
+        .refine = (kmcl_refine)integer_of(options, KMCL_KEY_REFINE),
         .max_iter = integer_of(options, KMCL_KEY_MAX_ITER),
         .tol = tol->text ? tol->number : kmcl_option_table[KMCL_KEY_TOL].default_number,
         .seed = integer_of(options, KMCL_KEY_SEED),

@@ -8,9 +8,16 @@
 
 typedef enum kmcl_init {
     KMCL_INIT_KMEANS_PLUS_PLUS,
+    KMCL_INIT_PARALLEL,
     KMCL_INIT_RANDOM,
     KMCL_INIT_FILE,
 } kmcl_init;
+
+typedef enum kmcl_refine {
+    KMCL_REFINE_AUTO,
+    KMCL_REFINE_NONE,
+    KMCL_REFINE_THOROUGH,
+} kmcl_refine;
 
 typedef enum kmcl_precision {
     KMCL_PRECISION_AUTO,
@@ -29,6 +36,7 @@ typedef struct kmcl_settings {
     size_t last_clusters; /* the end of a range that starts at `clusters`; else 0 */
     kmcl_init init;
     size_t n_init;
+    kmcl_refine refine;
     size_t max_iter;
     double tol;
     uint64_t seed;

@@ -30,6 +30,7 @@ typedef enum kmcl_key {
     KMCL_KEY_CLUSTERS,
     KMCL_KEY_INIT,
     KMCL_KEY_N_INIT,
+    KMCL_KEY_REFINE,
     KMCL_KEY_MAX_ITER,
     KMCL_KEY_TOL,
     KMCL_KEY_SEED,

@@ -36,10 +36,8 @@ static const spelling decimal_marks[] = {
     {"comma", ","},   {",", ","},     {NULL, NULL},
 };
 static const spelling seedings[] = {
-    {"kmeans++", "kmeans++"},
-    {"k-means++", "kmeans++"},
-    {"random", "random"},
-    {NULL, NULL},
+    {"kmeans++", "kmeans++"},  {"k-means++", "kmeans++"}, {"kmeans||", "kmeans||"},
+    {"k-means||", "kmeans||"}, {"random", "random"},      {NULL, NULL},
 };
 
 static const char *normal_spelling(const spelling *known, const char *text)
@@ -251,7 +249,9 @@ static kmcl_status parse_init(const char *text, const char *folder, kmcl_value *
         value->integer = KMCL_INIT_FILE;
         return resolve_path(text, folder, &value->text);
     }
-    value->integer = strcmp(seeding, "random") ? KMCL_INIT_KMEANS_PLUS_PLUS : KMCL_INIT_RANDOM;
+    value->integer = strcmp(seeding, "random") == 0     ? KMCL_INIT_RANDOM
+                     : strcmp(seeding, "kmeans||") == 0 ? KMCL_INIT_PARALLEL
+                                                        : KMCL_INIT_KMEANS_PLUS_PLUS;
     return keep(value, seeding, strlen(seeding));
 }
 

@@ -2,6 +2,7 @@
 #include "base/layout.h"
 #include "engine/identity.h"
 #include "engine/inertia.h"
+#include "engine/refine.h"
 #include "engine/result.h"
 #include "engine/seed.h"
 #include "engine/silhouette.h"
@@ -14,7 +15,8 @@
 /* The independent uses of a seed. */
 enum {
     SEEDING_STREAM,
-    SILHOUETTE_STREAM
+    SILHOUETTE_STREAM,
+    REFINING_STREAM
 };
 
 static kmcl_status check_start(const kmcl_data *data, const kmcl_settings *settings,
@@ -88,34 +90,35 @@ static void upload_start(kmcl_job *job, const kmcl_rows *rows, const kmcl_fit_ex
     kmcl_write(job, centroids, values, count * kmcl_type_size(rows->precision));
 }
 
-static void seed(kmcl_job *job, const kmcl_problem *problem, const kmcl_settings *settings,
+static void seed(kmcl_job *job, kmcl_problem *problem, const kmcl_settings *settings,
                  const kmcl_fit_extras *extras, size_t run, const kmcl_reporter *reporter,
                  cl_mem centroids)
 {
     const uint64_t key = kmcl_random(kmcl_random(settings->seed, SEEDING_STREAM), run);
+    const kmcl_seeding seeding = {settings->clusters, key, settings->labeling, reporter, centroids};
     job->stamp.run = run;
     job->stamp.iteration = 0;
     if (extras->start)
         upload_start(job, &problem->rows, extras, centroids);
     else if (settings->init == KMCL_INIT_RANDOM)
         kmcl_seed_randomly(job, problem, settings->clusters, key, centroids);
+    else if (settings->init == KMCL_INIT_PARALLEL)
+        kmcl_seed_in_parallel(job, problem, &seeding);
     else
-        kmcl_seed_greedily(job, problem, settings->clusters, key, reporter, centroids);
+        kmcl_seed_greedily(job, problem, &seeding);
 }
 
-static kmcl_outcome run_once(kmcl_job *job, kmcl_lloyd *lloyd, const kmcl_reporter *reporter)
+static void run_once(kmcl_job *job, kmcl_lloyd *lloyd, const kmcl_settings *settings, size_t run,
+                     const kmcl_reporter *reporter, kmcl_outcome *outcome)
 {
-    const kmcl_rows *rows = lloyd->stages.sums.rows;
-    const size_t clusters = lloyd->stages.sums.clusters;
-    kmcl_outcome outcome = {.run = kmcl_lloyd_run(job, lloyd, reporter)};
-    void *centroids = kmcl_host_array(job, clusters, kmcl_row_bytes(rows));
-    kmcl_read(job, outcome.run.centroids, centroids, clusters * kmcl_row_bytes(rows));
-    outcome.centroids = centroids;
-    outcome.masses = kmcl_read_masses(job, &lloyd->stages.sums);
-    outcome.labels = lloyd->stages.labels;
-    outcome.inertia =
-        kmcl_measure_inertia(job, rows, outcome.labels, outcome.run.centroids, clusters);
-    return outcome;
+    const kmcl_run first = kmcl_lloyd_run(job, lloyd, lloyd->max_iter, reporter);
+    kmcl_keep_first_run(job, lloyd, &first, outcome);
+    if (!kmcl_ok(job))
+        return;
+    const uint64_t key = kmcl_random(kmcl_random(settings->seed, REFINING_STREAM), run);
+    kmcl_refiner refiner = kmcl_refiner_start(lloyd, outcome, settings->refine, key);
+    while (kmcl_refine_once(job, &refiner, lloyd, reporter, outcome))
+        continue;
 }
 
 static kmcl_outcome best_run(kmcl_job *job, kmcl_lloyd *lloyd, kmcl_problem *problem,
@@ -124,15 +127,17 @@ static kmcl_outcome best_run(kmcl_job *job, kmcl_lloyd *lloyd, kmcl_problem *pro
 {
     cl_mem start = kmcl_device_array(job, settings->clusters, kmcl_row_bytes(&problem->rows));
     kmcl_outcome best = {0};
+    kmcl_outcome latest = {0};
     for (size_t run = 0; kmcl_ok(job) && run < settings->n_init; run++, reporter->run++) {
         seed(job, problem, settings, extras, run, reporter, start);
         if (run == 0)
             kmcl_lloyd_prepare(job, lloyd, problem, settings->clusters, settings, start);
-        const kmcl_outcome outcome = run_once(job, lloyd, reporter);
-        if (run == 0 || outcome.inertia < best.inertia) {
-            /* The next run takes the labels that have just lost, or new ones. */
-            lloyd->stages.labels = best.labels;
-            best = outcome;
+        run_once(job, lloyd, settings, run, reporter, &latest);
+        if (run == 0 || latest.inertia < best.inertia) {
+            /* The next run writes over the one that has just lost. */
+            const kmcl_outcome loser = best;
+            best = latest;
+            latest = loser;
         }
     }
     kmcl_check_inertia(job, best.inertia);
@@ -142,7 +147,8 @@ static kmcl_outcome best_run(kmcl_job *job, kmcl_lloyd *lloyd, kmcl_problem *pro
 static kmcl_result *fit_one(kmcl_job *job, kmcl_problem *problem, const kmcl_settings *settings,
                             const kmcl_fit_extras *extras)
 {
-    kmcl_reporter reporter = {extras->progress, extras->user, 0, settings->n_init};
+    kmcl_reporter reporter = {
+        .callback = extras->progress, .user = extras->user, .runs = settings->n_init};
     kmcl_lloyd lloyd = {0};
     const kmcl_outcome best = best_run(job, &lloyd, problem, settings, extras, &reporter);
     return kmcl_result_create(job, &best, &lloyd.stages, extras->scaling);
@@ -153,7 +159,8 @@ static kmcl_result *fit_range(kmcl_job *job, kmcl_problem *problem, kmcl_setting
                               const kmcl_fit_extras *extras)
 {
     const size_t count = settings.last_clusters - settings.clusters + 1;
-    kmcl_reporter reporter = {extras->progress, extras->user, 0, count * settings.n_init};
+    kmcl_reporter reporter = {
+        .callback = extras->progress, .user = extras->user, .runs = count * settings.n_init};
     kmcl_candidate *candidates = kmcl_host_array(job, count, sizeof *candidates);
     const kmcl_silhouette_sample sample =
         kmcl_draw_silhouette_sample(job, problem, settings.clusters, settings.last_clusters,
@@ -203,6 +210,8 @@ kmcl_status kmcl_fit(const kmcl_data *data, const kmcl_options *options,
     if (given.start) {
         settings.clusters = kmcl_model_clusters(given.start);
         settings.n_init = 1;
+        if (settings.refine == KMCL_REFINE_AUTO)
+            settings.refine = KMCL_REFINE_NONE;
     } else if (!settings.clusters) {
         settings.clusters = KMCL_DEFAULT_CLUSTERS;
     }

@@ -1,7 +1,5 @@
 #include "engine/lloyd.h"
 
-#include "engine/refill.h"
-
 #include <math.h>
 #include <string.h>
 
@@ -27,7 +25,6 @@ void kmcl_lloyd_prepare(kmcl_job *job, kmcl_lloyd *lloyd, kmcl_problem *problem,
                         const kmcl_settings *settings, cl_mem start)
 {
     *lloyd = (kmcl_lloyd){
-
         .max_iter = settings->max_iter,
         .shift_scale = shift_scale_for(job, problem, settings->tol),
         .centroids = {start, kmcl_device_array(job, clusters, kmcl_row_bytes(&problem->rows))},
@@ -81,11 +78,11 @@ static size_t iterations_per_wait(const kmcl_job *job, const kmcl_labeler *label
 /* Runs a few iterations from `first` on, and fills records[1...]. They stop by themselves after one
  * that converges or leaves a cluster empty. `may_empty` says that the latter is likely.
  * Returns how many were enqueued. */
-static size_t iterate(kmcl_job *job, kmcl_lloyd *lloyd, size_t first, bool may_empty,
-                      kmcl_record *records)
+static size_t iterate(kmcl_job *job, kmcl_lloyd *lloyd, size_t first, size_t max_iter,
+                      bool may_empty, kmcl_record *records)
 {
-    const size_t count = kmcl_min(iterations_per_wait(job, &lloyd->stages.labeler, may_empty),
-                                  lloyd->max_iter - first);
+    const size_t count =
+        kmcl_min(iterations_per_wait(job, &lloyd->stages.labeler, may_empty), max_iter - first);
     clear_records(job, lloyd);
     for (size_t i = 0; i < count; i++) {
         assign(job, lloyd, first + i, 1 + i);
@@ -99,8 +96,8 @@ static size_t iterate(kmcl_job *job, kmcl_lloyd *lloyd, size_t first, bool may_e
 static kmcl_record refill(kmcl_job *job, kmcl_lloyd *lloyd, size_t iteration, kmcl_record record)
 {
     job->stamp.iteration = iteration + 1;
-    const size_t taken = kmcl_refill_empty_clusters(job, &lloyd->stages,
-                                                    lloyd->centroids[iteration % 2], record.empty);
+    const size_t taken = kmcl_refill_empty_clusters(
+        job, &lloyd->stages, lloyd->centroids[iteration % 2], record.empty, &lloyd->refill_lists);
     if (taken == 0)
         return record;
     kmcl_record records[2] = {0};
@@ -112,36 +109,37 @@ static kmcl_record refill(kmcl_job *job, kmcl_lloyd *lloyd, size_t iteration, km
     return records[1];
 }
 
-static void count_iteration(kmcl_job *job, kmcl_run *run, uint64_t moved)
+static void count_iteration(kmcl_job *job, kmcl_lloyd *lloyd, kmcl_run *run, uint64_t moved)
 {
-    if (run->iterations == run->capacity) {
-        run->capacity = kmcl_max(FIRST_CAPACITY, 2 * run->capacity);
-        uint64_t *longer = kmcl_host_array(job, run->capacity, sizeof *longer);
-        if (longer && run->moved)
-            memcpy(longer, run->moved, run->iterations * sizeof *longer);
-        run->moved = longer;
+    if (run->iterations == lloyd->capacity) {
+        lloyd->capacity = kmcl_max(FIRST_CAPACITY, 2 * lloyd->capacity);
+        uint64_t *longer = kmcl_host_array(job, lloyd->capacity, sizeof *longer);
+        if (longer && lloyd->moved)
+            memcpy(longer, lloyd->moved, run->iterations * sizeof *longer);
+        lloyd->moved = longer;
     }
-    if (run->moved)
-        run->moved[run->iterations++] = moved;
+    if (lloyd->moved)
+        lloyd->moved[run->iterations++] = moved;
+    run->moved = lloyd->moved;
 }
 
-kmcl_run kmcl_lloyd_run(kmcl_job *job, kmcl_lloyd *lloyd, const kmcl_reporter *reporter)
+kmcl_run kmcl_lloyd_run(kmcl_job *job, kmcl_lloyd *lloyd, size_t max_iter,
+                        const kmcl_reporter *reporter)
 {
     kmcl_run run = {0};
     kmcl_record last = {0};
     bool had_empty = false;
     kmcl_clear_stages(job, &lloyd->stages);
-    while (kmcl_ok(job) && !run.converged && run.iterations < lloyd->max_iter) {
+    while (kmcl_ok(job) && !run.converged && run.iterations < max_iter) {
         kmcl_record records[1 + MOST_ITERATIONS_PER_WAIT];
-        const size_t count =
-            iterate(job, lloyd, run.iterations, run.iterations == 0 || had_empty, records);
+        const size_t count = iterate(job, lloyd, run.iterations, max_iter,
+                                     run.iterations == 0 || had_empty, records);
         for (size_t slot = 1; slot <= count; slot++) {
             had_empty = records[slot].empty > 0;
             last = had_empty ? refill(job, lloyd, run.iterations, records[slot]) : records[slot];
             run.converged = last.moved == 0 || (double)last.shift <= SHIFT_LIMIT;
-            count_iteration(job, &run, last.moved);
-            kmcl_report(job, reporter, KMCL_STAGE_ITERATING, run.iterations, lloyd->max_iter,
-                        last.moved);
+            count_iteration(job, lloyd, &run, last.moved);
+            kmcl_report(job, reporter, KMCL_STAGE_ITERATING, run.iterations, max_iter, last.moved);
             if (run.converged || had_empty)
                 break;
         }
@@ -152,4 +150,12 @@ kmcl_run kmcl_lloyd_run(kmcl_job *job, kmcl_lloyd *lloyd, const kmcl_reporter *r
     }
     run.centroids = lloyd->centroids[run.iterations % 2];
     return run;
+}
+
+void kmcl_lloyd_restart_from(kmcl_job *job, const kmcl_lloyd *lloyd, const kmcl_run *run)
+{
+    const kmcl_sums *sums = &lloyd->stages.sums;
+    if (run->centroids != lloyd->centroids[0])
+        kmcl_copy(job, run->centroids, lloyd->centroids[0],
+                  sums->clusters * kmcl_row_bytes(sums->rows));
 }

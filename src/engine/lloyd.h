@@ -2,8 +2,8 @@
 #ifndef KMCL_ENGINE_LLOYD_H
 #define KMCL_ENGINE_LLOYD_H
 
-#include "engine/pipeline.h"
 #include "engine/progress.h"
+#include "engine/refill.h"
 
 typedef struct kmcl_lloyd {
     kmcl_stages stages;
@@ -13,13 +13,15 @@ typedef struct kmcl_lloyd {
     size_t divide_items;
     cl_mem centroids[2]; /* iteration i, from 0, reads number i % 2 and writes the other */
     cl_mem records;
+    kmcl_refill_lists refill_lists;
+    uint64_t *moved;
+    size_t capacity; /* of `moved` */
 } kmcl_lloyd;
 
 typedef struct kmcl_run {
     size_t iterations;
     bool converged;
-    uint64_t *moved; /* per iteration; the job's */
-    size_t capacity; /* of `moved` */
+    const uint64_t *moved; /* per iteration; until the next run */
     cl_mem centroids;
 } kmcl_run;
 
@@ -28,6 +30,10 @@ void kmcl_lloyd_prepare(kmcl_job *job, kmcl_lloyd *lloyd, kmcl_problem *problem,
                         const kmcl_settings *settings, cl_mem start);
 
 /* Afterwards, the stages' labels and sums belong to the run's centroids. */
-kmcl_run kmcl_lloyd_run(kmcl_job *job, kmcl_lloyd *lloyd, const kmcl_reporter *reporter);
+kmcl_run kmcl_lloyd_run(kmcl_job *job, kmcl_lloyd *lloyd, size_t max_iter,
+                        const kmcl_reporter *reporter);
+
+/* Makes the run's centroids the next start. */
+void kmcl_lloyd_restart_from(kmcl_job *job, const kmcl_lloyd *lloyd, const kmcl_run *run);
 
 #endif

@@ -8,13 +8,21 @@ typedef struct kmcl_reporter {
     void *user;
     size_t run;
     size_t runs;
+    /* While refining, these are reported in place of the iterations. */
+    size_t trial;
+    size_t trials;
 } kmcl_reporter;
 
 /* Fails the job if the caller cancels. */
 static inline void kmcl_report(kmcl_job *job, const kmcl_reporter *reporter, kmcl_stage stage,
                                size_t step, size_t steps, uint64_t moved)
 {
-    const kmcl_progress progress = {stage, reporter->run, reporter->runs, step, steps, moved};
+    kmcl_progress progress = {stage, reporter->run, reporter->runs, step, steps, moved};
+    if (reporter->trial) {
+        progress.stage = KMCL_STAGE_REFINING;
+        progress.step = reporter->trial;
+        progress.steps = reporter->trials;
+    }
     if (kmcl_ok(job) && reporter->callback && !reporter->callback(&progress, reporter->user))
         KMCL_JOB_FAIL(job, KMCL_CANCELLED, "the fit was cancelled");
 }

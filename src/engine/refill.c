@@ -30,18 +30,20 @@ static size_t find_farthest(kmcl_job *job, const kmcl_stages *stages, cl_mem cen
 }
 
 size_t kmcl_refill_empty_clusters(kmcl_job *job, kmcl_stages *stages, cl_mem centroids,
-                                  size_t empty)
+                                  size_t empty, kmcl_refill_lists *lists)
 {
-    uint64_t *farthest = kmcl_host_array(job, empty, sizeof *farthest);
-    uint32_t *clusters = kmcl_host_array(job, empty, sizeof *clusters);
+    const size_t clusters = stages->sums.clusters;
+    if (!lists->rows)
+        *lists = (kmcl_refill_lists){kmcl_host_array(job, clusters, sizeof *lists->rows),
+                                     kmcl_host_array(job, clusters, sizeof *lists->clusters)};
+    const kmcl_holding *mark = kmcl_job_mark(job);
     const cl_long *masses = kmcl_read_masses(job, &stages->sums);
-    const size_t found = find_farthest(job, stages, centroids, empty, farthest);
-    if (found == 0)
-        return 0;
-    for (size_t cluster = 0, listed = 0; listed < found && cluster < stages->sums.clusters;
-         cluster++)
+    const size_t found = find_farthest(job, stages, centroids, empty, lists->rows);
+    for (size_t cluster = 0, listed = 0; listed < found && cluster < clusters; cluster++)
         if (kmcl_mass_of(&stages->sums, masses, cluster) == 0)
-            clusters[listed++] = (uint32_t)cluster;
-    kmcl_move_rows(job, stages, farthest, clusters, found);
+            lists->clusters[listed++] = (uint32_t)cluster;
+    kmcl_job_free_since(job, mark);
+    if (found > 0)
+        kmcl_move_rows(job, stages, lists->rows, lists->clusters, found);
     return found;
 }

@@ -22,7 +22,7 @@ static void summarise(kmcl_result *result, const kmcl_outcome *outcome, const km
 {
     kmcl_summary *summary = &result->summary;
     for (size_t cluster = 0; cluster < sums->clusters; cluster++) {
-        masses[cluster] = kmcl_mass_of(sums, outcome->masses, cluster);
+        masses[cluster] = outcome->masses[cluster];
         summary->clusters_in_use += masses[cluster] > 0;
     }
     if (summary->clusters_in_use < sums->clusters) {
@@ -52,19 +52,20 @@ kmcl_result *kmcl_result_create(kmcl_job *job, const kmcl_outcome *outcome,
         result->labels[chunk] = kmcl_job_disown(job, outcome->labels[chunk]);
 
     double *masses = calloc(clusters, sizeof *masses);
-    uint64_t *moved = calloc(outcome->run.iterations, sizeof *moved);
+    uint64_t *moved = calloc(outcome->iterations, sizeof *moved);
     kmcl_summary *summary = &result->summary;
     *summary = (kmcl_summary){.points = kmcl_total_rows(rows),
                               .features = rows->features,
                               .clusters = clusters,
                               .inertia = outcome->inertia,
-                              .iterations = outcome->run.iterations,
-                              .converged = outcome->run.converged,
+                              .iterations = outcome->iterations,
+                              .converged = outcome->converged,
                               .masses = masses,
                               .moved = moved,
+                              .refinement = outcome->refinement,
                               .plan = kmcl_plan_of(stages)};
     if (masses && moved) {
-        memcpy(moved, outcome->run.moved, outcome->run.iterations * sizeof *moved);
+        memcpy(moved, outcome->moved, outcome->iterations * sizeof *moved);
         summarise(result, outcome, &stages->sums, masses);
     } else {
         job->status = KMCL_OUT_OF_MEMORY();

@@ -1,16 +1,7 @@
 #ifndef KMCL_ENGINE_RESULT_H
 #define KMCL_ENGINE_RESULT_H
 
-#include "engine/lloyd.h"
-
-/* A finished run, in the job's memory. */
-typedef struct kmcl_outcome {
-    kmcl_run run;
-    double inertia;
-    const void *centroids;
-    const cl_long *masses;
-    cl_mem *labels;
-} kmcl_outcome;
+#include "engine/outcome.h"
 
 /* Copies the outcome, and takes over its labels. NULL if the job fails. */
 kmcl_result *kmcl_result_create(kmcl_job *job, const kmcl_outcome *outcome,

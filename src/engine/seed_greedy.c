@@ -1,164 +1,152 @@
-/* The host side of kernels/engine/seed_greedy.cl. It only enqueues: every choice is made there. */
+/* The host side of kernels/engine/seed_greedy.cl, where every choice is made. */
 #include "engine/seed.h"
 
-#include "labeling/labeler.h"
+#include "base/hash.h"
+#include "engine/lottery.h"
+#include "labeling/screen.h"
 
 #include <math.h>
 
-/* As in the kernels. */
 enum {
+    /* As in the kernels. */
+    POOL = KMCL_SCREENED_POINTS,
     MAX_TRIALS = 15,
-    SECTION_BLOCKS = 256,
-    GAINS_BYTES = MAX_TRIALS * sizeof(cl_ulong),
-    STEP_BYTES = GAINS_BYTES + sizeof(cl_ulong),
-    TICKET_TOTAL_BITS = 62,
-    MOST_STEPS_PER_WAIT = 64
+    /* A double of these bytes is greater than any potential. */
+    UNREACHED_BYTE = 0x7f,
+    MOST_POOLS_PER_WAIT = 32,
+    /* Most have nothing to do but read a word for each row. Tuned on an H100. */
+    SCREENED_ROWS_PER_TEAM = 16
 };
 
+typedef struct greedy_step {
+    cl_ulong gains[MAX_TRIALS];
+    cl_ulong adopted;
+    cl_ulong trying;
+    cl_ulong waiting;
+    cl_ulong chosen;
+} greedy_step;
+
 typedef struct seeder {
-    const kmcl_rows *rows;
-    const kmcl_kernel *count_tickets;
-    const kmcl_kernel *draw_candidates;
+    kmcl_lottery lottery;
+    kmcl_screen screen; /* zero if it does not pay */
     const kmcl_kernel *try_candidates;
-    const kmcl_kernel *adopt_candidate;
+    const kmcl_kernel *choose_candidate;
+    size_t clusters;
     size_t trials;
-    int exponent;
-    int ticket_bits;
-    size_t section_count;
-    const cl_mem *potentials;
-    const cl_mem *improved;
-    cl_mem candidates;
-    cl_mem steps;
-    cl_mem blocks;
-    cl_mem sections;
+    cl_mem pool;
+    cl_mem lots;
+    cl_mem step;
+    cl_mem centroids;
 } seeder;
 
-static const kmcl_kernel *kernel_of(kmcl_job *job, const kmcl_rows *rows, const char *name)
+static void try_candidates(kmcl_job *job, const seeder *s)
 {
-    return kmcl_kernel_of(job, kmcl_recipe_for_weighted_rows(rows), "engine/seed_greedy.cl", name);
+    const kmcl_lottery *lottery = &s->lottery;
+    const kmcl_rows *rows = lottery->rows;
+    const cl_mem *near = s->screen.near;
+    for (size_t chunk = 0; kmcl_ok(job) && chunk < rows->chunks; chunk++) {
+        const size_t count = kmcl_rows_in(rows, chunk);
+        const size_t teams = kmcl_divide_up(count, SCREENED_ROWS_PER_TEAM);
+        kmcl_launch(job, s->try_candidates,
+                    kmcl_items_for_distances(job->context, rows, teams,
+                                             near ? 4 : SCREENED_ROWS_PER_TEAM * s->trials / 4),
+                    KMCL_ARGUMENTS(KMCL_MEM(rows->values[chunk]), KMCL_UINT(count),
+                                   KMCL_MEM(kmcl_weights_in(rows, chunk)),
+                                   KMCL_MEM(lottery->potentials[chunk]),
+                                   KMCL_MEM(near ? near[chunk] : NULL), KMCL_MEM(s->pool),
+                                   KMCL_INT(lottery->exponent), KMCL_MEM(lottery->tally),
+                                   KMCL_INT(lottery->ticket_bits), KMCL_MEM(s->step)));
+    }
 }
 
-static seeder create(kmcl_job *job, const kmcl_problem *problem, size_t clusters)
+static void choose_candidate(kmcl_job *job, const seeder *s, bool opening)
+{
+    kmcl_launch(job, s->choose_candidate, 1,
+                KMCL_ARGUMENTS(KMCL_MEM(s->pool), KMCL_MEM(s->lots), KMCL_MEM(s->lottery.tally),
+                               KMCL_UINT(opening), KMCL_UINT(s->trials), KMCL_UINT(s->clusters),
+                               KMCL_INT(s->lottery.exponent), KMCL_MEM(s->step),
+                               KMCL_MEM(s->centroids)));
+}
+
+/* The first centroid is the first of a pool that was drawn by weight, and it takes every row. */
+static void take_first(kmcl_job *job, const seeder *s)
+{
+    const kmcl_rows *rows = s->lottery.rows;
+    kmcl_copy(job, s->pool, s->centroids, kmcl_row_bytes(rows));
+    kmcl_write(job, s->step, &(greedy_step){.adopted = 1, .chosen = 1}, sizeof(greedy_step));
+    for (size_t chunk = 0; kmcl_ok(job) && chunk < rows->chunks; chunk++) {
+        const size_t words = kmcl_round_up(kmcl_rows_in(rows, chunk), KMCL_ROW_BLOCK);
+        kmcl_fill(job, s->lottery.potentials[chunk], UNREACHED_BYTE, words * sizeof(cl_double));
+        if (s->screen.near)
+            kmcl_fill(job, s->screen.near[chunk], UINT8_MAX, words * sizeof(cl_ulong));
+    }
+    try_candidates(job, s);
+}
+
+/* Adds from 1 to `most_steps` centroids. */
+static void use_pool(kmcl_job *job, seeder *s, size_t most_steps, uint64_t key)
+{
+    kmcl_draw_rows(job, &s->lottery, POOL, key, s->pool, s->lots);
+    if (s->screen.near)
+        kmcl_screen_rows(job, &s->screen, s->pool, s->lottery.potentials);
+    choose_candidate(job, s, true);
+    for (size_t step = 0; step < most_steps; step++) {
+        try_candidates(job, s);
+        kmcl_sum_buffer_over_ranks(job, s->lottery.rows, s->step, 0, s->trials * sizeof(cl_ulong));
+        choose_candidate(job, s, false);
+    }
+    try_candidates(job, s);
+}
+
+static void prepare(kmcl_job *job, seeder *s, kmcl_problem *problem, bool screened, uint64_t key)
 {
     const kmcl_rows *rows = &problem->rows;
-    const size_t blocks = kmcl_divide_up(rows->count, KMCL_ROW_BLOCK);
-    seeder made = {
-        .rows = rows,
-        .count_tickets = kernel_of(job, rows, "count_tickets"),
-        .draw_candidates = kernel_of(job, rows, "draw_candidates"),
-        .try_candidates = kernel_of(job, rows, "try_candidates"),
-        .adopt_candidate = kernel_of(job, rows, "adopt_candidate"),
-        /* scikit-learn's number. */
-        .trials = kmcl_min(2 + (size_t)log((double)clusters), MAX_TRIALS),
-        .exponent = kmcl_potential_exponent(problem,
-                                            kmcl_distance_top(problem) + problem->weight_range.top),
-        .ticket_bits = TICKET_TOTAL_BITS - kmcl_bit_length(kmcl_total_rows(rows)),
-        .section_count = kmcl_max(kmcl_divide_up(blocks, SECTION_BLOCKS), 1),
-        .potentials = kmcl_per_row_array(job, rows, sizeof(cl_double)),
-        .improved = kmcl_per_row_array(job, rows, sizeof(cl_ushort)),
-        .steps = kmcl_device_zeros(job, clusters + 1, STEP_BYTES),
-        .blocks = kmcl_device_array(job, kmcl_max(blocks, 1), sizeof(cl_ulong)),
-    };
-    made.candidates = kmcl_device_array(job, made.trials, kmcl_row_bytes(rows));
-    made.sections = kmcl_device_array(job, made.section_count, sizeof(cl_ulong));
-    return made;
+    kmcl_recipe recipe = kmcl_recipe_for_weighted_rows(rows);
+    s->lottery = kmcl_lottery_create(job, problem);
+    /* The screen takes potentials as they are. */
+    screened = screened && s->lottery.exponent == 0;
+    kmcl_recipe_define(&recipe, "SCREENED", screened);
+    s->try_candidates = kmcl_kernel_of(job, recipe, "engine/seed_greedy.cl", "try_candidates");
+    s->choose_candidate = kmcl_kernel_of(job, recipe, "engine/seed_greedy.cl", "choose_candidate");
+    s->pool = kmcl_device_array(job, POOL, kmcl_row_bytes(rows));
+    s->lots = kmcl_device_array(job, POOL, KMCL_LOT_BYTES);
+    s->step = kmcl_device_array(job, 1, sizeof(greedy_step));
+    kmcl_draw_rows(job, &s->lottery, POOL, key, s->pool, NULL);
+    if (screened)
+        kmcl_screen_prepare(job, &s->screen, rows, &problem->sample, s->pool);
 }
 
-static void start(kmcl_job *job, const seeder *s, int exponent)
+void kmcl_seed_greedily(kmcl_job *job, kmcl_problem *problem, const kmcl_seeding *seeding)
 {
-    const kmcl_kernel *kernel = kernel_of(job, s->rows, "start_potentials");
-    for (size_t chunk = 0; kmcl_ok(job) && chunk < s->rows->chunks; chunk++) {
-        const size_t count = kmcl_rows_in(s->rows, chunk);
-        kmcl_launch(job, kernel, kmcl_items_for(job->context, count, 4),
-                    KMCL_ARGUMENTS(KMCL_MEM(kmcl_weights_in(s->rows, chunk)), KMCL_UINT(count),
-                                   KMCL_INT(exponent), KMCL_MEM(s->potentials[chunk]),
-                                   KMCL_MEM(s->steps)));
-    }
-}
-
-/* The tickets of the ranks before this one, and in `total` of all; zeros for a lone process. */
-static uint64_t count_earlier_tickets(kmcl_job *job, const seeder *s, uint64_t *total)
-{
-    if (!kmcl_is_shared(s->rows))
-        return *total = 0;
+    const kmcl_rows *rows = &problem->rows;
+    const size_t clusters = seeding->clusters;
+    seeder s = {.clusters = clusters,
+                /* scikit-learn's number. */
+                .trials = kmcl_min(2 + (size_t)log((double)clusters), MAX_TRIALS),
+                .centroids = seeding->centroids};
+    const bool screened =
+        kmcl_screening_pays(job, rows, &problem->sample, seeding->labeling, clusters * s.trials);
     const kmcl_holding *mark = kmcl_job_mark(job);
-    uint64_t *sections = kmcl_host_array(job, s->section_count, sizeof *sections), own = 0;
-    kmcl_read(job, s->sections, sections, s->section_count * sizeof *sections);
-    kmcl_wait(job);
-    for (size_t i = 0; kmcl_ok(job) && i < s->section_count; i++)
-        own += sections[i];
-    kmcl_job_free_since(job, mark);
-    return kmcl_sum_before_rank(job, s->rows, own, total);
-}
+    prepare(job, &s, problem, screened, kmcl_random(seeding->key, 0));
+    take_first(job, &s);
 
-static void draw(kmcl_job *job, const seeder *s, size_t step, uint64_t key)
-{
-    const kmcl_rows *rows = s->rows;
-    const size_t chunk_blocks = rows->chunk_rows / KMCL_ROW_BLOCK;
-    kmcl_max_buffer_over_ranks(job, rows, s->steps, step * STEP_BYTES + GAINS_BYTES, 1);
-    kmcl_fill(job, s->sections, 0, s->section_count * sizeof(cl_ulong));
-    for (size_t chunk = 0; chunk < rows->chunks; chunk++) {
-        const size_t count = kmcl_rows_in(rows, chunk);
-        kmcl_launch(job, s->count_tickets,
-                    kmcl_items_for(job->context, kmcl_divide_up(count, KMCL_ROW_BLOCK),
-                                   2 * (size_t)KMCL_ROW_BLOCK),
-                    KMCL_ARGUMENTS(KMCL_MEM(s->potentials[chunk]), KMCL_UINT(count),
-                                   KMCL_ULONG(chunk * chunk_blocks), KMCL_MEM(s->steps),
-                                   KMCL_UINT(step), KMCL_INT(s->ticket_bits), KMCL_MEM(s->blocks),
-                                   KMCL_MEM(s->sections)));
+    const size_t pool_steps = POOL / s.trials;
+    const size_t pools_per_wait =
+        kmcl_is_shared(rows)
+            ? 1
+            : kmcl_steps_per_wait(job->context,
+                                  (double)(rows->count * POOL) * (double)(16 + rows->features),
+                                  MOST_POOLS_PER_WAIT);
+    cl_ulong chosen = 1;
+    for (size_t pools_used = 0; kmcl_ok(job) && chosen < clusters;) {
+        const size_t missing = clusters - chosen;
+        const size_t pools = kmcl_min(pools_per_wait, kmcl_divide_up(missing, pool_steps));
+        for (size_t i = 0; i < pools; i++)
+            use_pool(job, &s, kmcl_min(pool_steps, missing - i),
+                     kmcl_random(seeding->key, ++pools_used));
+        kmcl_read_at(job, s.step, offsetof(greedy_step, chosen), &chosen, sizeof chosen);
+        kmcl_wait(job);
+        kmcl_report(job, seeding->reporter, KMCL_STAGE_SEEDING, chosen, clusters, 0);
     }
-    uint64_t all_tickets = 0;
-    const uint64_t earlier_tickets = count_earlier_tickets(job, s, &all_tickets);
-    const size_t shared_bytes = all_tickets ? s->trials * kmcl_row_bytes(rows) : 0;
-    kmcl_fill(job, s->candidates, 0, shared_bytes);
-    for (size_t chunk = 0; chunk < rows->chunks; chunk++)
-        kmcl_launch(
-            job, s->draw_candidates, s->trials * job->context->local_size,
-            KMCL_ARGUMENTS(KMCL_MEM(rows->values[chunk]), KMCL_UINT(kmcl_rows_in(rows, chunk)),
-                           KMCL_MEM(s->potentials[chunk]), KMCL_ULONG(chunk * chunk_blocks),
-                           KMCL_MEM(s->steps), KMCL_UINT(step), KMCL_INT(s->ticket_bits),
-                           KMCL_MEM(s->blocks), KMCL_MEM(s->sections), KMCL_UINT(s->section_count),
-                           KMCL_ULONG(earlier_tickets), KMCL_ULONG(all_tickets), KMCL_ULONG(key),
-                           KMCL_MEM(s->candidates)));
-    kmcl_sum_buffer_over_ranks(job, rows, s->candidates, 0, shared_bytes);
-}
-
-/* try_candidates and adopt_candidate differ only in their last argument. */
-static void visit_rows(kmcl_job *job, const seeder *s, const kmcl_kernel *kernel, size_t distances,
-                       size_t step, kmcl_argument last)
-{
-    const kmcl_rows *rows = s->rows;
-    for (size_t chunk = 0; chunk < rows->chunks; chunk++) {
-        const size_t count = kmcl_rows_in(rows, chunk);
-        kmcl_launch(
-            job, kernel, kmcl_items_for_distances(job->context, rows, count / 8 + 1, 8 * distances),
-            KMCL_ARGUMENTS(KMCL_MEM(rows->values[chunk]), KMCL_UINT(count),
-                           KMCL_MEM(kmcl_weights_in(rows, chunk)), KMCL_MEM(s->potentials[chunk]),
-                           KMCL_MEM(s->improved[chunk]), KMCL_MEM(s->candidates),
-                           KMCL_UINT(s->trials), KMCL_INT(s->exponent), KMCL_MEM(s->steps),
-                           KMCL_UINT(step), last));
-    }
-}
-
-void kmcl_seed_greedily(kmcl_job *job, const kmcl_problem *problem, size_t clusters, uint64_t key,
-                        const kmcl_reporter *reporter, cl_mem centroids)
-{
-    const kmcl_holding *mark = kmcl_job_mark(job);
-    const seeder s = create(job, problem, clusters);
-    const size_t batch = kmcl_steps_per_wait(
-        job->context, (double)(s.rows->count * s.trials) * (double)(16 + s.rows->features),
-        MOST_STEPS_PER_WAIT);
-    start(job, &s, kmcl_potential_exponent(problem, problem->weight_range.top));
-    for (size_t step = 0; kmcl_ok(job) && step < clusters; step++) {
-        draw(job, &s, step, key);
-        if (step > 0)
-            visit_rows(job, &s, s.try_candidates, s.trials, step, KMCL_INT(s.ticket_bits));
-        kmcl_sum_buffer_over_ranks(job, s.rows, s.steps, step * STEP_BYTES, GAINS_BYTES);
-        visit_rows(job, &s, s.adopt_candidate, 1, step, KMCL_MEM(centroids));
-        if ((step + 1) % batch == 0)
-            kmcl_wait(job);
-        kmcl_report(job, reporter, KMCL_STAGE_SEEDING, step + 1, clusters, 0);
-    }
-    kmcl_copy_from_first_row_holder(job, s.rows, centroids, clusters * kmcl_row_bytes(s.rows));
     kmcl_job_free_since(job, mark);
 }

@@ -3,6 +3,7 @@ library_sources += files(
   'choose.c',
   'direct.c',
   'labeler.c',
+  'screen.c',
   'sketch.c',
   'sketch_cpu.c',
   'sketch_gpu.c',

@@ -13,7 +13,7 @@ static bool is_projected(const kmcl_labeler *labeler)
     return labeler->method == &kmcl_projected_labeling;
 }
 
-static const kmcl_scorer *scorer_of(const kmcl_context *context)
+const kmcl_scorer *kmcl_scorer_of(const kmcl_context *context)
 {
     return context->cpu_kernels ? &kmcl_cpu_scorer : &kmcl_gpu_scorer;
 }
@@ -22,7 +22,7 @@ static size_t cost(const kmcl_context *context, const kmcl_labeler *labeler)
 {
     const kmcl_sketch_shape shape =
         kmcl_sketch_shape_for(context, labeler->rows->features, is_projected(labeler));
-    const kmcl_scorer *scorer = scorer_of(context);
+    const kmcl_scorer *scorer = kmcl_scorer_of(context);
     const kmcl_panel_layout layout = scorer->layout(context, shape, labeler->clusters);
     return scorer->cost(context, shape, layout.count * layout.panel);
 }
@@ -34,7 +34,7 @@ void kmcl_define_scoring(kmcl_recipe *recipe, const kmcl_sketch_state *state)
     kmcl_recipe_define(recipe, "WARP_GROUPS", state->layout.warp_groups);
 }
 
-static void prepare(kmcl_job *job, kmcl_labeler *labeler)
+kmcl_sketch_state *kmcl_prepare_sketches(kmcl_job *job, kmcl_labeler *labeler)
 {
     const kmcl_context *context = job->context;
     const kmcl_rows *rows = labeler->rows;
@@ -42,12 +42,13 @@ static void prepare(kmcl_job *job, kmcl_labeler *labeler)
         labeler->axes = kmcl_find_axes(job, labeler->sample, rows->features);
     kmcl_sketch_state *state = labeler->state = kmcl_host_array(job, 1, sizeof *state);
     if (!kmcl_ok(job))
-        return;
+        return NULL;
     state->sketcher =
         kmcl_sketcher_create(job, labeler, is_projected(labeler) ? labeler->axes : NULL);
     state->of_rows = kmcl_sketch_rows(job, &state->sketcher);
 
-    state->layout = scorer_of(context)->layout(context, state->sketcher.shape, labeler->clusters);
+    state->layout =
+        kmcl_scorer_of(context)->layout(context, state->sketcher.shape, labeler->clusters);
     const size_t padded = state->layout.count * state->layout.panel;
     const size_t coordinate_bytes =
         context->cpu_kernels || context->tensor_cores ? sizeof(cl_ushort) : sizeof(cl_float);
@@ -58,7 +59,14 @@ static void prepare(kmcl_job *job, kmcl_labeler *labeler)
     kmcl_recipe recipe = {0};
     kmcl_define_scoring(&recipe, state);
     state->arrange = kmcl_kernel_of(job, recipe, "labeling/sketch_arrange.cl", "arrange_centroids");
-    scorer_of(context)->prepare(job, labeler, state);
+    return state;
+}
+
+static void prepare(kmcl_job *job, kmcl_labeler *labeler)
+{
+    kmcl_sketch_state *state = kmcl_prepare_sketches(job, labeler);
+    if (kmcl_ok(job))
+        kmcl_scorer_of(job->context)->prepare(job, labeler, state);
 }
 
 static void begin(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass *pass)
@@ -79,7 +87,7 @@ static void begin(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass
 static void label(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass *pass,
                   size_t chunk)
 {
-    scorer_of(job->context)->label(job, labeler, labeler->state, pass, chunk);
+    kmcl_scorer_of(job->context)->label(job, labeler, labeler->state, pass, chunk);
 }
 
 const kmcl_labeling_method kmcl_sketch_labeling = {"sketch", false, cost, prepare, begin, label};

@@ -33,6 +33,9 @@ typedef struct kmcl_sketch_state {
         KMCL_MEM((state)->of_rows[chunk].extents), KMCL_MEM((state)->panels),                      \
         KMCL_MEM((state)->biases), KMCL_MEM((state)->largest)
 
+/* All but the scorer's part, as the labeler's state. */
+kmcl_sketch_state *kmcl_prepare_sketches(kmcl_job *job, kmcl_labeler *labeler);
+
 void kmcl_define_scoring(kmcl_recipe *recipe, const kmcl_sketch_state *state);
 
 typedef struct kmcl_scorer {
@@ -42,7 +45,13 @@ typedef struct kmcl_scorer {
     void (*prepare)(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sketch_state *state);
     void (*label)(kmcl_job *job, const kmcl_labeler *labeler, const kmcl_sketch_state *state,
                   const kmcl_labeling_pass *pass, size_t chunk);
+    /* In place of those two, for labeling/screen.h. */
+    void (*prepare_screen)(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sketch_state *state);
+    void (*screen)(kmcl_job *job, const kmcl_sketch_state *state, size_t count,
+                   kmcl_arguments *arguments);
 } kmcl_scorer;
+
+const kmcl_scorer *kmcl_scorer_of(const kmcl_context *context);
 
 extern const kmcl_scorer kmcl_cpu_scorer;
 extern const kmcl_scorer kmcl_gpu_scorer;

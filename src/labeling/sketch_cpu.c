@@ -69,4 +69,28 @@ static void label(kmcl_job *job, const kmcl_labeler *labeler, const kmcl_sketch_
                        KMCL_MEM(scorer->scores), KMCL_UINT(scorer->pitch)));
 }
 
-const kmcl_scorer kmcl_cpu_scorer = {layout, cost, prepare, label};
+static void prepare_screen(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sketch_state *state)
+{
+    cpu_scorer *scorer = state->scorer = kmcl_host_array(job, 1, sizeof *scorer);
+    if (!scorer)
+        return;
+    kmcl_recipe recipe = kmcl_recipe_for_rows(labeler->rows);
+    kmcl_define_scoring(&recipe, state);
+    kmcl_recipe_define(&recipe, "FEW_PANELS", state->layout.count);
+    scorer->kernel = kmcl_kernel_of(job, recipe, "labeling/screen_cpu.cl", "screen_rows");
+    scorer->scores =
+        kmcl_device_array(job, job->context->device.info.compute_units * (size_t)SMALL_BATCH_ROWS,
+                          state->layout.panel * sizeof(cl_int));
+}
+
+static void screen(kmcl_job *job, const kmcl_sketch_state *state, size_t count,
+                   kmcl_arguments *arguments)
+{
+    const cpu_scorer *scorer = state->scorer;
+    const size_t row_cost =
+        cost(job->context, state->sketcher.shape, state->layout.count * state->layout.panel);
+    kmcl_arguments_append(arguments, KMCL_ARGUMENTS(KMCL_MEM(scorer->scores)));
+    kmcl_launch(job, scorer->kernel, kmcl_items_for(job->context, count, row_cost), arguments);
+}
+
+const kmcl_scorer kmcl_cpu_scorer = {layout, cost, prepare, label, prepare_screen, screen};

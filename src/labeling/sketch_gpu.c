@@ -92,6 +92,9 @@ static tiled_kernel build(kmcl_job *job, const kmcl_labeler *labeler,
                           const kmcl_sketch_state *state, tiling tiles, const char *file,
                           const char *name)
 {
+    if (job->context->local_size < WARP_SIZE)
+        KMCL_JOB_FAIL(job, KMCL_ERROR_DEVICE, "labeling by sketches needs work-groups of %d",
+                      WARP_SIZE);
     kmcl_recipe recipe = kmcl_recipe_for_rows(labeler->rows);
     recipe.local_size = tiles.local_size;
     kmcl_define_scoring(&recipe, state);
@@ -113,9 +116,6 @@ static tiled_kernel build(kmcl_job *job, const kmcl_labeler *labeler,
 
 static void prepare(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sketch_state *state)
 {
-    if (job->context->local_size < WARP_SIZE)
-        KMCL_JOB_FAIL(job, KMCL_ERROR_DEVICE, "labeling by sketches needs work-groups of %d",
-                      WARP_SIZE);
     gpu_scorer *scorer = state->scorer = kmcl_host_array(job, 1, sizeof *scorer);
     if (!scorer)
         return;
@@ -164,4 +164,18 @@ static void label(kmcl_job *job, const kmcl_labeler *labeler, const kmcl_sketch_
                                 KMCL_PASS_ARGUMENTS(pass, chunk)));
 }
 
-const kmcl_scorer kmcl_gpu_scorer = {layout, cost, prepare, label};
+static void prepare_screen(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sketch_state *state)
+{
+    tiled_kernel *kernel = state->scorer = kmcl_host_array(job, 1, sizeof *kernel);
+    if (kernel)
+        *kernel = build(job, labeler, state, choose_tiling(job->context, state),
+                        "labeling/screen_gpu.cl", "screen_rows");
+}
+
+static void screen(kmcl_job *job, const kmcl_sketch_state *state, size_t count,
+                   kmcl_arguments *arguments)
+{
+    launch_tiled(job, state, *(const tiled_kernel *)state->scorer, count, arguments);
+}
+
+const kmcl_scorer kmcl_gpu_scorer = {layout, cost, prepare, label, prepare_screen, screen};

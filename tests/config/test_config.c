@@ -280,6 +280,18 @@ static void selectors(rig on)
         assert_false(kmcl_device_matches(&gpu, others[i]));
 }
 
+/* In a Markdown table, a bar would end the cell. */
+static const char *as_cell(const char *text)
+{
+    const char *bar = strchr(text, '|');
+    for (; bar; bar = strchr(bar, '|')) {
+        const int before = (int)(bar - text);
+        text = scoped_text("%.*s\\%s", before, text, bar);
+        bar = text + before + 2;
+    }
+    return text;
+}
+
 static void the_manual_has_the_table(rig on)
 {
     (void)on;
@@ -295,9 +307,9 @@ static void the_manual_has_the_table(rig on)
     const char *table = "|---|---|---|---|\n";
     for (size_t i = 0; kmcl_option_at(i); i++) {
         const kmcl_option_info *info = kmcl_option_at(i);
-        table =
-            scoped_text("%s| `%s` | %s | %s | %s |\n", table, info->key,
-                        info->default_value ? info->default_value : "", info->values, info->help);
+        table = scoped_text("%s| `%s` | %s | %s | %s |\n", table, info->key,
+                            info->default_value ? info->default_value : "", as_cell(info->values),
+                            info->help);
     }
     if (!strstr(page, scoped_text("%s\n", table))) {
         fputs(table, stderr);

@@ -19,6 +19,7 @@ extern const test range_tests[];
 extern const test rank_tests[];
 extern const test reference_tests[];
 extern const test refusal_tests[];
+extern const test refine_tests[];
 extern const test seeding_tests[];
 extern const test size_tests[];
 extern const test slow_tests[];

@@ -13,6 +13,7 @@ groups = [
   'ranks',
   'reference',
   'refusals',
+  'refine',
   'seeding',
   'sizes',
   'strategies',

@@ -146,7 +146,7 @@ static void scaling_applies_to_fit_and_model(rig on)
 }
 
 typedef struct watcher {
-    size_t calls[2];
+    size_t calls[KMCL_STAGE_REFINING + 1];
     size_t last_iteration;
     int cancel_in; /* a stage, or -1 */
 } watcher;
@@ -167,7 +167,7 @@ static void progress_reports_and_cancels(rig on)
     kmcl_result *result = NULL;
     watcher seen;
     const kmcl_fit_extras extras = {.progress = watch, .user = &seen};
-    for (int stage = KMCL_STAGE_SEEDING; stage <= KMCL_STAGE_ITERATING; stage++) {
+    for (int stage = KMCL_STAGE_SEEDING; stage <= KMCL_STAGE_REFINING; stage++) {
         seen = (watcher){.cancel_in = stage};
         assert_int_equal(kmcl_fit(data, NULL, &extras, &result), KMCL_CANCELLED);
         assert_null(result);

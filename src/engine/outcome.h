@@ -1,0 +1,30 @@
+/* The best that a run has reached so far. */
+#ifndef KMCL_ENGINE_OUTCOME_H
+#define KMCL_ENGINE_OUTCOME_H
+
+#include "engine/lloyd.h"
+
+/* In the job's memory. */
+typedef struct kmcl_outcome {
+    size_t iterations; /* before refining, as is `moved` */
+    uint64_t *moved;
+    bool converged;
+    double inertia;
+    kmcl_refinement refinement;
+    void *centroids;
+    double *masses;
+    cl_mem *labels;
+} kmcl_outcome;
+
+/* The inertia of the run that has just ended. */
+double kmcl_inertia_of_run(kmcl_job *job, const kmcl_lloyd *lloyd, const kmcl_run *run);
+
+/* Makes that run the outcome, which starts zeroed. The loop gets the old labels to write over. */
+void kmcl_keep_run(kmcl_job *job, kmcl_lloyd *lloyd, const kmcl_run *run, double inertia,
+                   kmcl_outcome *outcome);
+
+/* The same for a run from a new start, whose iterations are kept too. */
+void kmcl_keep_first_run(kmcl_job *job, kmcl_lloyd *lloyd, const kmcl_run *run,
+                         kmcl_outcome *outcome);
+
+#endif

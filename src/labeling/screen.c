@@ -1,0 +1,61 @@
+#include "labeling/screen.h"
+
+#include "labeling/sketch.h"
+
+#include <string.h>
+
+/* Tuned on Zen 5 and on an H100. */
+enum {
+    FEWEST_POINTS = 24,
+    /* Short rows have a fast way of their own, which only wins against few points. */
+    FEWEST_POINTS_FOR_SHORT_ROWS = 2048,
+    FEWEST_VALUES_PER_UNIT = 32768
+};
+
+bool kmcl_screening_pays(kmcl_job *job, const kmcl_rows *rows, kmcl_sample *sample,
+                         const char *method, size_t points)
+{
+    if (method)
+        return strcmp(method, kmcl_direct_labeling.name) != 0 &&
+               kmcl_take_sample(job, rows, sample);
+    const bool is_short = rows->features <= KMCL_CHAIN_FEATURES;
+    const size_t units =
+        job->context->cpu_kernels ? 1 : job->context->device.info.compute_units / 16 + 1;
+    if (points < (is_short ? FEWEST_POINTS_FOR_SHORT_ROWS : FEWEST_POINTS) ||
+        rows->count * rows->features < units * FEWEST_VALUES_PER_UNIT)
+        return false;
+    return is_short ? kmcl_sketches_resolve(job, &(kmcl_labeler){.rows = rows, .sample = sample})
+                    : kmcl_take_sample(job, rows, sample);
+}
+
+void kmcl_screen_prepare(kmcl_job *job, kmcl_screen *screen, const kmcl_rows *rows,
+                         kmcl_sample *sample, cl_mem points)
+{
+    screen->labeler = (kmcl_labeler){.method = &kmcl_sketch_labeling,
+                                     .rows = rows,
+                                     .clusters = KMCL_SCREENED_POINTS,
+                                     .sample = sample,
+                                     .start = points};
+    screen->near = kmcl_per_row_array(job, rows, sizeof(cl_ulong));
+    kmcl_sketch_state *state = kmcl_prepare_sketches(job, &screen->labeler);
+    if (kmcl_ok(job))
+        kmcl_scorer_of(job->context)->prepare_screen(job, &screen->labeler, state);
+}
+
+void kmcl_screen_rows(kmcl_job *job, kmcl_screen *screen, cl_mem points, const cl_mem *potentials)
+{
+    kmcl_labeler *labeler = &screen->labeler;
+    const kmcl_rows *rows = labeler->rows;
+    const kmcl_sketch_state *state = labeler->state;
+    if (kmcl_ok(job))
+        labeler->method->begin(job, labeler, &(kmcl_labeling_pass){.centroids = points});
+    for (size_t chunk = 0; kmcl_ok(job) && chunk < rows->chunks; chunk++) {
+        const size_t count = kmcl_rows_in(rows, chunk);
+        kmcl_scorer_of(job->context)
+            ->screen(job, state, count,
+                     KMCL_ARGUMENTS(KMCL_UINT(count), KMCL_SCORING_ARGUMENTS(state, chunk),
+                                    KMCL_DOUBLE(state->sketcher.scale),
+                                    KMCL_MEM(kmcl_weights_in(rows, chunk)),
+                                    KMCL_MEM(potentials[chunk]), KMCL_MEM(screen->near[chunk])));
+    }
+}
