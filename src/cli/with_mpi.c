@@ -29,7 +29,7 @@ static void share_cores(MPI_Comm host)
 
 kmcl_status launcher_join(void)
 {
-    joined = launched_ranks() > 0;
+    joined = launched_ranks() > 1;
     if (!joined)
         return KMCL_OK;
     int provided = 0;

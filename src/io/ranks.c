@@ -3,9 +3,15 @@
 #include "base/sizes.h"
 #include "io/console.h"
 #include "io/memory.h"
+#include "io/random.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
+
+#define GLANCED_PIECES 16
+#define PIECE_WORDS 512
 
 static kmcl_ranks all = {.count = 1};
 static kmcl_status agreed;
@@ -85,22 +91,40 @@ kmcl_status ranks_sum(void *words, size_t count)
     return all.count == 1 ? KMCL_OK : sum(words, count);
 }
 
-/* A file that is not there is for its reader to report. */
+/* Of the size, and of a few pieces from all over the file; 0 if it cannot be read. */
+static uint64_t glance_at(const char *path, uint64_t size)
+{
+    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return 0;
+    uint64_t sum = scramble(size);
+    for (uint64_t i = 0; i < GLANCED_PIECES; i++) {
+        uint64_t piece[PIECE_WORDS] = {0};
+        if (pread(file, piece, sizeof piece, (off_t)(size / GLANCED_PIECES * i)) > 0)
+            for (size_t word = 0; word < PIECE_WORDS; word++)
+                sum = scramble(sum + piece[word]);
+    }
+    close(file);
+    return sum;
+}
+
+/* A file that cannot be read is for its reader to report. */
 kmcl_status ranks_check_file(const char *path)
 {
-    struct stat file = {.st_mode = S_IFREG};
     if (all.count == 1)
         return KMCL_OK;
-    const bool piped = strcmp(path, "-") == 0, found = !piped && stat(path, &file) == 0;
-    if (piped || S_ISFIFO(file.st_mode) || S_ISCHR(file.st_mode))
+    struct stat file = {0};
+    const bool standard_input = strcmp(path, "-") == 0;
+    if (standard_input || (stat(path, &file) == 0 && !S_ISREG(file.st_mode)))
         return FAIL(KMCL_ERROR_OPTION, "several ranks cannot share %s: give them a plain file",
-                    piped ? "standard input" : path);
-    uint64_t first_size = all.rank == 0 ? (uint64_t)file.st_size : 0;
-    TRY(ranks_sum(&first_size, 1));
-    if (found && first_size > 0 && first_size != (uint64_t)file.st_size)
+                    standard_input ? "standard input" : path);
+    const uint64_t own = glance_at(path, (uint64_t)file.st_size);
+    uint64_t first = all.rank == 0 ? own : 0;
+    TRY(ranks_sum(&first, 1));
+    if (own && first && own != first)
         return FAIL(KMCL_ERROR_INPUT,
-                    "%s has %zu bytes, but the file of rank 0 has %zu: all ranks must name the "
-                    "same, whole file",
-                    path, (size_t)file.st_size, (size_t)first_size);
+                    "%s differs from the file of rank 0: all ranks must name the same, whole file. "
+                    "For a separate fit on each rank, unset OMPI_COMM_WORLD_SIZE",
+                    path);
     return KMCL_OK;
 }

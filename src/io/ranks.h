@@ -30,7 +30,7 @@ kmcl_status ranks_agree(kmcl_status own);
  */
 kmcl_status ranks_sum(void *words, size_t count);
 
-/* Refuses a file that not every rank can read for itself, or sees in the same size. */
+/* Refuses a file that not every rank can read for itself, or that plainly differs among them. */
 kmcl_status ranks_check_file(const char *path);
 
 #endif

@@ -60,7 +60,7 @@ def test_one_rank_speaks(cli, mpirun, sample):
     ("last_rank", "status", "message"),
     [
         (["absent.npy"], 1, "rank 2: cannot read absent.npy"),
-        (["short.npy"], 1, "rank 2: short.npy has 160 bytes"),
+        (["other.npy"], 1, "rank 2: other.npy differs from the file of rank 0"),
         (["data.npy", "--device", "abacus"], 1, 'rank 2: no OpenCL device matches "abacus"'),
         (["data.npy", "--seed"], 2, "rank 2: --seed is unknown or lacks its value"),
         (["data.npy", "--seed", 1], 1, "`seed`: 0 on rank 0, but 1 on rank 2"),
@@ -71,7 +71,7 @@ def test_one_rank_speaks(cli, mpirun, sample):
 def test_an_error_on_one_rank_ends_all_with_its_message(cli, mpirun, last_rank, status, message):
     values = np.random.default_rng(0).normal(size=(100, 2))
     cli.file(values, "data.npy")
-    cli.file(values[:2], "short.npy")
+    cli.file(-values, "other.npy")
     launcher = [*mpirun, "-n", 2, cli.path, "fit", "data.npy", "-o", "out", ":", "-n", 1]
     (error,) = errors_of(cli.run("fit", *last_rank, launcher=launcher, status=status))
     assert message in error
