@@ -7,14 +7,17 @@
 
 typedef struct kmcl_data kmcl_data;
 
-/* The option `precision` decides between float32 and float64. Rows that are dense and of that type
- * are read in place on a CPU, so `values` must stay alive and unchanged until the data is freed.
+/* The option `precision` decides between float32 and float64. float16, int8 and uint8 values stay
+ * in their type, and count as their exact conversion. `values` must stay alive and unchanged until
+ * the data is freed: a CPU reads them in place, and rows that do not fit the device or the option
+ * `memory_limit` are streamed from there. That limit holds for each call that sets none of its own.
  * There may be no rows, and then no `values`, for a rank that has no share in a fit. */
 KMCL_API kmcl_status kmcl_data_from_host(kmcl_context *context, const void *values,
                                          kmcl_layout layout, const kmcl_options *options,
                                          kmcl_data **data);
 
-/* The same, but always a copy: `values` is free again on return. */
+/* The same, but always a copy: `values` is free again on return. A copy that would take more than
+ * half of the limit, or two thirds of the device, is kept on the host. */
 KMCL_API kmcl_status kmcl_data_copy_from_host(kmcl_context *context, const void *values,
                                               kmcl_layout layout, const kmcl_options *options,
                                               kmcl_data **data);

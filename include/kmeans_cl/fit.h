@@ -50,6 +50,13 @@ typedef struct kmcl_plan {
     const char *centroid_update;
 } kmcl_plan;
 
+/* All zero unless the rows went through the device in chunks, to save memory. */
+typedef struct kmcl_streaming {
+    size_t chunk_rows;
+    size_t peak_bytes; /* the most device memory in use, which the option `memory_limit` bounds */
+    uint64_t moved_bytes; /* of chunks, between the host and the device */
+} kmcl_streaming;
+
 /* One kernel launch, timed by its OpenCL event. */
 typedef struct kmcl_measurement {
     size_t run;
@@ -89,6 +96,7 @@ typedef struct kmcl_summary {
     const uint64_t *moved; /* per iteration: the rows that changed cluster */
     kmcl_refinement refinement;
     kmcl_plan plan;
+    kmcl_streaming streaming;
     const char *note; /* something a person should know about this result, or NULL */
     const kmcl_measurement *measurements; /* if the option `output.measurements` is set */
     size_t measurement_count;

@@ -96,6 +96,14 @@ typedef struct run {
 
 static void convert_run(run r, kmcl_type type, kmcl_type precision)
 {
+    if (kmcl_is_compact(precision)) {
+        const size_t size = kmcl_type_size(precision);
+        for (size_t byte = 0; byte < size; byte++)
+            for (size_t i = 0; i < r.count; i++)
+                ((char *)r.to)[i * r.to_step * size + byte] =
+                    r.from[(ptrdiff_t)i * r.from_step + (ptrdiff_t)byte];
+        return;
+    }
     switch (type) {
     case KMCL_FLOAT32:
         CONVERT_RUN(float, +);
@@ -159,6 +167,12 @@ void kmcl_pack_rows(const void *values, kmcl_layout layout, size_t first, size_t
             widen((const float *)from, count * columns, packed);
         else
             convert_run((run){from, step, count * columns, packed, 1}, layout.type, precision);
+        return;
+    }
+    if (layout.type == precision && layout.column_stride == (ptrdiff_t)size) {
+        for (size_t row = 0; row < count; row++)
+            memcpy((char *)packed + row * columns * size, from + (ptrdiff_t)row * layout.row_stride,
+                   columns * size);
         return;
     }
     for (size_t row = 0; row < count; row += TILE_ROWS)

@@ -10,9 +10,16 @@ kmcl_status kmcl_layout_check(kmcl_layout layout, const char *what);
 /* What `precision: auto` gives for a type. */
 kmcl_type kmcl_natural_precision(kmcl_type type);
 
+/* Whether rows of this type stay in it, and are widened where they are used. */
+static inline bool kmcl_is_compact(kmcl_type type)
+{
+    return type == KMCL_FLOAT16 || type == KMCL_INT8 || type == KMCL_UINT8;
+}
+
 bool kmcl_layout_is_dense(kmcl_layout layout);
 
-/* Converts `count` rows from `first` on into dense float32 or float64 rows. */
+/* Converts `count` rows from `first` on into dense float32 or float64 rows, or rows of the
+ * layout's own type. */
 void kmcl_pack_rows(const void *values, kmcl_layout layout, size_t first, size_t count,
                     kmcl_type precision, void *packed);
 

@@ -88,6 +88,7 @@ kmcl_settings kmcl_settings_of(const kmcl_options *options, const kmcl_device_in
         .seed = integer_of(options, KMCL_KEY_SEED),
         .precision = (kmcl_precision)integer_of(options, KMCL_KEY_PRECISION),
         .device = selector ? selector : kmcl_option_table[KMCL_KEY_DEVICE].info.default_value,
+        .memory_limit = resolve(options, entry, KMCL_KEY_MEMORY_LIMIT)->integer,
         .pipeline = (kmcl_pipeline)resolve(options, entry, KMCL_KEY_PIPELINE)->integer,
         .mass_update = update_settings(options, entry, KMCL_KEY_MASS_UPDATE),
         .centroid_update = update_settings(options, entry, KMCL_KEY_CENTROID_UPDATE),

@@ -42,6 +42,7 @@ typedef struct kmcl_settings {
     uint64_t seed;
     kmcl_precision precision;
     const char *device;
+    size_t memory_limit; /* in bytes; 0: what the device has */
     kmcl_pipeline pipeline;
     kmcl_update_settings mass_update;
     kmcl_update_settings centroid_update;

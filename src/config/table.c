@@ -80,6 +80,9 @@ const kmcl_option kmcl_option_table[KMCL_KEY_COUNT] = {
     [KMCL_KEY_DEVICE] = PLAIN("device", KMCL_OPTION_TEXT, "auto",
         "auto, cpu, gpu, PLATFORM:DEVICE, or part of a name", "Where to run"),
 
+    [KMCL_KEY_MEMORY_LIMIT] = TEXT("memory_limit", KMCL_OPTION_TEXT, KMCL_SYNTAX_BYTES, "auto",
+        "auto, or a size such as 512MiB or 1.5GB",
+        "The most device memory to use; rows that do not fit are streamed"),
     [KMCL_KEY_PIPELINE] = CHOICE("pipeline", "auto", "fused, three_stage",
         "One pass over the data for an iteration, or three kernels"),
     [KMCL_KEY_STRATEGY] = STRATEGY("strategy", "The strategy of both updates"),
@@ -89,7 +92,7 @@ const kmcl_option kmcl_option_table[KMCL_KEY_COUNT] = {
         "How the nearest centroid is found"),
     [KMCL_KEY_PER_DEVICE] = PLAIN("per_device", KMCL_OPTION_YAML, NULL,
         "a list such as [{match: gpu, strategy: part_local}]",
-        "The first entry that matches the device sets keys from pipeline to labeling"),
+        "The first entry that matches the device sets keys from memory_limit to labeling"),
 
     [KMCL_KEY_OUTPUT_DIR] = PLAIN("output.dir", KMCL_OPTION_PATH, NULL,
         "a folder", "Where to write the results; if unset, no file is written"),

@@ -36,7 +36,8 @@ typedef enum kmcl_key {
     KMCL_KEY_SEED,
     KMCL_KEY_PRECISION,
     KMCL_KEY_DEVICE,
-    KMCL_KEY_PIPELINE, /* the first that a `per_device` entry may set */
+    KMCL_KEY_MEMORY_LIMIT, /* the first that a `per_device` entry may set */
+    KMCL_KEY_PIPELINE,
     KMCL_KEY_STRATEGY,
     KMCL_KEY_MASS_UPDATE,
     KMCL_KEY_CENTROID_UPDATE = KMCL_KEY_MASS_UPDATE + KMCL_UPDATE_KEYS,
@@ -52,6 +53,7 @@ typedef enum kmcl_key {
 /* How a value is read, where its type does not say all. */
 typedef enum kmcl_syntax {
     KMCL_SYNTAX_OF_TYPE,
+    KMCL_SYNTAX_BYTES,
     KMCL_SYNTAX_COUNT_OR_RANGE,
     KMCL_SYNTAX_DECIMAL_MARK,
     KMCL_SYNTAX_DELIMITER,

@@ -145,6 +145,37 @@ static kmcl_status parse_integer(kmcl_key key, const char *text, kmcl_value *val
     return keep(value, digits, (size_t)snprintf(digits, sizeof digits, "%" PRIu64, value->integer));
 }
 
+/* The bytes in a unit such as MiB or MB; 0 if it is none. A lone prefix is binary. */
+static double bytes_in(const char *unit)
+{
+    static const char prefixes[] = "KMGT";
+    if (!*unit || kmcl_same_word(unit, "B"))
+        return 1;
+    const char *rest = unit + 1;
+    const bool binary = !*rest || kmcl_same_word(rest, "i") || kmcl_same_word(rest, "iB");
+    for (size_t i = 0; prefixes[i] && (binary || kmcl_same_word(rest, "B")); i++)
+        if (kmcl_same_letters(unit, prefixes + i, 1))
+            return pow(binary ? 1024 : 1000, (double)i + 1);
+    return 0;
+}
+
+static kmcl_status parse_bytes(kmcl_key key, const char *text, kmcl_value *value)
+{
+    if (kmcl_same_word(text, "auto"))
+        return keep_normal(key, text, "auto", value);
+    const size_t length = strspn(text, "0123456789_+-.eE");
+    const double unit = bytes_in(text + length + strspn(text + length, " "));
+    char amount[WORD_BYTES];
+    char digits[WORD_BYTES];
+    double number = 0;
+    snprintf(amount, sizeof amount, "%.*s", (int)kmcl_min(length, WORD_BYTES), text);
+    if (length >= WORD_BYTES || read_number(key, amount, digits, &number) != KMCL_OK ||
+        may_be_grouped(digits) || number * unit < 1 || number * unit > 0x1p62)
+        return refuse(key, text);
+    value->integer = (uint64_t)(number * unit);
+    return keep(value, text, strlen(text));
+}
+
 /* One end of a range, with any spaces around it. Returns what follows, or NULL if there is none. */
 static const char *read_end(const char *text, uint64_t *number)
 {
@@ -310,6 +341,8 @@ kmcl_status kmcl_value_parse(kmcl_key key, const char *text, const char *folder,
     if (!*text)
         return refuse(key, text);
     switch (kmcl_option_table[key].syntax) {
+    case KMCL_SYNTAX_BYTES:
+        return parse_bytes(key, text, value);
     case KMCL_SYNTAX_COUNT_OR_RANGE:
         return (strstr(text, "..") ? parse_range : parse_integer)(key, text, value);
     case KMCL_SYNTAX_DECIMAL_MARK:

@@ -241,9 +241,9 @@ static kmcl_status read_pair(reader *r, scope *s, const char *name, const yaml_n
         kmcl_explain_unknown_key(name);
         return KMCL_ERROR_OPTION;
     }
-    if (s->is_entry && !is_match && (key < KMCL_KEY_PIPELINE || key > KMCL_KEY_LABELING))
+    if (s->is_entry && !is_match && (key < KMCL_KEY_MEMORY_LIMIT || key > KMCL_KEY_LABELING))
         return REFUSE("a `per_device` entry cannot set `%s`: it takes `match` and the keys from "
-                      "`pipeline` to `labeling`",
+                      "`memory_limit` to `labeling`",
                       name);
     if (s->lines[key])
         return REFUSE("`%s` is already set in line %zu", name, s->lines[key]);

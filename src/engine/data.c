@@ -1,12 +1,14 @@
 #include "engine/data.h"
 
+#include "base/host_memory.h"
 #include "base/layout.h"
 #include "base/sizes.h"
 #include "config/settings.h"
+#include "engine/memory.h"
+#include "engine/place.h"
 #include "primitives/convert.h"
 #include "primitives/scatter.h"
 #include "runtime/buffer.h"
-#include "runtime/transfer.h"
 
 #include <stdlib.h>
 
@@ -14,7 +16,8 @@ static kmcl_status create(kmcl_context *context, kmcl_layout layout, const kmcl_
                           kmcl_data **data)
 {
     KMCL_TRY(kmcl_check_not_forked());
-    const kmcl_precision wanted = kmcl_settings_of(options, NULL).precision;
+    const kmcl_settings settings = kmcl_settings_of(options, kmcl_context_device(context));
+    const kmcl_precision wanted = settings.precision;
     const kmcl_type precision = wanted == KMCL_PRECISION_AUTO ? kmcl_natural_precision(layout.type)
                                 : wanted == KMCL_PRECISION_FLOAT32 ? KMCL_FLOAT32
                                                                    : KMCL_FLOAT64;
@@ -23,8 +26,10 @@ static kmcl_status create(kmcl_context *context, kmcl_layout layout, const kmcl_
     if (!made)
         return KMCL_OUT_OF_MEMORY();
     made->context = kmcl_context_retain(context);
-    made->rows = rows;
-    made->rows.values = made->chunks;
+    made->rows = made->store.rows = rows;
+    made->store.rows.precision = kmcl_is_compact(layout.type) ? layout.type : precision;
+    made->store.layout = layout;
+    made->memory_limit = settings.memory_limit;
     made->narrowed = layout.type == KMCL_FLOAT64 && precision == KMCL_FLOAT32;
     *data = made;
     return KMCL_OK;
@@ -40,36 +45,67 @@ static kmcl_status finish(kmcl_job *job, kmcl_data **data)
     return status;
 }
 
+static size_t stored_bytes(const kmcl_data *data)
+{
+    return data->rows.count * kmcl_row_bytes(&data->store.rows);
+}
+
 static void allocate_chunks(kmcl_job *job, kmcl_data *data)
 {
-    const kmcl_rows *rows = &data->rows;
-    const kmcl_device_info *device = &job->context->device.info;
-    const size_t bytes = rows->count * kmcl_row_bytes(rows);
-    if (!kmcl_shares_host_memory(job->context) && bytes > device->memory_bytes)
-        KMCL_JOB_FAIL(job, KMCL_ERROR_MEMORY, "the data takes %zu bytes, but %s has %zu", bytes,
-                      device->name, (size_t)device->memory_bytes);
+    kmcl_rows *rows = &data->store.rows;
+    rows->values = data->chunks;
+    data->device_bytes = stored_bytes(data);
+    data->context->data_bytes += data->device_bytes;
     for (size_t chunk = 0; chunk < rows->chunks; chunk++)
         KMCL_STEP(job,
                   kmcl_buffer_create(job->context, kmcl_rows_in(rows, chunk) * kmcl_row_bytes(rows),
                                      &data->chunks[chunk]));
 }
 
-static bool is_usable_in_place(const kmcl_data *data, kmcl_layout layout)
+static void upload(kmcl_job *job, kmcl_data *data)
 {
-    return layout.type == data->rows.precision && kmcl_layout_is_dense(layout);
+    const kmcl_rows *rows = &data->store.rows;
+    allocate_chunks(job, data);
+    for (size_t chunk = 0; chunk < rows->chunks; chunk++)
+        kmcl_upload_rows(job, &data->store, chunk * rows->chunk_rows, kmcl_rows_in(rows, chunk),
+                         data->chunks[chunk]);
+    data->store.host = NULL;
 }
 
-typedef struct host_rows {
-    const void *values;
-    kmcl_layout layout;
-    kmcl_type precision;
-    size_t first;
-} host_rows;
-
-static void pack(const void *user, size_t first, size_t count, void *bytes)
+static void copy_on_host(kmcl_job *job, kmcl_data *data)
 {
-    const host_rows *from = user;
-    kmcl_pack_rows(from->values, from->layout, from->first + first, count, from->precision, bytes);
+    kmcl_stored *store = &data->store;
+    data->copy = kmcl_spill_block(job, stored_bytes(data), false);
+    if (data->copy)
+        kmcl_pack_stored(store, data->copy);
+    store->host = data->copy;
+    store->layout = kmcl_row_major(store->rows.precision, data->rows.count, data->rows.features);
+}
+
+static void wrap(kmcl_job *job, kmcl_data *data)
+{
+    kmcl_rows *rows = &data->store.rows;
+    const size_t row_bytes = kmcl_row_bytes(rows);
+    rows->values = data->chunks;
+    for (size_t chunk = 0; chunk < rows->chunks; chunk++)
+        KMCL_STEP(job, kmcl_buffer_wrap(
+                           job->context,
+                           (const char *)data->store.host + chunk * rows->chunk_rows * row_bytes,
+                           kmcl_rows_in(rows, chunk) * row_bytes, &data->chunks[chunk]));
+}
+
+/* Rows on the device cannot make way for a call's tables, whose size is not known yet. So they
+ * leave a part free; and under a limit, rows that may stay on the host do. */
+static bool belongs_on_device(const kmcl_data *data, bool may_borrow)
+{
+    const kmcl_context *context = data->context;
+    const size_t bytes = stored_bytes(data);
+    if (data->memory_limit && (may_borrow || bytes > data->memory_limit / 2))
+        return false;
+    if (may_borrow ? kmcl_is_read_in_place(context, &data->store)
+                   : kmcl_reads_in_place(context) && kmcl_is_compact(data->store.rows.precision))
+        return false;
+    return bytes <= kmcl_free_memory(context, 2 * bytes) / 4 * 3;
 }
 
 static kmcl_status from_host(kmcl_context *context, const void *values, kmcl_layout layout,
@@ -85,25 +121,14 @@ static kmcl_status from_host(kmcl_context *context, const void *values, kmcl_lay
         KMCL_REQUIRE(values);
     KMCL_TRY(create(context, layout, options, data));
     kmcl_data *made = *data;
-    const kmcl_rows *rows = &made->rows;
-    const size_t row_bytes = kmcl_row_bytes(rows);
-    made->borrowed = may_borrow && kmcl_reads_in_place(context) &&
-                     is_usable_in_place(made, layout) &&
-                     (uintptr_t)values % kmcl_type_size(layout.type) == 0;
-
+    made->store.host = values;
     kmcl_job job = kmcl_job_start(context);
-    if (!made->borrowed)
-        allocate_chunks(&job, made);
-    for (size_t chunk = 0; chunk < rows->chunks; chunk++) {
-        const host_rows from = {values, layout, rows->precision, chunk * rows->chunk_rows};
-        const size_t count = kmcl_rows_in(rows, chunk);
-        if (made->borrowed)
-            KMCL_STEP(&job, kmcl_buffer_wrap(context, (const char *)values + from.first * row_bytes,
-                                             count * row_bytes, &made->chunks[chunk]));
-        else
-            kmcl_run_transfer(
-                &job, &(kmcl_transfer){made->chunks[chunk], count, row_bytes, true, pack, &from});
-    }
+    if (layout.rows == 0 || belongs_on_device(made, may_borrow))
+        upload(&job, made);
+    else if (!may_borrow)
+        copy_on_host(&job, made);
+    if (kmcl_is_read_in_place(context, &made->store))
+        wrap(&job, made);
     return finish(&job, data);
 }
 
@@ -151,14 +176,14 @@ kmcl_status kmcl_data_from_buffer(kmcl_context *context, cl_mem buffer, size_t o
     KMCL_TRY(check_buffer_layout(context, buffer, offset, layout));
     KMCL_TRY(create(context, layout, options, data));
     kmcl_data *made = *data;
-    made->borrowed = offset == 0 && made->rows.chunks == 1 && is_usable_in_place(made, layout) &&
-                     (context->cpu_kernels || kmcl_buffer_is_aligned(buffer));
     kmcl_job job = kmcl_job_start(context);
-    if (made->borrowed) {
+    if (offset == 0 && made->rows.chunks == 1 && layout.type == made->rows.precision &&
+        kmcl_layout_is_dense(layout) && (context->cpu_kernels || kmcl_buffer_is_aligned(buffer))) {
+        made->store.rows.values = made->chunks;
         made->chunks[0] = kmcl_buffer_retain(buffer);
     } else {
         allocate_chunks(&job, made);
-        kmcl_convert_buffer(&job, buffer, offset, layout, NULL, &made->rows, 0);
+        kmcl_convert_buffer(&job, buffer, offset, layout, NULL, &made->store.rows, 0);
     }
     return finish(&job, data);
 }
@@ -168,11 +193,13 @@ void kmcl_data_free(kmcl_data *data)
     if (!data)
         return;
     for (size_t chunk = 0; chunk < data->rows.chunks; chunk++) {
-        if (data->borrowed)
+        if (data->device_bytes == 0)
             kmcl_buffer_release(data->chunks[chunk]);
         else
             kmcl_buffer_recycle(data->context, data->chunks[chunk]);
     }
+    data->context->data_bytes -= data->device_bytes;
+    kmcl_unmap_block(data->copy, stored_bytes(data));
     kmcl_context_free(data->context);
     free(data);
 }
@@ -196,9 +223,10 @@ kmcl_status kmcl_data_read(const kmcl_data *data, const size_t *rows, size_t cou
 {
     KMCL_REQUIRE(data);
     KMCL_REQUIRE(values);
-    const kmcl_rows *all = &data->rows;
-    const size_t row_bytes = kmcl_row_bytes(all);
     kmcl_job job = kmcl_job_start(data->context);
+    kmcl_rows placed = data->rows;
+    const kmcl_rows *all = &placed;
+    const size_t row_bytes = kmcl_row_bytes(all);
     if (!rows && count != all->count)
         KMCL_JOB_FAIL(&job, KMCL_ERROR_INPUT, "there is room for %zu rows, but the data has %zu",
                       count, all->count);
@@ -209,9 +237,13 @@ kmcl_status kmcl_data_read(const kmcl_data *data, const size_t *rows, size_t cou
             KMCL_JOB_FAIL(&job, KMCL_ERROR_INPUT, "there is no row %zu among %zu", rows[i],
                           all->count);
     }
+    kmcl_plan_memory(
+        &job, &(kmcl_demand){data, .precision = all->precision, .clusters = rows ? count : 0});
+    placed = kmcl_shape_in_job(&job, data, all->precision);
+    placed.values = kmcl_place(&job, data, (kmcl_scaling){0}, all);
     if (indices && count > 0)
         kmcl_gather_to_host(&job, all, indices, count, values);
-    for (size_t chunk = 0; !rows && chunk < all->chunks; chunk++)
+    for (size_t chunk = 0; !rows && kmcl_ok(&job) && chunk < all->chunks; chunk++)
         kmcl_read(&job, all->values[chunk], (char *)values + chunk * all->chunk_rows * row_bytes,
                   kmcl_rows_in(all, chunk) * row_bytes);
     return kmcl_job_end(&job);

@@ -2,6 +2,7 @@
 #include "base/layout.h"
 #include "engine/identity.h"
 #include "engine/inertia.h"
+#include "engine/memory.h"
 #include "engine/refine.h"
 #include "engine/result.h"
 #include "engine/seed.h"
@@ -220,6 +221,10 @@ kmcl_status kmcl_fit(const kmcl_data *data, const kmcl_options *options,
     kmcl_check_ranks_alike(&job, &shape, options, &given);
     check_enough_rows(&job, &shape, &settings);
     job.measuring = settings.measurements;
+    kmcl_plan_memory(&job, &(kmcl_demand){data, given.weights, data->rows.precision,
+                                          given.scaling.offset != NULL,
+                                          kmcl_max(settings.clusters, settings.last_clusters),
+                                          settings.memory_limit});
     kmcl_problem problem =
         kmcl_problem_create(&job, data, given.weights, data->rows.precision, given.scaling, &link);
     if (kmcl_ok(&job))

@@ -46,9 +46,10 @@ double kmcl_measure_inertia(kmcl_job *job, const kmcl_rows *rows, const cl_mem *
     const kmcl_kernel *kernel = kmcl_kernel_of(job, recipe, "engine/inertia.cl", "sum_inertia");
     /* A bin has room for one chunk's rows. */
     cl_ulong(*bins)[BINS] = kmcl_host_array(job, rows->chunks, sizeof *bins);
+    cl_mem buffer = kmcl_device_array(job, 1, sizeof *bins);
     for (size_t chunk = 0; kmcl_ok(job) && chunk < rows->chunks; chunk++) {
         const size_t count = kmcl_rows_in(rows, chunk);
-        cl_mem buffer = kmcl_device_zeros(job, 1, sizeof *bins);
+        kmcl_fill(job, buffer, 0, sizeof *bins);
         kmcl_launch(job, kernel, kmcl_items_for_distances(job->context, rows, count / 8 + 1, 8),
                     KMCL_ARGUMENTS(KMCL_MEM(rows->values[chunk]), KMCL_UINT(count),
                                    KMCL_MEM(kmcl_weights_in(rows, chunk)), KMCL_MEM(labels[chunk]),

@@ -66,8 +66,9 @@ static void assign(kmcl_job *job, kmcl_lloyd *lloyd, size_t iteration, size_t sl
 static size_t iterations_per_wait(const kmcl_job *job, const kmcl_labeler *labeler, bool may_empty)
 {
     /* Measurements list only iterations that ran; and three stages have many launches to waste.
-     * Ranks wait in every iteration anyway. */
-    if (job->measuring || kmcl_is_shared(labeler->rows) || (may_empty && !labeler->fused))
+     * Ranks wait in every iteration anyway, and streamed rows would move for an idle one too. */
+    if (job->measuring || labeler->rows->paged || kmcl_is_shared(labeler->rows) ||
+        (may_empty && !labeler->fused))
         return 1;
     const size_t rows = labeler->rows->count;
     const double operations = (double)rows * (double)labeler->method->cost(job->context, labeler);

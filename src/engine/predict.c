@@ -1,6 +1,7 @@
 #include "base/layout.h"
 #include "engine/inertia.h"
 #include "engine/labels.h"
+#include "engine/memory.h"
 #include "engine/problem.h"
 #include "engine/transform.h"
 #include "labeling/labeler.h"
@@ -34,7 +35,7 @@ static cl_mem place_centroids(kmcl_job *job, const kmcl_model *model, kmcl_type 
 
 /* After KMCL_OK, the caller ends the job, which holds any later failure. */
 static kmcl_status start(application *app, const kmcl_model *model, const kmcl_data *data,
-                         const kmcl_data *weights)
+                         const kmcl_data *weights, const kmcl_options *options)
 {
     KMCL_REQUIRE(model);
     KMCL_REQUIRE(data);
@@ -47,6 +48,10 @@ static kmcl_status start(application *app, const kmcl_model *model, const kmcl_d
     *app =
         (application){.job = kmcl_job_start(data->context), .clusters = kmcl_model_clusters(model)};
     kmcl_job *job = &app->job;
+    kmcl_plan_memory(
+        job, &(kmcl_demand){
+                 data, weights, precision, kmcl_model_scaling(model).offset != NULL, app->clusters,
+                 kmcl_settings_of(options, kmcl_context_device(data->context)).memory_limit});
     app->centroids = place_centroids(job, model, precision);
     app->problem =
         kmcl_problem_create(job, data, weights, precision, kmcl_model_scaling(model), NULL);
@@ -74,7 +79,7 @@ kmcl_status kmcl_predict(const kmcl_model *model, const kmcl_data *data,
 {
     KMCL_REQUIRE(labels);
     application app;
-    KMCL_TRY(start(&app, model, data, NULL));
+    KMCL_TRY(start(&app, model, data, NULL, options));
     kmcl_labels_to_host(&app.job, &app.problem.rows, label(&app, options), app.clusters, labels);
     return kmcl_job_end(&app.job);
 }
@@ -83,7 +88,7 @@ kmcl_status kmcl_predict_to_buffer(const kmcl_model *model, const kmcl_data *dat
                                    const kmcl_options *options, cl_mem labels, size_t offset)
 {
     application app;
-    KMCL_TRY(start(&app, model, data, NULL));
+    KMCL_TRY(start(&app, model, data, NULL, options));
     kmcl_labels_to_buffer(&app.job, &app.problem.rows, label(&app, options), app.clusters, labels,
                           offset);
     return kmcl_job_end(&app.job);
@@ -94,7 +99,7 @@ kmcl_status kmcl_score(const kmcl_model *model, const kmcl_data *data, const kmc
 {
     KMCL_REQUIRE(inertia);
     application app;
-    KMCL_TRY(start(&app, model, data, weights));
+    KMCL_TRY(start(&app, model, data, weights, options));
     *inertia = kmcl_measure_inertia(&app.job, &app.problem.rows, label(&app, options),
                                     app.centroids, app.clusters);
     kmcl_check_inertia(&app.job, *inertia);
@@ -105,7 +110,7 @@ kmcl_status kmcl_transform(const kmcl_model *model, const kmcl_data *data, void 
 {
     KMCL_REQUIRE(distances);
     application app;
-    KMCL_TRY(start(&app, model, data, NULL));
+    KMCL_TRY(start(&app, model, data, NULL, NULL));
     kmcl_write_distances(&app.job, &app.problem.rows, app.centroids, app.clusters,
                          kmcl_type_size(data->rows.precision), distances, NULL, 0);
     return kmcl_job_end(&app.job);
@@ -115,7 +120,7 @@ kmcl_status kmcl_transform_to_buffer(const kmcl_model *model, const kmcl_data *d
                                      cl_mem distances, size_t offset)
 {
     application app;
-    KMCL_TRY(start(&app, model, data, NULL));
+    KMCL_TRY(start(&app, model, data, NULL, NULL));
     const size_t size = kmcl_type_size(data->rows.precision);
     KMCL_STEP(&app.job, kmcl_buffer_check(data->context, distances, offset,
                                           kmcl_times(data->rows.count, app.clusters), size, true));

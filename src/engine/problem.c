@@ -1,7 +1,7 @@
 #include "engine/problem.h"
 
 #include "base/sizes.h"
-#include "primitives/convert.h"
+#include "engine/place.h"
 #include "primitives/extrema.h"
 
 #include <math.h>
@@ -43,10 +43,9 @@ static void attach_weights(kmcl_job *job, kmcl_problem *problem, const kmcl_data
                       given->count, given->features, problem->rows.count);
     kmcl_rows column = problem->rows;
     column.features = 1;
-    if (given->precision == column.precision && given->chunks == 1 && column.chunks == 1)
-        column.values = given->values;
-    else
-        kmcl_convert_rows(job, given, (kmcl_scaling){0}, &column);
+    if (!kmcl_ok(job))
+        return;
+    column.values = kmcl_place(job, weights, (kmcl_scaling){0}, &column);
     problem->rows.weights = column.values;
     problem->weight_range = kmcl_find_range(job, &column);
     const bool narrowed =
@@ -61,12 +60,9 @@ static void attach_weights(kmcl_job *job, kmcl_problem *problem, const kmcl_data
 kmcl_problem kmcl_problem_create(kmcl_job *job, const kmcl_data *data, const kmcl_data *weights,
                                  kmcl_type precision, kmcl_scaling scaling, kmcl_link *link)
 {
-    kmcl_problem problem = {.rows = data->rows, .weight_range = {.top = 1}};
-    if (precision != data->rows.precision || scaling.offset) {
-        problem.rows =
-            kmcl_rows_shaped(job->context, precision, data->rows.count, data->rows.features);
-        kmcl_convert_rows(job, &data->rows, scaling, &problem.rows);
-    }
+    kmcl_problem problem = {.rows = kmcl_shape_in_job(job, data, precision),
+                            .weight_range = {.top = 1}};
+    problem.rows.values = kmcl_place(job, data, scaling, &problem.rows);
     kmcl_share_rows(job, link, &problem.rows);
     if (kmcl_total_rows(&problem.rows) == 0)
         KMCL_JOB_FAIL(job, KMCL_ERROR_INPUT, "data: there are no rows");

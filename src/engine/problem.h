@@ -14,7 +14,8 @@ typedef struct kmcl_problem {
     kmcl_sample sample; /* taken when first needed */
 } kmcl_problem;
 
-/* `weights` may be NULL, and so may `link`, whose ranks otherwise share the problem. */
+/* After kmcl_plan_memory(). `weights` may be NULL, and so may `link`, whose ranks otherwise share
+ * the problem. */
 kmcl_problem kmcl_problem_create(kmcl_job *job, const kmcl_data *data, const kmcl_data *weights,
                                  kmcl_type precision, kmcl_scaling scaling, kmcl_link *link);
 

@@ -3,6 +3,7 @@
 #include "engine/labels.h"
 #include "model/model.h"
 #include "runtime/buffer.h"
+#include "runtime/pager.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -47,7 +48,8 @@ kmcl_result *kmcl_result_create(kmcl_job *job, const kmcl_outcome *outcome,
         return NULL;
     }
     result->context = kmcl_context_retain(job->context);
-    result->shape = kmcl_rows_shaped(job->context, rows->precision, rows->count, rows->features);
+    result->shape =
+        (kmcl_rows){.count = rows->count, .chunk_rows = rows->chunk_rows, .chunks = rows->chunks};
     for (size_t chunk = 0; chunk < rows->chunks; chunk++)
         result->labels[chunk] = kmcl_job_disown(job, outcome->labels[chunk]);
 
@@ -63,7 +65,8 @@ kmcl_result *kmcl_result_create(kmcl_job *job, const kmcl_outcome *outcome,
                               .masses = masses,
                               .moved = moved,
                               .refinement = outcome->refinement,
-                              .plan = kmcl_plan_of(stages)};
+                              .plan = kmcl_plan_of(stages),
+                              .streaming = kmcl_streaming_of(job)};
     if (masses && moved) {
         memcpy(moved, outcome->moved, outcome->iterations * sizeof *moved);
         summarise(result, outcome, &stages->sums, masses);

@@ -11,7 +11,8 @@ void kmcl_write_distances(kmcl_job *job, const kmcl_rows *rows, cl_mem centroids
                           size_t size, void *host, cl_mem buffer, size_t first)
 {
     const size_t row_bytes = clusters * size;
-    const size_t slab_rows = kmcl_clamp(SLAB_BYTES / row_bytes, 1, rows->count);
+    const size_t slab_rows =
+        kmcl_clamp(kmcl_table_room(job, SLAB_BYTES) / row_bytes, 1, rows->count);
     kmcl_recipe recipe = kmcl_recipe_for_rows(rows);
     kmcl_recipe_define(&recipe, "OUTPUT_BYTES", size);
     const kmcl_kernel *kernel =

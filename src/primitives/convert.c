@@ -4,6 +4,10 @@
 
 #include <string.h>
 
+enum {
+    VALUES_PER_ITEM = 16
+};
+
 void kmcl_convert_buffer(kmcl_job *job, cl_mem source, size_t offset, kmcl_layout layout,
                          cl_mem scaling, const kmcl_rows *target, size_t first_row)
 {
@@ -39,14 +43,57 @@ static cl_mem upload_scaling(kmcl_job *job, kmcl_scaling scaling, size_t feature
     return kmcl_device_copy(job, both, 2 * features, sizeof *both);
 }
 
-void kmcl_convert_rows(kmcl_job *job, const kmcl_rows *source, kmcl_scaling scaling,
-                       kmcl_rows *target)
+typedef struct conversion {
+    kmcl_type from;
+    kmcl_type to;
+    size_t features;
+    cl_mem scaling;
+} conversion;
+
+static void widen(kmcl_job *job, const void *user, cl_mem source, size_t count,
+                  const cl_mem *target)
 {
-    cl_mem uploaded = upload_scaling(job, scaling, source->features);
-    target->values = kmcl_per_row_array(job, target, kmcl_row_bytes(target));
-    for (size_t chunk = 0; chunk < source->chunks; chunk++)
-        kmcl_convert_buffer(
-            job, source->values[chunk], 0,
-            kmcl_row_major(source->precision, kmcl_rows_in(source, chunk), source->features),
-            uploaded, target, chunk * source->chunk_rows);
+    const conversion *how = user;
+    const size_t values = count * how->features;
+    kmcl_recipe recipe = kmcl_recipe_for(how->to);
+    kmcl_recipe_define(&recipe, "HALVES", how->from == KMCL_FLOAT16);
+    kmcl_recipe_define(&recipe, "SIGNED_BYTES", how->from == KMCL_INT8);
+    kmcl_launch(job, kmcl_kernel_of(job, recipe, "primitives/convert.cl", "widen_compact"),
+                kmcl_items_for(job->context, values / VALUES_PER_ITEM + 1, VALUES_PER_ITEM),
+                KMCL_ARGUMENTS(KMCL_MEM(source), KMCL_ULONG(values), KMCL_MEM(*target)));
+}
+
+static void convert(kmcl_job *job, const void *user, cl_mem source, size_t count,
+                    const cl_mem *target)
+{
+    const conversion *how = user;
+    cl_mem values = *target;
+    kmcl_convert_buffer(
+        job, source, 0, kmcl_row_major(how->from, count, how->features), how->scaling,
+        &(kmcl_rows){.precision = how->to, .chunk_rows = count, .values = &values}, 0);
+}
+
+static void derive(kmcl_job *job, kmcl_rows *rows, conversion how, kmcl_derivation derivation)
+{
+    conversion *kept = kmcl_host_array(job, 1, sizeof *kept);
+    if (kept)
+        *kept = how;
+    rows->precision = how.to;
+    derivation.source = rows->values;
+    derivation.sizes[0] = kmcl_row_bytes(rows);
+    derivation.user = kept;
+    rows->values = kmcl_derived_array(job, rows, &derivation);
+}
+
+void kmcl_widen_rows(kmcl_job *job, kmcl_rows *rows, kmcl_type precision)
+{
+    derive(job, rows, (conversion){rows->precision, precision, rows->features, NULL},
+           (kmcl_derivation){.make = widen, .worth = KMCL_WORTH_NOTHING});
+}
+
+void kmcl_convert_rows(kmcl_job *job, kmcl_rows *rows, kmcl_type precision, kmcl_scaling scaling)
+{
+    const conversion how = {rows->precision, precision, rows->features,
+                            upload_scaling(job, scaling, rows->features)};
+    derive(job, rows, how, (kmcl_derivation){.make = convert, .worth = KMCL_WORTH_LITTLE});
 }

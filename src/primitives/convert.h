@@ -9,8 +9,9 @@
 void kmcl_convert_buffer(kmcl_job *job, cl_mem source, size_t offset, kmcl_layout layout,
                          cl_mem scaling, const kmcl_rows *target, size_t first_row);
 
-/* Gives `target`, which has a shape, new buffers of the job's with the source's rows. */
-void kmcl_convert_rows(kmcl_job *job, const kmcl_rows *source, kmcl_scaling scaling,
-                       kmcl_rows *target);
+/* These replace the rows' values with a derived array in `precision`: from a compact type; or from
+ * float32 or float64, scaled. */
+void kmcl_widen_rows(kmcl_job *job, kmcl_rows *rows, kmcl_type precision);
+void kmcl_convert_rows(kmcl_job *job, kmcl_rows *rows, kmcl_type precision, kmcl_scaling scaling);
 
 #endif

@@ -68,10 +68,12 @@ static const double *block_maxima(kmcl_job *job, const kmcl_rows *rows, const cl
     double *maxima =
         kmcl_host_array(job, kmcl_divide_up(rows->count, KMCL_ROW_BLOCK), sizeof *maxima);
     for (size_t chunk = 0; kmcl_ok(job) && chunk < rows->chunks; chunk++) {
+        const kmcl_holding *mark = kmcl_job_mark(job);
         const kmcl_span bits = {keys[chunk], 0, kmcl_rows_in(rows, chunk), KMCL_UINT64};
         kmcl_read(job, kmcl_reduce_blocks(job, bits, KMCL_MAX, KMCL_ROW_BLOCK),
                   maxima + chunk * rows->chunk_rows / KMCL_ROW_BLOCK,
                   kmcl_divide_up(bits.count, KMCL_ROW_BLOCK) * sizeof *maxima);
+        kmcl_job_free_since(job, mark);
     }
     kmcl_wait(job);
     return maxima;

@@ -37,7 +37,7 @@ static void launch(kmcl_job *job, const fold *how, const char *name, size_t item
 {
     static const cl_ulong none = 0;
     const kmcl_argument initial = {kmcl_type_size(how->values.type),
-                                   how->initial ? how->initial : &none};
+                                   how->initial ? how->initial : &none, false};
     const kmcl_arguments *output = KMCL_ARGUMENTS(KMCL_MEM(partials), KMCL_SPAN(how->result),
                                                   initial, KMCL_UINT(how->initial != NULL));
     kmcl_arguments_append(arguments, output);
@@ -108,7 +108,7 @@ void kmcl_accumulate(kmcl_job *job, kmcl_span values, const void *initial, const
                        "primitives/fold_in_order.cl", "fold_in_order");
     kmcl_launch(job, kernel, 1,
                 KMCL_ARGUMENTS(KMCL_SPAN(values), KMCL_ULONG(values.count), KMCL_SPAN(result),
-                               {kmcl_type_size(values.type), initial}));
+                               {kmcl_type_size(values.type), initial, false}));
 }
 
 void kmcl_find_extremum(kmcl_job *job, kmcl_span values, const char *comparison,

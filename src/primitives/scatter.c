@@ -1,5 +1,6 @@
 #include "primitives/scatter.h"
 
+#include "runtime/pages.h"
 #include "runtime/ranks.h"
 
 enum {
@@ -40,13 +41,19 @@ void kmcl_move_items(kmcl_job *job, const kmcl_movement *movement)
                                KMCL_SPAN(movement->first_bad)));
 }
 
-/* Completes the movement for each of the chunks. */
+/* Completes the movement for each chunk that holds one of the rows. */
 static void move_rows(kmcl_job *job, const kmcl_rows *rows, const cl_mem *chunks,
                       const uint64_t *indices, size_t count, kmcl_movement movement)
 {
     movement.map =
         (kmcl_span){kmcl_device_copy(job, indices, count, sizeof *indices), 0, count, KMCL_UINT64};
+    bool *named = kmcl_host_array(job, rows->chunks, sizeof *named);
+    for (size_t i = 0; named && i < count; i++)
+        if (indices[i] - rows->share.first < rows->count)
+            named[(indices[i] - rows->share.first) / rows->chunk_rows] = true;
     for (size_t chunk = 0; kmcl_ok(job) && chunk < rows->chunks; chunk++) {
+        if (!named[chunk])
+            continue;
         movement.indexed =
             (kmcl_span){chunks[chunk], 0, kmcl_rows_in(rows, chunk) * kmcl_max(movement.width, 1),
                         movement.plain.type};
@@ -55,14 +62,48 @@ static void move_rows(kmcl_job *job, const kmcl_rows *rows, const cl_mem *chunks
     }
 }
 
+/* Fills the places of this rank's rows in `gathered`, and leaves their chunks where they are. */
+static void pick_rows(kmcl_job *job, const kmcl_rows *rows, const uint64_t *indices, size_t count,
+                      kmcl_span gathered)
+{
+    const kmcl_holding *mark = kmcl_job_mark(job);
+    uint64_t *own = kmcl_host_array(job, count, sizeof *own);
+    uint64_t *places = kmcl_host_array(job, count, sizeof *places);
+    size_t found = 0;
+    for (size_t i = 0; places && i < count; i++) {
+        own[found] = indices[i] - rows->share.first;
+        places[found] = i;
+        found += own[found] < rows->count;
+    }
+    if (found > 0) {
+        const size_t words = gathered.count / count;
+        cl_mem picked = kmcl_pick_rows(job, rows->values, own, found);
+        if (found == count)
+            kmcl_copy(job, picked, gathered.buffer, count * kmcl_row_bytes(rows));
+        else
+            kmcl_move_items(
+                job, &(kmcl_movement){.scatter = true,
+                                      .indexed = gathered,
+                                      .map = {kmcl_device_copy(job, places, found, sizeof *places),
+                                              0, found, KMCL_UINT64},
+                                      .plain = {picked, 0, found * words, KMCL_UINT32},
+                                      .width = words});
+    }
+    kmcl_job_free_since(job, mark);
+}
+
 cl_mem kmcl_gather(kmcl_job *job, const kmcl_rows *rows, const uint64_t *indices, size_t count)
 {
     const size_t words = kmcl_row_bytes(rows) / sizeof(cl_uint);
     cl_mem gathered = kmcl_device_array(job, count, kmcl_row_bytes(rows));
     if (kmcl_is_shared(rows))
         kmcl_fill(job, gathered, 0, count * kmcl_row_bytes(rows));
-    move_rows(job, rows, rows->values, indices, count,
-              (kmcl_movement){.plain = {gathered, 0, count * words, KMCL_UINT32}, .width = words});
+    const kmcl_span plain = {gathered, 0, count * words, KMCL_UINT32};
+    if (kmcl_ok(job) && rows->paged && kmcl_can_pick_rows(rows->values))
+        pick_rows(job, rows, indices, count, plain);
+    else
+        move_rows(job, rows, rows->values, indices, count,
+                  (kmcl_movement){.plain = plain, .width = words});
     kmcl_sum_buffer_over_ranks(job, rows, gathered, 0, count * kmcl_row_bytes(rows));
     return gathered;
 }

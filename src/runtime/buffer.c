@@ -2,6 +2,7 @@
 
 #include "base/sizes.h"
 #include "base/status.h"
+#include "runtime/pager.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -100,12 +101,30 @@ static cl_mem create_on_huge_pages(kmcl_context *context, size_t bytes, cl_int *
     return NULL;
 }
 
-kmcl_status kmcl_buffer_create(kmcl_context *context, size_t bytes, cl_mem *buffer)
+static kmcl_status check_size(const kmcl_context *context, size_t bytes)
 {
-    *buffer = NULL;
     if (bytes > context->device.max_buffer_bytes)
         return KMCL_FAIL(KMCL_ERROR_MEMORY, "a table of %zu bytes is needed, but %s allows %zu",
                          bytes, context->device.name, context->device.max_buffer_bytes);
+    return KMCL_OK;
+}
+
+kmcl_status kmcl_buffer_create_exact(kmcl_context *context, size_t bytes, cl_mem *buffer)
+{
+    *buffer = NULL;
+    KMCL_TRY(check_size(context, bytes));
+    cl_int code = CL_SUCCESS;
+    /* PoCL would allocate at the first use, where it cannot report a failure. */
+    const cl_mem_flags at_once = kmcl_shares_host_memory(context) ? CL_MEM_ALLOC_HOST_PTR : 0;
+    *buffer = clCreateBuffer(context->handle, CL_MEM_READ_WRITE | at_once, kmcl_max(bytes, 1), NULL,
+                             &code);
+    return kmcl_check_cl(code, "creating a buffer");
+}
+
+kmcl_status kmcl_buffer_create(kmcl_context *context, size_t bytes, cl_mem *buffer)
+{
+    *buffer = NULL;
+    KMCL_TRY(check_size(context, bytes));
     bytes = kmcl_max(bytes, 1);
     *buffer = take_spare(context, bytes);
     if (*buffer)
@@ -124,6 +143,10 @@ void kmcl_buffer_recycle(kmcl_context *context, cl_mem buffer)
 {
     if (!buffer || kmcl_forked())
         return;
+    if (kmcl_page_of(buffer)) {
+        kmcl_release_page(kmcl_page_of(buffer));
+        return;
+    }
     kmcl_spare *spare = spare_limit(context) ? malloc(sizeof *spare) : NULL;
     if (!spare) {
         clReleaseMemObject(buffer);

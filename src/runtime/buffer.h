@@ -7,6 +7,9 @@
 /* The contents are undefined. */
 kmcl_status kmcl_buffer_create(kmcl_context *context, size_t bytes, cl_mem *buffer);
 
+/* The same, but no larger than asked for, and for kmcl_buffer_release(). */
+kmcl_status kmcl_buffer_create_exact(kmcl_context *context, size_t bytes, cl_mem *buffer);
+
 /* Ends the use of a buffer from kmcl_buffer_create(); enqueued work may still use it. A GPU's
  * allocator costs as much as a small fit, so up to an eighth of its memory is kept for reuse. */
 void kmcl_buffer_recycle(kmcl_context *context, cl_mem buffer);

@@ -6,6 +6,7 @@
 #include "runtime/binary_cache.h"
 #include "runtime/buffer.h"
 #include "runtime/program.h"
+#include "runtime/staging.h"
 #include "runtime/tuning.h"
 
 #include <stdlib.h>
@@ -42,6 +43,8 @@ static void choose_kernels(kmcl_context *context)
             : kmcl_min(GPU_LOCAL_SIZE, kmcl_floor_power_of_two(device->max_local_size));
     context->serial_limit = context->cpu_kernels ? CPU_SERIAL_LIMIT : GPU_SERIAL_LIMIT;
 
+    context->own_memory =
+        device->info.kind != KMCL_DEVICE_CPU || variable_is("KMEANS_CL_OWN_MEMORY", "1");
     const char *cap = getenv("KMEANS_CL_MAX_BUFFER");
     const size_t cap_bytes = cap ? strtoull(cap, NULL, 10) : 0;
     context->max_chunk_bytes = kmcl_min(cap_bytes ? cap_bytes : SIZE_MAX, device->max_buffer_bytes);
@@ -148,12 +151,7 @@ void kmcl_context_free(kmcl_context *context)
     /* A forked child would wait for driver threads that it does not have. */
     if (!context || --context->references > 0 || kmcl_forked())
         return;
-    if (context->staging) {
-        clEnqueueUnmapMemObject(context->queue, context->staging, context->staging_bytes, 0, NULL,
-                                NULL);
-        clFinish(context->queue);
-        clReleaseMemObject(context->staging);
-    }
+    kmcl_release_staging(context);
     kmcl_release_spares(context);
     kmcl_release_kernels(context);
     kmcl_tuning_release(context);

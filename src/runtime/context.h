@@ -32,15 +32,17 @@ struct kmcl_context {
     _Atomic double build_seconds;
 
     pthread_mutex_t staging_lock;
-    cl_mem staging;
-    void *staging_bytes;
+    struct kmcl_staging *staging;
+
+    bool own_memory;          /* the device's memory is not the host's, or is treated so */
+    atomic_size_t data_bytes; /* of the device's memory, in the buffers of live data */
 };
 
 kmcl_context *kmcl_context_retain(kmcl_context *context);
 
 static inline bool kmcl_shares_host_memory(const kmcl_context *context)
 {
-    return context->device.info.kind == KMCL_DEVICE_CPU;
+    return !context->own_memory;
 }
 
 /* The GPU kernels need more alignment than a caller's array may have. */

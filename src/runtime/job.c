@@ -4,6 +4,7 @@
 #include "base/sizes.h"
 #include "runtime/buffer.h"
 #include "runtime/launch.h"
+#include "runtime/pager.h"
 
 #include <sched.h>
 #include <stdalign.h>
@@ -13,10 +14,14 @@
 #define LINGER_SECONDS 2e-4
 /* Copying more takes longer than waiting for the write. */
 #define LARGEST_QUEUED_WRITE (KMCL_MIB / 8)
+/* Of the memory limit, for a table that can adapt. A fit has up to four at once. */
+#define TABLE_SHARE 16
 
 struct kmcl_holding {
     kmcl_holding *next;
     cl_mem buffer;
+    size_t table_bytes; /* if the buffer is the pager's */
+    kmcl_paged *paged;
     alignas(max_align_t) unsigned char bytes[];
 };
 
@@ -51,8 +56,24 @@ cl_mem kmcl_device_array(kmcl_job *job, size_t count, size_t size)
     kmcl_holding *holding = hold(job, &job->held, 0);
     if (!holding)
         return NULL;
-    job->status = kmcl_buffer_create(job->context, kmcl_times(count, size), &holding->buffer);
+    if (job->pager) {
+        holding->table_bytes = kmcl_max(kmcl_times(count, size), 1);
+        holding->buffer = kmcl_take_table(job, holding->table_bytes);
+    } else {
+        job->status = kmcl_buffer_create(job->context, kmcl_times(count, size), &holding->buffer);
+    }
     return holding->buffer;
+}
+
+kmcl_paged **kmcl_hold_paged(kmcl_job *job)
+{
+    kmcl_holding *holding = hold(job, &job->held, 0);
+    return holding ? &holding->paged : NULL;
+}
+
+size_t kmcl_table_room(const kmcl_job *job, size_t bytes)
+{
+    return job->memory_limit ? kmcl_min(bytes, job->memory_limit / TABLE_SHARE) : bytes;
 }
 
 cl_mem kmcl_device_zeros(kmcl_job *job, size_t count, size_t size)
@@ -99,7 +120,12 @@ void kmcl_job_free_since(kmcl_job *job, const kmcl_holding *mark)
     while (job->held != mark) {
         kmcl_holding *holding = job->held;
         job->held = holding->next;
-        kmcl_buffer_recycle(job->context, holding->buffer);
+        if (holding->paged)
+            kmcl_free_paged(job, holding->paged);
+        else if (holding->table_bytes)
+            kmcl_return_table(job, holding->buffer, holding->table_bytes);
+        else
+            kmcl_buffer_recycle(job->context, holding->buffer);
         holding->next = job->in_flight;
         job->in_flight = holding;
     }
@@ -109,6 +135,10 @@ void kmcl_job_free_since(kmcl_job *job, const kmcl_holding *mark)
 
 cl_mem kmcl_job_disown(kmcl_job *job, cl_mem buffer)
 {
+    if (kmcl_page_of(buffer)) {
+        kmcl_page_of(buffer)->array->disowned++;
+        return buffer;
+    }
     for (kmcl_holding *holding = job->held; holding; holding = holding->next)
         if (holding->buffer == buffer)
             holding->buffer = NULL;
@@ -121,6 +151,18 @@ static void enqueued(kmcl_job *job, cl_int code, const char *action)
     job->status = kmcl_check_cl(code, action);
 }
 
+static void fill_with(kmcl_job *job, cl_mem buffer, const void *pattern, size_t length,
+                      size_t offset, size_t bytes)
+{
+    cl_mem target = kmcl_pin(job, buffer);
+    if (kmcl_ok(job))
+        enqueued(job,
+                 clEnqueueFillBuffer(job->context->queue, target, pattern, length, offset, bytes, 0,
+                                     NULL, NULL),
+                 "filling a buffer");
+    kmcl_unpin(job, buffer);
+}
+
 void kmcl_fill(kmcl_job *job, cl_mem buffer, unsigned char byte, size_t bytes)
 {
     if (!kmcl_ok(job) || bytes == 0)
@@ -129,34 +171,36 @@ void kmcl_fill(kmcl_job *job, cl_mem buffer, unsigned char byte, size_t bytes)
     unsigned char pattern[sizeof(cl_ulong16)];
     memset(pattern, byte, sizeof pattern);
     const size_t longest = kmcl_shares_host_memory(job->context) ? sizeof pattern : sizeof(cl_uint);
-    const size_t length = kmcl_min(longest, bytes & -bytes);
-    enqueued(
-        job,
-        clEnqueueFillBuffer(job->context->queue, buffer, pattern, length, 0, bytes, 0, NULL, NULL),
-        "filling a buffer");
+    fill_with(job, buffer, pattern, kmcl_min(longest, bytes & -bytes), 0, bytes);
 }
 
 void kmcl_store(kmcl_job *job, cl_mem buffer, size_t offset, const void *value, size_t bytes)
 {
-    if (kmcl_ok(job))
-        enqueued(job,
-                 clEnqueueFillBuffer(job->context->queue, buffer, value, bytes, offset, bytes, 0,
-                                     NULL, NULL),
-                 "storing a value");
+    fill_with(job, buffer, value, bytes, offset, bytes);
 }
 
 void kmcl_copy(kmcl_job *job, cl_mem from, cl_mem to, size_t bytes)
 {
-    kmcl_copy_at(job, from, to, 0, bytes);
+    kmcl_copy_between(job, from, 0, to, 0, bytes);
 }
 
 void kmcl_copy_at(kmcl_job *job, cl_mem from, cl_mem to, size_t offset, size_t bytes)
 {
+    kmcl_copy_between(job, from, 0, to, offset, bytes);
+}
+
+void kmcl_copy_between(kmcl_job *job, cl_mem from, size_t from_offset, cl_mem to, size_t to_offset,
+                       size_t bytes)
+{
+    cl_mem source = kmcl_pin(job, from);
+    cl_mem target = kmcl_pin(job, to);
     if (kmcl_ok(job))
-        enqueued(
-            job,
-            clEnqueueCopyBuffer(job->context->queue, from, to, 0, offset, bytes, 0, NULL, NULL),
-            "copying a buffer");
+        enqueued(job,
+                 clEnqueueCopyBuffer(job->context->queue, source, target, from_offset, to_offset,
+                                     bytes, 0, NULL, NULL),
+                 "copying a buffer");
+    kmcl_unpin(job, from);
+    kmcl_unpin(job, to);
 }
 
 void kmcl_write(kmcl_job *job, cl_mem buffer, const void *values, size_t bytes)
@@ -166,16 +210,17 @@ void kmcl_write(kmcl_job *job, cl_mem buffer, const void *values, size_t bytes)
 
 void kmcl_write_at(kmcl_job *job, cl_mem buffer, size_t offset, const void *values, size_t bytes)
 {
+    cl_mem target = kmcl_pin(job, buffer);
     const bool blocking = bytes > LARGEST_QUEUED_WRITE;
     kmcl_holding *copy = blocking ? NULL : hold(job, &job->in_flight, bytes);
-    if (!kmcl_ok(job))
-        return;
     if (copy)
         values = memcpy(copy->bytes, values, bytes);
-    enqueued(job,
-             clEnqueueWriteBuffer(job->context->queue, buffer, blocking, offset, bytes, values, 0,
-                                  NULL, NULL),
-             "writing to the device");
+    if (kmcl_ok(job))
+        enqueued(job,
+                 clEnqueueWriteBuffer(job->context->queue, target, blocking, offset, bytes, values,
+                                      0, NULL, NULL),
+                 "writing to the device");
+    kmcl_unpin(job, buffer);
 }
 
 void kmcl_read(kmcl_job *job, cl_mem buffer, void *values, size_t bytes)
@@ -185,11 +230,13 @@ void kmcl_read(kmcl_job *job, cl_mem buffer, void *values, size_t bytes)
 
 void kmcl_read_at(kmcl_job *job, cl_mem buffer, size_t offset, void *values, size_t bytes)
 {
+    cl_mem source = kmcl_pin(job, buffer);
     if (kmcl_ok(job))
         enqueued(job,
-                 clEnqueueReadBuffer(job->context->queue, buffer, CL_FALSE, offset, bytes, values,
+                 clEnqueueReadBuffer(job->context->queue, source, CL_FALSE, offset, bytes, values,
                                      0, NULL, NULL),
                  "reading from the device");
+    kmcl_unpin(job, buffer);
 }
 
 /* Waking a thread takes longer than a small step does, so a short wait is spent awake. */
@@ -225,6 +272,7 @@ kmcl_status kmcl_job_end(kmcl_job *job)
 {
     kmcl_wait(job);
     kmcl_job_free_since(job, NULL);
+    kmcl_end_paging(job);
     kmcl_release_timings(job);
     if (job->status == KMCL_ERROR_MEMORY)
         kmcl_release_spares(job->context);

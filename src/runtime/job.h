@@ -23,6 +23,9 @@ typedef struct kmcl_job {
     kmcl_holding *held;
     kmcl_holding *in_flight; /* host memory that enqueued work may touch */
 
+    size_t memory_limit;      /* that the job plans for; 0 if memory is ample */
+    struct kmcl_pager *pager; /* NULL unless its arrays may be paged; see runtime/pager.h */
+
     bool measuring;
     kmcl_measurement stamp; /* the run, iteration and strategy of the next launches */
     kmcl_timing *timings;
@@ -59,6 +62,12 @@ cl_mem kmcl_device_copy(kmcl_job *job, const void *values, size_t count, size_t 
 /* The same, read-only, of values that outlive the job: a CPU reads them in place. */
 cl_mem kmcl_device_view(kmcl_job *job, const void *values, size_t count, size_t size);
 
+/* A place for a paged array that the job is to free. */
+struct kmcl_paged **kmcl_hold_paged(kmcl_job *job);
+
+/* The size of a table that would like `bytes`, but can do with less. */
+size_t kmcl_table_room(const kmcl_job *job, size_t bytes);
+
 /* Frees what was handed out since the mark. Enqueued work may still use it. */
 const kmcl_holding *kmcl_job_mark(const kmcl_job *job);
 void kmcl_job_free_since(kmcl_job *job, const kmcl_holding *mark);
@@ -74,6 +83,8 @@ void kmcl_read(kmcl_job *job, cl_mem buffer, void *values, size_t bytes);
 
 /* The same at an offset into the buffer `to` or `buffer`. A store is of one scalar. */
 void kmcl_copy_at(kmcl_job *job, cl_mem from, cl_mem to, size_t offset, size_t bytes);
+void kmcl_copy_between(kmcl_job *job, cl_mem from, size_t from_offset, cl_mem to, size_t to_offset,
+                       size_t bytes);
 void kmcl_store(kmcl_job *job, cl_mem buffer, size_t offset, const void *value, size_t bytes);
 void kmcl_write_at(kmcl_job *job, cl_mem buffer, size_t offset, const void *values, size_t bytes);
 void kmcl_read_at(kmcl_job *job, cl_mem buffer, size_t offset, void *values, size_t bytes);

@@ -1,5 +1,7 @@
 #include "runtime/launch.h"
 
+#include "runtime/pager.h"
+
 #include <stdlib.h>
 
 enum {
@@ -57,8 +59,9 @@ static cl_event *start_timing(kmcl_job *job, const kmcl_kernel *kernel, size_t g
     return &timing->event;
 }
 
-void kmcl_launch(kmcl_job *job, const kmcl_kernel *kernel, size_t items,
-                 const kmcl_arguments *arguments)
+/* `buffers` replace the arguments that are buffers. */
+static void enqueue(kmcl_job *job, const kmcl_kernel *kernel, size_t items,
+                    const kmcl_argument *list, const cl_mem *buffers)
 {
     if (!kmcl_ok(job))
         return;
@@ -66,8 +69,9 @@ void kmcl_launch(kmcl_job *job, const kmcl_kernel *kernel, size_t items,
     cl_event *event = job->measuring ? start_timing(job, kernel, global_size) : NULL;
     cl_int code = CL_SUCCESS;
     pthread_mutex_lock(&job->context->lock);
-    for (cl_uint i = 0; arguments->list[i].size && code == CL_SUCCESS; i++)
-        code = clSetKernelArg(kernel->handle, i, arguments->list[i].size, arguments->list[i].value);
+    for (cl_uint i = 0; list[i].size && code == CL_SUCCESS; i++)
+        code = clSetKernelArg(kernel->handle, i, list[i].size,
+                              list[i].is_buffer ? &buffers[i] : list[i].value);
     if (code == CL_SUCCESS)
         code = clEnqueueNDRangeKernel(job->context->queue, kernel->handle, 1, NULL, &global_size,
                                       &kernel->local_size, 0, NULL, event);
@@ -78,6 +82,19 @@ void kmcl_launch(kmcl_job *job, const kmcl_kernel *kernel, size_t items,
         KMCL_JOB_FAIL(job, status, "%s %s with %zu work-items in groups of %zu", kmcl_last_error(),
                       kernel->name, global_size, kernel->local_size);
     }
+}
+
+void kmcl_launch(kmcl_job *job, const kmcl_kernel *kernel, size_t items,
+                 const kmcl_arguments *arguments)
+{
+    const kmcl_argument *list = arguments->list;
+    cl_mem buffers[KMCL_MAX_ARGUMENTS];
+    for (size_t i = 0; list[i].size; i++)
+        buffers[i] = list[i].is_buffer ? kmcl_pin(job, *(const cl_mem *)list[i].value) : NULL;
+    enqueue(job, kernel, items, list, buffers);
+    for (size_t i = 0; list[i].size; i++)
+        if (list[i].is_buffer)
+            kmcl_unpin(job, *(const cl_mem *)list[i].value);
 }
 
 static kmcl_status event_seconds(cl_event event, double *seconds)

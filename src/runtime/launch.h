@@ -8,15 +8,17 @@
 typedef struct kmcl_argument {
     size_t size;
     const void *value; /* NULL: local memory of that size */
+    bool is_buffer;
 } kmcl_argument;
 
-#define KMCL_MEM(buffer) ((kmcl_argument){sizeof(cl_mem), &(cl_mem){buffer}})
-#define KMCL_INT(number) ((kmcl_argument){sizeof(cl_int), &(cl_int){(cl_int)(number)}})
-#define KMCL_UINT(number) ((kmcl_argument){sizeof(cl_uint), &(cl_uint){(cl_uint)(number)}})
-#define KMCL_ULONG(number) ((kmcl_argument){sizeof(cl_ulong), &(cl_ulong){(cl_ulong)(number)}})
-#define KMCL_DOUBLE(number) ((kmcl_argument){sizeof(cl_double), &(cl_double){number}})
-#define KMCL_STRUCT(variable) ((kmcl_argument){sizeof(variable), &(variable)})
-#define KMCL_LOCAL(bytes) ((kmcl_argument){bytes, NULL})
+#define KMCL_MEM(buffer) ((kmcl_argument){sizeof(cl_mem), &(cl_mem){buffer}, true})
+#define KMCL_INT(number) ((kmcl_argument){sizeof(cl_int), &(cl_int){(cl_int)(number)}, false})
+#define KMCL_UINT(number) ((kmcl_argument){sizeof(cl_uint), &(cl_uint){(cl_uint)(number)}, false})
+#define KMCL_ULONG(number)                                                                         \
+    ((kmcl_argument){sizeof(cl_ulong), &(cl_ulong){(cl_ulong)(number)}, false})
+#define KMCL_DOUBLE(number) ((kmcl_argument){sizeof(cl_double), &(cl_double){number}, false})
+#define KMCL_STRUCT(variable) ((kmcl_argument){sizeof(variable), &(variable), false})
+#define KMCL_LOCAL(bytes) ((kmcl_argument){bytes, NULL, false})
 
 enum {
     KMCL_MAX_ARGUMENTS = 24

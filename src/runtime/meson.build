@@ -7,10 +7,13 @@ library_sources += files(
   'job.c',
   'launch.c',
   'link.c',
+  'pager.c',
+  'pages.c',
   'program.c',
   'ranks.c',
   'rows.c',
   'signals.c',
+  'staging.c',
   'transfer.c',
   'tuning.c',
 )

@@ -70,7 +70,7 @@ static void expand(FILE *out, const char *text, bool included[MAX_SOURCES])
 static bool has_vnni(const kmcl_context *context)
 {
 #ifdef __x86_64__
-    return kmcl_shares_host_memory(context) &&
+    return context->device.info.kind == KMCL_DEVICE_CPU &&
            strcmp(context->device.platform, "Portable Computing Language") == 0 &&
            __builtin_cpu_supports("avx512vnni");
 #else

@@ -1,6 +1,7 @@
 #include "runtime/rows.h"
 
 #include "base/sizes.h"
+#include "runtime/pages.h"
 
 enum {
     /* Kernels index a chunk's rows in 32 bits. */
@@ -38,6 +39,8 @@ cl_mem kmcl_weights_in(const kmcl_rows *rows, size_t chunk)
 
 cl_mem *kmcl_per_row_array(kmcl_job *job, const kmcl_rows *rows, size_t size)
 {
+    if (rows->paged)
+        return kmcl_page_written(job, rows, size);
     cl_mem *buffers = kmcl_host_array(job, rows->chunks, sizeof(cl_mem));
     for (size_t chunk = 0; kmcl_ok(job) && chunk < rows->chunks; chunk++)
         buffers[chunk] =
@@ -47,6 +50,8 @@ cl_mem *kmcl_per_row_array(kmcl_job *job, const kmcl_rows *rows, size_t size)
 
 cl_mem *kmcl_derived_array(kmcl_job *job, const kmcl_rows *rows, const kmcl_derivation *derivation)
 {
+    if (rows->paged)
+        return kmcl_page_derived(job, rows, derivation);
     const size_t parts = derivation->sizes[1] ? 2 : 1;
     cl_mem *buffers = kmcl_host_array(job, rows->chunks * parts, sizeof(cl_mem));
     for (size_t chunk = 0; kmcl_ok(job) && chunk < rows->chunks; chunk++) {

@@ -27,6 +27,7 @@ typedef struct kmcl_rows {
     cl_mem *values;  /* per chunk */
     cl_mem *weights; /* per chunk; NULL if every weight is 1 */
     kmcl_share share;
+    bool paged; /* so are its per-row arrays; see runtime/pager.h */
 } kmcl_rows;
 
 /* The shape alone, with no buffers yet. */

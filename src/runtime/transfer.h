@@ -3,7 +3,11 @@
 #ifndef KMCL_RUNTIME_TRANSFER_H
 #define KMCL_RUNTIME_TRANSFER_H
 
+#include "base/sizes.h"
 #include "runtime/job.h"
+
+/* What a thread converts at a time. */
+#define KMCL_PIECE_BYTES (2 * KMCL_MIB)
 
 typedef struct kmcl_transfer {
     cl_mem buffer;
@@ -17,5 +21,11 @@ typedef struct kmcl_transfer {
 
 /* On return, `convert` has been called for every item. */
 void kmcl_run_transfer(kmcl_job *job, const kmcl_transfer *transfer);
+
+/* The same with no copy of the items in between, whatever their number. The buffer is no page. */
+void kmcl_run_large_transfer(kmcl_job *job, const kmcl_transfer *transfer);
+
+/* With host memory in place of the buffer. */
+void kmcl_convert_in_place(const kmcl_transfer *transfer, void *bytes);
 
 #endif

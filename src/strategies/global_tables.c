@@ -10,7 +10,8 @@ kmcl_table_plan kmcl_plan_global_tables(const kmcl_update_shape *shape, size_t p
 {
     kmcl_table_plan tables = {.groups = shape->groups};
     if (shape->groups_free) {
-        const size_t fit = COMFORTABLE_BYTES / (shape->cells * sizeof(int64_t) * per_group);
+        const size_t fit = kmcl_min(COMFORTABLE_BYTES, shape->global_bytes) /
+                           (shape->cells * sizeof(int64_t) * per_group);
         const size_t fewest = shape->local_size == 1 ? shape->groups : 1;
         tables.groups = kmcl_clamp(fit, fewest, shape->groups);
     }

@@ -82,7 +82,8 @@ static kmcl_updater plan_with(kmcl_job *job, const kmcl_strategy *strategy, cons
     const kmcl_update_shape shape = {
         .device = &context->device.info,
         .local_bytes = context->device.local_memory_bytes - taken,
-        .global_bytes = kmcl_min(GLOBAL_TABLES_BYTES, context->device.max_buffer_bytes / 2),
+        .global_bytes = kmcl_min(kmcl_table_room(job, GLOBAL_TABLES_BYTES),
+                                 context->device.max_buffer_bytes / 2),
         .cells = updater.cells,
         .groups =
             kmcl_divide_up(settings->global_size ? settings->global_size : kmcl_max(walk.items, 1),

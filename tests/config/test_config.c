@@ -115,6 +115,26 @@ static void as_people_type_them(rig on)
         assert_string_equal(kmcl_options_get(loaded(cases[i][0]), cases[i][1]), cases[i][2]);
 }
 
+static void sizes_in_bytes(rig on)
+{
+    (void)on;
+    const struct {
+        const char *text;
+        size_t bytes;
+    } cases[] = {{"auto", 0},           {"4096", 4096},           {"2e9", 2000000000},
+                 {"512MiB", 512 << 20}, {"512 mib", 512 << 20},   {"512M", 512 << 20},
+                 {"64Ki", 64 << 10},    {"1.5GB", 1500000000},    {"1_000 kB", 1000000},
+                 {"100 B", 100},        {"1TiB", (size_t)1 << 40}};
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        const kmcl_options *options = loaded(scoped_text("memory_limit: %s", cases[i].text));
+        assert_int_equal(kmcl_settings_of(options, NULL).memory_limit, cases[i].bytes);
+    }
+    const char *const refused[] = {"0", "-1GB", "0.5", "MiB", "1,5GB", "1.000MB", "5 Mbit", "50%"};
+    for (size_t i = 0; i < COUNT(refused); i++)
+        assert_refused(kmcl_options_set(loaded(""), "memory_limit", refused[i]), KMCL_ERROR_OPTION,
+                       "memory_limit", "512MiB");
+}
+
 static void lists(rig on)
 {
     (void)on;
@@ -323,6 +343,7 @@ int main(int argc, char **argv)
         TEST(defaults, ONCE),
         TEST(every_setting_arrives, ONCE),
         TEST(as_people_type_them, ONCE),
+        TEST(sizes_in_bytes, ONCE),
         TEST(lists, ONCE),
         TEST(faults_name_line_and_cause, ONCE),
         TEST(a_failure_changes_nothing, ONCE),

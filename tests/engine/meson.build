@@ -17,6 +17,7 @@ groups = [
   'seeding',
   'sizes',
   'strategies',
+  'streaming',
 ]
 
 sources = ['main.c']

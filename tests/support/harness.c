@@ -58,6 +58,7 @@ static kmcl_context *create_context(rig on)
     set_variable("KMEANS_CL_KERNELS", families[on.kernels]);
     set_variable("KMEANS_CL_PORTABLE", families[on.kernels] ? "1" : NULL);
     set_variable("KMEANS_CL_MAX_BUFFER", on.max_buffer ? scoped_text("%zu", on.max_buffer) : NULL);
+    set_variable("KMEANS_CL_OWN_MEMORY", on.own_memory ? "1" : NULL);
 
     kmcl_options *options = options_of("");
     const char *device = on.device ? on.device : getenv("KMEANS_CL_TEST_DEVICE");
@@ -72,7 +73,8 @@ kmcl_context *context_of(rig on)
 {
     for (size_t i = 0; i < context_count; i++) {
         const rig key = contexts[i].key;
-        if (key.kernels == on.kernels && key.max_buffer == on.max_buffer && key.device == on.device)
+        if (key.kernels == on.kernels && key.max_buffer == on.max_buffer &&
+            key.device == on.device && key.own_memory == on.own_memory)
             return contexts[i].context;
     }
     assert_true(context_count < MAX_CONTEXTS);

@@ -29,6 +29,7 @@ typedef struct rig {
     kernel_set kernels;
     size_t max_buffer;  /* bytes in a chunk; 0: as many as the device takes */
     const char *device; /* NULL: KMEANS_CL_TEST_DEVICE, or auto */
+    bool own_memory;    /* a CPU is taken for a device with memory of its own */
 } rig;
 
 /* Fails the test, and tells static analysis that it does not return. */

@@ -1,0 +1,23 @@
+/* How much memory the host has left, and blocks that may be larger than that. */
+#ifndef KMCL_BASE_HOST_MEMORY_H
+#define KMCL_BASE_HOST_MEMORY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Less than this is not worth asking about. */
+#define KMCL_SURELY_AVAILABLE_BYTES ((size_t)64 << 20)
+
+/* The private memory that this process can still take: the least of what the system, its control
+ * group and `ulimit -d` leave. It reads several files, so it is not for small calls. */
+size_t kmcl_available_memory(void);
+
+/* Where blocks on disk go: $TMPDIR, or /var/tmp, since /tmp is often in memory. */
+const char *kmcl_spill_folder(void);
+
+/* A zeroed block. One on disk is a mapped file with no name, whose space is reserved at once.
+ * NULL, with errno set, on failure. */
+void *kmcl_map_block(size_t bytes, bool on_disk);
+void kmcl_unmap_block(void *block, size_t bytes);
+
+#endif

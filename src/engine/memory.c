@@ -1,0 +1,168 @@
+/* The sizes here are upper estimates. The pager counts the real ones. */
+#include "engine/memory.h"
+
+#include "base/host_memory.h"
+#include "base/layout.h"
+#include "base/sizes.h"
+#include "runtime/pager.h"
+
+#include <math.h>
+
+/* Compact rows are widened once for the whole call if that takes no more than this. */
+#define WIDENED_BYTES (256 * KMCL_MIB)
+#define WIDENED_SHARE_OF_GPU 32
+/* A CPU's chunk stays in its cache from one kernel to the next; a GPU's hides its launches. */
+#define CPU_CHUNK_BYTES_PER_UNIT (4 * KMCL_MIB)
+#define LARGEST_CPU_CHUNK_BYTES (64 * KMCL_MIB)
+#define LARGEST_GPU_CHUNK_BYTES (256 * KMCL_MIB)
+#define SMALL_TABLES_BYTES 65536.0
+/* The part of the limit that the tables of kmcl_table_room() leave. */
+#define FIXED_SHARE 0.75
+
+enum {
+    /* Labels, seeding's potentials, keys and the like. */
+    STATE_ROW_BYTES = 32,
+    SKETCH_EXTRA_BYTES = 8,
+    FEW_CLUSTERS = 32,
+    /* More would spend their time on launches. */
+    MOST_CHUNKS = 4096,
+    /* Chunks in use take this part of the room, and the rest keeps others. */
+    WORKING_SHARE = 3
+};
+
+/* In bytes, as doubles, which cannot overflow. */
+typedef struct needs {
+    double resident; /* the buffers of the data and the weights */
+    double tables;
+    double whole_row;   /* for each row, if all are on the device */
+    double working_row; /* for each row of a chunk, if they are streamed */
+} needs;
+
+size_t kmcl_free_memory(const kmcl_context *context, size_t wanted)
+{
+    /* The rest is for the driver, and on a CPU for the caller and the file's cache. */
+    if (context->device.info.kind == KMCL_DEVICE_CPU)
+        return wanted <= KMCL_SURELY_AVAILABLE_BYTES ? KMCL_SURELY_AVAILABLE_BYTES
+                                                     : kmcl_available_memory() / 4 * 3;
+    const size_t usable = context->device.info.memory_bytes / 8 * 7;
+    return usable - kmcl_min(usable, context->data_bytes);
+}
+
+static double table_bytes(const kmcl_context *context, const kmcl_demand *demand)
+{
+    const double rows = (double)demand->data->rows.count;
+    const double features = (double)demand->data->rows.features;
+    const double padded = (double)kmcl_round_up(demand->data->rows.features, 16);
+    const double size = (double)kmcl_type_size(demand->precision);
+    const double clusters = (double)kmcl_round_up(demand->clusters, 16);
+    const double limbs = (size == sizeof(float) ? 3 : 4) * (demand->weights ? 1.5 : 1);
+    const double scores = context->cpu_kernels ? 320.0 * context->device.info.compute_units : 0;
+    /* Copies of a centroid, its sums, its sketches, and a block of keys to refill it from. */
+    const double per_cluster = 4 * features * size + 8 * limbs * (padded + 1) + 8 * padded + 1280;
+    /* The sample in each of its forms, and the axes of a projection. */
+    const double sample = 3 * size * features * fmin(rows, fmax(512, 65536 / features));
+    const double axes = features >= 32 ? 8 * padded * fmin(128, padded / 4 + 16) : 0;
+    return SMALL_TABLES_BYTES + clusters * (per_cluster + scores) + sample + axes + rows / 8;
+}
+
+static void add_array(needs *need, const kmcl_context *context, const kmcl_data *data,
+                      kmcl_type precision, bool rescaled)
+{
+    const kmcl_stored *store = &data->store;
+    const double stored = (double)kmcl_row_bytes(&store->rows);
+    const double row = (double)(data->rows.features * kmcl_type_size(precision));
+    const double derived = row * ((store->rows.precision != precision) + rescaled);
+    const bool in_place = kmcl_is_read_in_place(context, store);
+    need->resident += (double)data->device_bytes;
+    need->whole_row += derived + (in_place || store->rows.values ? 0 : stored);
+    need->working_row += derived + (in_place ? 0 : 2 * stored);
+}
+
+static needs needs_of(const kmcl_context *context, const kmcl_demand *demand)
+{
+    const double pitch = (double)kmcl_round_up(demand->data->rows.features, 32);
+    const bool short_rows = demand->data->rows.features <= 16;
+    const double sketch = (short_rows ? 32 : 2 * pitch) + SKETCH_EXTRA_BYTES;
+    const bool likely_sketched = !short_rows || demand->clusters > FEW_CLUSTERS;
+    needs need = {.tables = table_bytes(context, demand),
+                  .whole_row = (likely_sketched ? sketch : 0) + STATE_ROW_BYTES,
+                  .working_row = 1.5 * sketch + 2 * STATE_ROW_BYTES};
+    add_array(&need, context, demand->data, demand->precision, demand->rescaled);
+    if (demand->weights)
+        add_array(&need, context, demand->weights, demand->precision, true);
+    return need;
+}
+
+static bool must_stay_compact(const kmcl_context *context, const kmcl_rows *shape,
+                              const kmcl_data *data)
+{
+    const size_t room = context->device.info.kind == KMCL_DEVICE_CPU
+                            ? WIDENED_BYTES
+                            : context->device.info.memory_bytes / WIDENED_SHARE_OF_GPU;
+    return kmcl_is_compact(data->store.rows.precision) &&
+           shape->count * kmcl_row_bytes(shape) > room;
+}
+
+static size_t largest_chunk_rows(const kmcl_context *context, const kmcl_rows *shape)
+{
+    const size_t bytes =
+        context->device.info.kind == KMCL_DEVICE_CPU
+            ? kmcl_min(CPU_CHUNK_BYTES_PER_UNIT * context->device.info.compute_units,
+                       LARGEST_CPU_CHUNK_BYTES)
+            : LARGEST_GPU_CHUNK_BYTES;
+    const size_t rows = bytes / kmcl_max(kmcl_row_bytes(shape), STATE_ROW_BYTES);
+    return kmcl_min(rows, kmcl_min(shape->chunk_rows, kmcl_round_up(shape->count, KMCL_ROW_BLOCK)));
+}
+
+static size_t as_size(double bytes)
+{
+    return (size_t)fmin(ceil(fmax(bytes, 0)), (double)(SIZE_MAX / 2));
+}
+
+void kmcl_plan_memory(kmcl_job *job, const kmcl_demand *demand)
+{
+    const kmcl_context *context = job->context;
+    const kmcl_data *data = demand->data;
+    const kmcl_rows shape =
+        kmcl_rows_shaped(context, demand->precision, data->rows.count, data->rows.features);
+    const needs need = needs_of(context, demand);
+    const double added = need.tables + (double)shape.count * need.whole_row;
+    const size_t asked = demand->limit ? demand->limit : data->memory_limit;
+    const size_t present = as_size(need.resident) + kmcl_free_memory(context, as_size(added));
+    const bool compact = must_stay_compact(context, &shape, data);
+
+    /* Nothing is counted if all fits, so a limit that was asked for needs a margin. */
+    job->memory_limit = asked;
+    if (shape.count == 0 || (!compact && need.resident + added <= (double)present &&
+                             (!asked || need.resident + 2 * added <= (double)asked)))
+        return;
+
+    const size_t fewest_rows =
+        kmcl_round_up(kmcl_divide_up(shape.count, MOST_CHUNKS), KMCL_ROW_BLOCK);
+    const size_t least = as_size(
+        (need.resident + need.tables + (double)fewest_rows * need.working_row) / FIXED_SHARE);
+    if (asked && asked < least)
+        KMCL_JOB_FAIL(job, KMCL_ERROR_MEMORY,
+                      "memory_limit is %zu bytes, but %zu bytes (%zu MiB) are needed for %zu x %zu "
+                      "values and %zu clusters%s",
+                      asked, least, kmcl_divide_up(least, KMCL_MIB), shape.count, shape.features,
+                      demand->clusters,
+                      need.resident > (double)least / 2
+                          ? ", as the data is on the device: give the limit when creating the data"
+                          : "");
+
+    const size_t limit = kmcl_max(least, asked ? kmcl_min(asked, present) : present);
+    const double room = (double)limit - need.resident - need.tables;
+    const size_t rows =
+        kmcl_min(kmcl_max(as_size(room / WORKING_SHARE / need.working_row), fewest_rows),
+                 largest_chunk_rows(context, &shape));
+    job->memory_limit = limit;
+    kmcl_start_paging(
+        job, &(kmcl_paging){.limit = limit,
+                            .strict = limit == asked,
+                            .taken = as_size(need.resident),
+                            .chunk_rows = kmcl_max(rows / KMCL_ROW_BLOCK, 1) * KMCL_ROW_BLOCK,
+                            .lean_row_bytes =
+                                compact ? kmcl_row_bytes(&data->store.rows) + SKETCH_EXTRA_BYTES
+                                        : SIZE_MAX});
+}
