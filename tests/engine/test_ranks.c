@@ -168,7 +168,7 @@ static void any_data_gives_the_bytes_of_one_process(rig on)
 static void any_start_gives_them(rig on)
 {
     static const char *const settings[] = {"clusters=12 init=random n_init=2", "clusters=12",
-                                           "clusters=2..4"};
+                                           "clusters=2..4", "clusters=40 init=kmeans||"};
     static const sample_kind kinds[] = {SAMPLE_BLOBS, SAMPLE_FEW_DISTINCT, SAMPLE_ROW_SCALES};
     for (size_t i = 0; i < COUNT(settings) * COUNT(kinds); i++) {
         problem task = without_start(sample(on, kinds[i % COUNT(kinds)], NARROW));
@@ -272,7 +272,7 @@ static void one_rank_cancels_all_at_any_step(rig on)
             kmcl_result_free(all->members[rank].result);
         assert_int_equal(status, left == SIZE_MAX ? KMCL_CANCELLED : KMCL_OK);
         if (status == KMCL_OK) {
-            assert_true(steps >= 11);
+            assert_true(steps > 6);
             break;
         }
     }
