@@ -8,7 +8,7 @@ import sys
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from bench import jobs, ours
+from bench import jobs, ours, scaling
 from bench.arrays import arrays_for
 from bench.lloyd import lloyd
 from bench.ranks import ranks
@@ -31,6 +31,9 @@ JOBS = {
     "predict": jobs.predict,
     "memory": jobs.memory,
     "startup": jobs.startup,
+    "stream": scaling.stream,
+    "compact": scaling.compact,
+    "file": scaling.from_file,
     "ranks": ranks,
 }
 
@@ -96,6 +99,8 @@ def _workloads(asked: argparse.Namespace) -> list[Workload]:
         return [Workload("small", 150, 4, 3, "mixture", 3, 2)]
     if asked.job == "ranks" and not asked.rows:
         return [row for row in (CPU_WORKLOADS if on_cpu else GPU_WORKLOADS) if row.name == "table"]
+    if asked.job in ("stream", "file"):
+        return list(scaling.STREAMED_WORKLOADS if asked.job == "stream" else scaling.FILE_WORKLOADS)
     if asked.job in ("lloyd", "memory") or asked.rows:
         return list(CPU_WORKLOADS if on_cpu else GPU_WORKLOADS)
     return [row for row in CPU_WORKLOADS if row.name in ("pixels", "table", "fashion")]

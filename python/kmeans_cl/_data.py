@@ -54,8 +54,8 @@ def checked(estimator: BaseEstimator, X: Any, *, reset: bool) -> Array:
 class DeviceData:
     """Rows on a device, made by `to_device`. `numpy.asarray` copies them back.
 
-    Attributes: `shape`, `dtype` (float32 or float64), `device`, and `feature_names` (a data
-    frame's column names, or None).
+    Attributes: `shape`, `dtype` (the precision: float32 or float64), `device`, and
+    `feature_names` (a data frame's column names, or None).
     """
 
     ndim = 2
@@ -90,15 +90,22 @@ class DeviceData:
 
 
 def to_device(
-    X: ArrayLike, device: str | Device = "auto", *, precision: str = "auto"
+    X: ArrayLike,
+    device: str | Device = "auto",
+    *,
+    precision: str = "auto",
+    memory_limit: int | str | None = None,
 ) -> DeviceData:
     """Copy an array or data frame to a device, for any number of fits and predictions.
 
-    It is a plain copy: nothing is precomputed, and `X` is free again on return.
+    It is a plain copy: nothing is precomputed, and `X` is free again on return. float16, int8 and
+    uint8 rows stay in their type. A copy that is too large for the device or `memory_limit` is
+    kept on the host, and streamed from there.
     """
     noted = BaseEstimator()
     matrix = X if is_ready(X) else checked(noted, X, reset=True)
-    options = _native.options({"precision": precision})
+    limit = "auto" if memory_limit is None else memory_limit
+    options = _native.options({"precision": precision, "memory_limit": limit})
     data = DeviceData(matrix, context_for(device), options, copy=True)
     data.feature_names = getattr(noted, "feature_names_in_", None)
     return data

@@ -98,6 +98,9 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     precision : {"auto", "float32", "float64"}
     device : str or Device
         "auto", "cpu", "gpu", "PLATFORM:DEVICE", or part of a name.
+    memory_limit : int or str, optional
+        The most device memory to use: bytes, or such as "512MiB". Rows that do not fit it, or the
+        device, are streamed, with the same result.
     pipeline, strategy, mass_update, centroid_update, labeling, per_device
         As in the config, with dicts and lists for what is nested there. They change the time
         and nothing else.
@@ -116,6 +119,8 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     device_ : Device
     plan_ : dict
         The pipeline, labeling, mass_update and centroid_update that ran.
+    streaming_ : dict or None
+        If the rows went through the device in chunks: chunk_rows, peak_bytes and moved_bytes.
     measurements_ : list of Measurement
     """
 
@@ -138,6 +143,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         refine: str = "auto",
         precision: str = "auto",
         device: str | Device = "auto",
+        memory_limit: int | str | None = None,
         pipeline: str = "auto",
         strategy: str = "auto",
         mass_update: Mapping[str, object] | None = None,
@@ -159,6 +165,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         self.refine = refine
         self.precision = precision
         self.device = device
+        self.memory_limit = memory_limit
         self.pipeline = pipeline
         self.strategy = strategy
         self.mass_update = mass_update
@@ -278,6 +285,8 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
                 example = "method" if name == "labeling" else "strategy"
                 raise ValueError(f"{name} must be a dict such as {{{example!r}: {section!r}}}")
             settings.update({f"{name}.{key}": value for key, value in section.items()})
+        if self.memory_limit is not None:
+            settings["memory_limit"] = self.memory_limit
         if self.per_device is not None:
             settings["per_device"] = json.dumps(self.per_device, ensure_ascii=False, default=str)
         return settings
@@ -441,9 +450,8 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         return min(runs, key=lambda outcome: outcome[2])
 
     def _keep(self, outcome: _native.Outcome, data: DeviceData, *, download: bool) -> None:
-        result, parts, inertia, iterations, converged, in_use, masses, plan, launches, tried = (
-            outcome
-        )
+        result, parts, inertia, iterations, converged, in_use, masses, plan = outcome[:8]
+        launches, tried, self.streaming_ = outcome[8:]
         self.cluster_centers_ = _centroids_in(parts, parts[2])
         self.inertia_ = inertia
         self.n_iter_ = iterations

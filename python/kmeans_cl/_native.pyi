@@ -17,7 +17,7 @@ _Measurement: TypeAlias = tuple[int, int, str, str, int, int, int, float]
 ModelParts: TypeAlias = tuple[int, int, bytearray, Any, Any, Any, list[str]]
 
 # Result, model, inertia, iterations, converged, clusters in use, masses, plan, measurements,
-# candidates.
+# candidates, streaming.
 Outcome: TypeAlias = tuple[
     Result,
     ModelParts,
@@ -29,6 +29,7 @@ Outcome: TypeAlias = tuple[
     dict[str, str],
     list[_Measurement],
     list[tuple[int, float, float]],
+    dict[str, int] | None,
 ]
 
 def version() -> str: ...

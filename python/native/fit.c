@@ -61,17 +61,26 @@ static PyObject *describe_candidates(const kmcl_summary *summary)
     return list;
 }
 
+static PyObject *describe_streaming(const kmcl_streaming *streaming)
+{
+    if (streaming->chunk_rows == 0)
+        Py_RETURN_NONE;
+    return Py_BuildValue("{snsnsK}", "chunk_rows", (Py_ssize_t)streaming->chunk_rows, "peak_bytes",
+                         (Py_ssize_t)streaming->peak_bytes, "moved_bytes",
+                         (unsigned long long)streaming->moved_bytes);
+}
+
 static PyObject *describe_result(PyObject *capsule, kmcl_result *result)
 {
     const kmcl_summary *s = kmcl_result_summary(result);
     return Py_BuildValue(
-        "(NNdnNnN{ssssssss}NN)", capsule, describe_model(kmcl_result_model(result)), s->inertia,
+        "(NNdnNnN{ssssssss}NNN)", capsule, describe_model(kmcl_result_model(result)), s->inertia,
         (Py_ssize_t)s->iterations, PyBool_FromLong(s->converged), (Py_ssize_t)s->clusters_in_use,
         PyByteArray_FromStringAndSize((const char *)s->masses,
                                       (Py_ssize_t)(s->clusters * sizeof *s->masses)),
         "pipeline", s->plan.pipeline, "labeling", s->plan.labeling, "mass_update",
         s->plan.mass_update, "centroid_update", s->plan.centroid_update, describe_measurements(s),
-        describe_candidates(s));
+        describe_candidates(s), describe_streaming(&s->streaming));
 }
 
 static PyObject *fit(PyObject *Py_UNUSED(module), PyObject *arguments)

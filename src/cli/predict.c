@@ -50,8 +50,9 @@ static kmcl_status run_predict(const arguments *parsed)
 
 static bool matters_to_predict(const char *key)
 {
-    static const char *const others[] = {"precision",  "device",        "labeling.method",
-                                         "output.dir", "output.format", NULL};
+    static const char *const others[] = {
+        "precision",     "device", "memory_limit", "labeling.method", "output.dir",
+        "output.format", NULL};
     for (size_t i = 0; others[i]; i++)
         if (strcmp(key, others[i]) == 0)
             return true;

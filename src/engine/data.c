@@ -95,12 +95,14 @@ static void wrap(kmcl_job *job, kmcl_data *data)
 }
 
 /* Rows on the device cannot make way for a call's tables, whose size is not known yet. So they
- * leave a part free; and under a limit, rows that may stay on the host do. */
+ * leave a part free; and under a limit, rows that may stay on the host do. So does a
+ * single column: it may be weights, which come under the limit of other data. */
 static bool belongs_on_device(const kmcl_data *data, bool may_borrow)
 {
     const kmcl_context *context = data->context;
     const size_t bytes = stored_bytes(data);
-    if (data->memory_limit && (may_borrow || bytes > data->memory_limit / 2))
+    if (may_borrow ? data->memory_limit || data->rows.features == 1
+                   : data->memory_limit && bytes > data->memory_limit / 2)
         return false;
     if (may_borrow ? kmcl_is_read_in_place(context, &data->store)
                    : kmcl_reads_in_place(context) && kmcl_is_compact(data->store.rows.precision))

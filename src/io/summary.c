@@ -78,6 +78,12 @@ static json_t *json_summary(const results *run)
                             json_pack("{ss ss ss ss}", "pipeline", plan->pipeline, "labeling",
                                       plan->labeling, "mass_update", plan->mass_update,
                                       "centroid_update", plan->centroid_update));
+    const kmcl_streaming *streaming = &summary->streaming;
+    if (streaming->chunk_rows)
+        json_object_set_new(root, "streaming",
+                            json_pack("{sI sI sI}", "chunk_rows", (json_int_t)streaming->chunk_rows,
+                                      "peak_bytes", (json_int_t)streaming->peak_bytes,
+                                      "moved_bytes", (json_int_t)streaming->moved_bytes));
     json_object_set_new(root, "seconds", json_seconds(run));
     return root;
 }
@@ -157,6 +163,10 @@ void print_summary(FILE *stream, const results *run)
     if (run->fitted) {
         fprintf(stream, "Plan:    %s; labeling %s, masses %s, centroids %s\n", plan->pipeline,
                 plan->labeling, plan->mass_update, plan->centroid_update);
+        if (summary->streaming.chunk_rows)
+            fprintf(stream, "Memory:  streamed in chunks of %zu rows, within %.1f MiB\n",
+                    summary->streaming.chunk_rows,
+                    (double)summary->streaming.peak_bytes / KMCL_MIB);
         fprintf(stream, "Result:  %zu cluster%s, inertia %.10g, %s after %zu iteration%s\n",
                 summary->clusters, plural(summary->clusters), summary->inertia,
                 summary->converged ? "converged" : "not converged", summary->iterations,
