@@ -3,17 +3,27 @@
 #include "base/hash.h"
 #include "engine/relocate.h"
 
-/* These decide results, so changing one changes what a seed gives. */
+#include <math.h>
+
+/* All of these decide results. Gains and losses count in mean errors of a cluster. */
 #define AUTO_WORK 0x1p35
-#define THOROUGH_WORK 0x1p38
 #define AUTO_LEAST_GAIN 1e-2
+#define THOROUGH_WORK 0x1p34
 #define THOROUGH_LEAST_GAIN 1e-4
-/* How much smaller the last shift has to be than `tol` asks. */
-#define THOROUGH_PRECISION 32
+#define WANDERING_LOSS 0.25
 enum {
+    AUTO_PATIENCE = 5,
+    AUTO_TRIAL_ITERATIONS = 6,
     /* The survey, the inertia and the sums from scratch, in iterations. */
     TRIAL_OVERHEAD = 4,
-    FEWEST_THOROUGH_FAILURES = 24,
+    AUTO_TRIAL_COST = AUTO_TRIAL_ITERATIONS + TRIAL_OVERHEAD,
+    THOROUGH_TRIAL_ITERATIONS = 32,
+    /* How much smaller the last shift has to be than `tol` asks. */
+    THOROUGH_PRECISION = 32,
+    LEAST_THOROUGH_PATIENCE = 24,
+    MOST_THOROUGH_PATIENCE = 8192,
+    PATIENCE_PER_CLUSTER = 160,
+    CLUSTERS_PER_MOVE = 16
 };
 
 static double work_per_iteration(const kmcl_sums *shape)
@@ -26,106 +36,153 @@ kmcl_refiner kmcl_refiner_start(const kmcl_lloyd *lloyd, const kmcl_outcome *out
                                 kmcl_refine effort, uint64_t key)
 {
     const kmcl_sums *shape = &lloyd->stages.sums;
-    kmcl_refiner refiner = {.search.most_moves = kmcl_divide_up(shape->clusters, 8),
+    const double work = work_per_iteration(shape);
+    kmcl_refiner refiner = {.search.most_moves = kmcl_divide_up(shape->clusters, CLUSTERS_PER_MOVE),
                             .thorough = effort == KMCL_REFINE_THOROUGH,
                             .key = key};
     if (refiner.thorough) {
         refiner.budget = SIZE_MAX;
-        refiner.patience = kmcl_clamp((size_t)(THOROUGH_WORK / 32 / work_per_iteration(shape)),
-                                      FEWEST_THOROUGH_FAILURES, 1000 + 40 * shape->clusters);
-    } else if (effort == KMCL_REFINE_AUTO && outcome->converged) {
-        refiner.budget = outcome->iterations / 4 + (size_t)(AUTO_WORK / work_per_iteration(shape));
-        refiner.patience = 4;
+        refiner.patience =
+            kmcl_clamp((size_t)(THOROUGH_WORK / work), LEAST_THOROUGH_PATIENCE,
+                       kmcl_min(PATIENCE_PER_CLUSTER * shape->clusters, MOST_THOROUGH_PATIENCE));
+    } else if (effort == KMCL_REFINE_AUTO) {
+        /* Whoever stops a run early does not want it to take much longer. */
+        refiner.budget = outcome->iterations / 8 +
+                         (outcome->converged ? AUTO_TRIAL_COST + (size_t)(AUTO_WORK / work) : 0);
+        refiner.patience = AUTO_PATIENCE;
     }
     return refiner;
+}
+
+static size_t budget_left(const kmcl_refiner *refiner, const kmcl_outcome *outcome)
+{
+    const kmcl_refinement *so_far = &outcome->refinement;
+    const size_t spent = so_far->iterations + so_far->trials * TRIAL_OVERHEAD;
+    return refiner->budget - kmcl_min(spent, refiner->budget);
 }
 
 static kmcl_relocation next_relocation(const kmcl_refiner *refiner, uint64_t key)
 {
     const double failures = (double)refiner->search.failures;
     kmcl_relocation how = {.most_moves = refiner->search.most_moves,
-                           .chance = failures / (failures + 8),
                            .bold_moves = 1,
+                           .chance = failures / (failures + 8),
                            .reach = 0.25,
                            .merges = true,
                            .key = key};
     /* Once the survey's own proposals fail, `thorough` varies them. */
     if (refiner->thorough && failures > 0) {
+        how.most_moves = how.bold_moves = 1 + (key >> 4) % 2;
         how.reach = key & 1 ? 1 : 0.5;
-        how.merges = key & 2;
-        how.nudges = (key >> 2) % 16 < 4;
-        how.merges &= !how.nudges;
-        how.most_moves = how.bold_moves = 1 + (key >> 8) % 2;
+        how.nudges = (key >> 2) % 4 == 0;
+        how.merges = key & 2 && !how.nudges;
     }
     return how;
 }
 
+typedef struct trial {
+    size_t moves;
+    kmcl_run run;
+    double inertia;
+} trial;
+
 /* A short run shows whether the start is promising; only then is it run to its end. */
-static void try_start(kmcl_job *job, const kmcl_refiner *refiner, kmcl_lloyd *lloyd,
-                      const kmcl_reporter *reporter, kmcl_outcome *outcome)
+static void run_trial(kmcl_job *job, const kmcl_refiner *refiner, kmcl_lloyd *lloyd,
+                      const kmcl_reporter *reporter, kmcl_outcome *outcome, trial *made)
 {
-    const size_t limit = kmcl_min(lloyd->max_iter, refiner->thorough ? 32 : 6);
+    const size_t most = outcome->converged
+                            ? lloyd->max_iter
+                            : kmcl_min(lloyd->max_iter, budget_left(refiner, outcome));
+    const size_t first =
+        kmcl_min(most, refiner->thorough ? THOROUGH_TRIAL_ITERATIONS : AUTO_TRIAL_ITERATIONS);
     const double shift_scale = lloyd->shift_scale;
     lloyd->shift_scale *= refiner->thorough ? THOROUGH_PRECISION : 1;
-    kmcl_run run = kmcl_lloyd_run(job, lloyd, limit, reporter);
-    double inertia = kmcl_inertia_of_run(job, lloyd, &run);
-    outcome->refinement.iterations += run.iterations;
-    if (inertia < outcome->inertia && !run.converged && limit < lloyd->max_iter) {
-        kmcl_lloyd_restart_from(job, lloyd, &run);
-        run = kmcl_lloyd_run(job, lloyd, lloyd->max_iter - limit, reporter);
-        inertia = kmcl_inertia_of_run(job, lloyd, &run);
-        outcome->refinement.iterations += run.iterations;
+    made->run = kmcl_lloyd_run(job, lloyd, first, reporter);
+    made->inertia = kmcl_inertia_of_run(job, lloyd, &made->run);
+    outcome->refinement.iterations += made->run.iterations;
+    if (made->inertia < outcome->inertia && !made->run.converged && first < most) {
+        kmcl_lloyd_restart_from(job, lloyd, &made->run);
+        made->run = kmcl_lloyd_run(job, lloyd, most - first, reporter);
+        made->inertia = kmcl_inertia_of_run(job, lloyd, &made->run);
+        outcome->refinement.iterations += made->run.iterations;
     }
     lloyd->shift_scale = shift_scale;
-    if (kmcl_ok(job) && inertia < outcome->inertia) {
-        kmcl_keep_run(job, lloyd, &run, inertia, outcome);
-        outcome->refinement.kept++;
-    }
 }
 
-static bool is_over(const kmcl_refiner *refiner, const kmcl_outcome *outcome, size_t clusters)
+/* Moves some centroids of `base`, and counts the trial in the outcome. */
+static trial make_trial(kmcl_job *job, kmcl_refiner *refiner, kmcl_lloyd *lloyd,
+                        kmcl_reporter reporter, const kmcl_outcome *base, kmcl_outcome *outcome)
 {
-    const kmcl_refinement *so_far = &outcome->refinement;
-    return refiner->search.failures >= refiner->patience ||
-           so_far->iterations + (so_far->trials + 1) * TRIAL_OVERHEAD >= refiner->budget ||
-           clusters == 1 || !kmcl_can_survey(outcome, clusters);
+    const kmcl_sums *shape = &lloyd->stages.sums;
+    const size_t number = outcome->refinement.trials;
+    const uint64_t key = kmcl_random(refiner->key, number);
+    if (!refiner->survey.errors)
+        refiner->survey = kmcl_survey_create(job, shape->clusters);
+    kmcl_take_survey(job, shape, base, kmcl_random(key, 0), refiner->surveyed != base,
+                     &refiner->survey);
+    refiner->surveyed = base;
+    trial made = {.moves = kmcl_relocate(job, shape, base, &refiner->survey,
+                                         next_relocation(refiner, kmcl_random(key, 1)),
+                                         lloyd->centroids[0]),
+                  .inertia = INFINITY};
+    reporter.trial = number + 1;
+    reporter.trials = number + refiner->patience - refiner->search.failures;
+    if (made.moves > 0)
+        run_trial(job, refiner, lloyd, &reporter, outcome, &made);
+    outcome->refinement.trials++;
+    return made;
+}
+
+/* Where single trials have long failed, they are annealed: each builds on the last that lost
+ * only a little, and less and less toward the end. */
+static size_t steps_of_walk(const kmcl_refiner *refiner)
+{
+    const size_t failures = refiner->search.failures;
+    return refiner->thorough && failures >= refiner->patience / 8
+               ? kmcl_min(refiner->patience / 2, refiner->patience - failures)
+               : 1;
+}
+
+static void judge(kmcl_refiner *refiner, const trial *made, double gain)
+{
+    if (gain > (refiner->thorough ? THOROUGH_LEAST_GAIN : AUTO_LEAST_GAIN))
+        refiner->search.failures = 0;
+    else if (refiner->search.failures == 0 && made->moves > 1)
+        refiner->search.most_moves = kmcl_divide_up(made->moves, 4);
+    else
+        refiner->search.failures++;
 }
 
 bool kmcl_refine_once(kmcl_job *job, kmcl_refiner *refiner, kmcl_lloyd *lloyd,
                       const kmcl_reporter *reporter, kmcl_outcome *outcome)
 {
-    const kmcl_sums *shape = &lloyd->stages.sums;
-    if (!kmcl_ok(job) || is_over(refiner, outcome, shape->clusters))
+    const size_t clusters = lloyd->stages.sums.clusters;
+    if (!kmcl_ok(job) || refiner->search.failures >= refiner->patience ||
+        budget_left(refiner, outcome) < AUTO_TRIAL_COST || clusters == 1 ||
+        !kmcl_can_survey(outcome, clusters))
         return false;
-    const size_t trial = outcome->refinement.trials;
-    const uint64_t key = kmcl_random(refiner->key, trial);
     const bool measuring = job->measuring;
     job->measuring = false;
-    if (!refiner->survey.errors)
-        refiner->survey = kmcl_survey_create(job, shape->clusters);
-    kmcl_take_survey(job, shape, outcome, kmcl_random(key, 0), !refiner->surveyed,
-                     &refiner->survey);
-    const size_t moves =
-        kmcl_relocate(job, shape, outcome, &refiner->survey,
-                      next_relocation(refiner, kmcl_random(key, 1)), lloyd->centroids[0]);
-
-    const double before = outcome->inertia;
-    kmcl_reporter within = *reporter;
-    within.trial = trial + 1;
-    within.trials = trial + refiner->patience - refiner->search.failures;
-    if (moves > 0)
-        try_start(job, refiner, lloyd, &within, outcome);
+    const kmcl_outcome *base = outcome;
+    const size_t steps = steps_of_walk(refiner);
+    for (size_t left = steps; kmcl_ok(job) && left > 0; left--) {
+        const trial made = make_trial(job, refiner, lloyd, *reporter, base, outcome);
+        const double gain = (1 - made.inertia / outcome->inertia) * (double)clusters;
+        judge(refiner, &made, gain);
+        if (made.inertia < outcome->inertia) {
+            kmcl_keep_run(job, lloyd, &made.run, made.inertia, outcome);
+            outcome->refinement.kept++;
+            refiner->surveyed = NULL;
+            break;
+        }
+        const double loss = (made.inertia / base->inertia - 1) * (double)clusters;
+        if (left > 1 && loss < WANDERING_LOSS * (double)left / (double)steps &&
+            made.inertia != base->inertia) {
+            kmcl_keep_run(job, lloyd, &made.run, made.inertia, &refiner->wanderer);
+            base = &refiner->wanderer;
+            refiner->surveyed = NULL;
+        }
+    }
     job->measuring = measuring;
-    outcome->refinement.trials++;
-    refiner->surveyed = outcome->inertia == before;
-
-    /* A gain is weighed against one cluster's share of the inertia. */
-    const double least_gain = refiner->thorough ? THOROUGH_LEAST_GAIN : AUTO_LEAST_GAIN;
-    if (before - outcome->inertia > least_gain * before / (double)shape->clusters)
-        refiner->search.failures = 0;
-    else if (moves > 1 && refiner->search.most_moves > 1)
-        refiner->search.most_moves = moves / 2;
-    else
-        refiner->search.failures++;
     return true;
 }

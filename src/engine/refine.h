@@ -5,7 +5,7 @@
 
 #include "engine/survey.h"
 
-/* With the outcome, `search` is all that one trial hands to the next. */
+/* With the outcome, `search` is all that one step hands to the next. */
 typedef struct kmcl_refiner {
     struct {
         size_t most_moves;
@@ -16,7 +16,8 @@ typedef struct kmcl_refiner {
     size_t budget; /* iterations */
     size_t patience;
     kmcl_survey survey;
-    bool surveyed; /* the mergers are those of the outcome */
+    const kmcl_outcome *surveyed; /* whose mergers it has */
+    kmcl_outcome wanderer;
 } kmcl_refiner;
 
 /* `outcome` is that of a first run. Nothing but the shape, the key and what the runs themselves
@@ -24,7 +25,7 @@ typedef struct kmcl_refiner {
 kmcl_refiner kmcl_refiner_start(const kmcl_lloyd *lloyd, const kmcl_outcome *outcome,
                                 kmcl_refine effort, uint64_t key);
 
-/* Makes one trial, or returns false if refining is over. */
+/* Makes one step, of one trial or a walk of several, or returns false if refining is over. */
 bool kmcl_refine_once(kmcl_job *job, kmcl_refiner *refiner, kmcl_lloyd *lloyd,
                       const kmcl_reporter *reporter, kmcl_outcome *outcome);
 
