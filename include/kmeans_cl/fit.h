@@ -8,6 +8,7 @@
 
 typedef enum kmcl_stage {
     KMCL_STAGE_SEEDING,
+    KMCL_STAGE_BATCHES,
     KMCL_STAGE_ITERATING,
     KMCL_STAGE_REFINING,
 } kmcl_stage;
@@ -16,8 +17,8 @@ typedef struct kmcl_progress {
     kmcl_stage stage;
     size_t run;     /* from 0 */
     size_t runs;    /* n_init for each number of clusters, or 1 from a given start */
-    size_t step;    /* centroids chosen, iterations done, or the trial under way */
-    size_t steps;   /* clusters, max_iter, or the last trial if no more gain is made */
+    size_t step;    /* centroids chosen, batches or iterations done, or the trial under way */
+    size_t steps;   /* clusters, batches, max_iter, or the last trial if no more gain is made */
     uint64_t moved; /* rows that changed cluster in this iteration */
 } kmcl_progress;
 
@@ -95,6 +96,8 @@ typedef struct kmcl_summary {
     const double *masses;  /* per cluster: its row count, or its total weight */
     const uint64_t *moved; /* per iteration: the rows that changed cluster */
     kmcl_refinement refinement;
+    size_t batches;    /* that came before the iterations, with `algorithm: minibatch`; else 0 */
+    size_t batch_size; /* 0 if there were none */
     kmcl_plan plan;
     kmcl_streaming streaming;
     const char *note; /* something a person should know about this result, or NULL */
@@ -110,6 +113,18 @@ typedef struct kmcl_result kmcl_result;
 /* Runs on the data's context, in the data's precision. `extras` may be NULL. */
 KMCL_API kmcl_status kmcl_fit(const kmcl_data *data, const kmcl_options *options,
                               const kmcl_fit_extras *extras, kmcl_result **result);
+
+/* One mini-batch step on all of `data`, for rows that come in pieces. Each centroid moves to the
+ * mean of itself, weighted by `seen`, and of its rows, whose mass is added to `seen`. That has a
+ * value per cluster, and is left alone by a failure.
+ *
+ * Without a start, the centroids are first chosen among the rows, and `seen` counts as zeros. Give
+ * each later call the last result's model as its start; it may then have fewer rows than clusters.
+ * The result's labels, masses and inertia are those of `data` under the moved centroids. */
+KMCL_API kmcl_status kmcl_partial_fit(const kmcl_data *data, const kmcl_options *options,
+                                      const kmcl_fit_extras *extras, double *seen,
+                                      kmcl_result **result);
+
 KMCL_API void kmcl_result_free(kmcl_result *result);
 
 /* Both belong to the result. */

@@ -7,6 +7,13 @@
 
 typedef struct kmcl_model kmcl_model;
 
+/* With the cosine, a distance is 1 - cos between the scaled values, and the inertia is their
+ * weighted sum. docs/variants.md has the rules for rows of zeros. */
+typedef enum kmcl_metric {
+    KMCL_METRIC_EUCLIDEAN,
+    KMCL_METRIC_COSINE,
+} kmcl_metric;
+
 /* Distances are measured between values (x - offset[j]) / scale[j], computed in float64. Both
  * arrays have one finite value per feature, the scales positive; or both are NULL. */
 typedef struct kmcl_scaling {
@@ -27,6 +34,10 @@ KMCL_API size_t kmcl_model_clusters(const kmcl_model *model);
 KMCL_API size_t kmcl_model_features(const kmcl_model *model);
 KMCL_API kmcl_type kmcl_model_precision(const kmcl_model *model);
 KMCL_API kmcl_scaling kmcl_model_scaling(const kmcl_model *model);
+
+/* A new model is Euclidean. */
+KMCL_API kmcl_metric kmcl_model_metric(const kmcl_model *model);
+KMCL_API kmcl_status kmcl_model_set_metric(kmcl_model *model, kmcl_metric metric);
 
 /* clusters x features, dense, in the model's precision and the input's units. */
 KMCL_API const void *kmcl_model_centroids(const kmcl_model *model);

@@ -1,5 +1,6 @@
-/* Applying a model to data. The work runs on the data's context, after the model's scaling, in
- * float64 if either the model or the data is float64. Offsets into a cl_mem are in bytes. */
+/* Applying a model to data. The work runs on the data's context, after the model's scaling, by
+ * its metric, in float64 if either the model or the data is float64. Offsets into a cl_mem are in
+ * bytes. */
 #ifndef KMEANS_CL_PREDICT_H
 #define KMEANS_CL_PREDICT_H
 
@@ -13,7 +14,7 @@ KMCL_API kmcl_status kmcl_predict_to_buffer(const kmcl_model *model, const kmcl_
                                             const kmcl_options *options, struct _cl_mem *labels,
                                             size_t offset);
 
-/* Euclidean distances to every centroid: rows x clusters, dense, in the data's precision. */
+/* Distances, not squared, to every centroid: rows x clusters, dense, in the data's precision. */
 KMCL_API kmcl_status kmcl_transform(const kmcl_model *model, const kmcl_data *data,
                                     void *distances);
 KMCL_API kmcl_status kmcl_transform_to_buffer(const kmcl_model *model, const kmcl_data *data,

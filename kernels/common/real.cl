@@ -27,6 +27,16 @@
 
 #define ROW(rows, index) ((rows) + (size_t)(index)*FEATURES)
 
+#ifdef FEATURES
+INLINE bool is_blank(global const real *row)
+{
+    uint j = 0;
+    while (j < FEATURES && row[j] == 0)
+        j++;
+    return j == FEATURES;
+}
+#endif
+
 /* Defines name(row, first): `lanes` features from a multiple of `lanes` on, with zeros past the
  * row's end. Only in the GPU kernels are the rows known to start on a vector's alignment. */
 #define DEFINE_FEATURE_LOADER(name, lanes)                                                         \

@@ -16,3 +16,15 @@ INLINE bool may_run(global const record *records, uint slot)
     global const record *last = records + slot - 1;
     return !records || (last->moved > 0 && last->shift > SHIFT_LIMIT && last->empty == 0);
 }
+
+/* Defines name(units, shift, shift_scale), which adds a vector's squared shifts in whole units, so
+ * that they sum in any order. Past the limit it saturates. */
+#define DEFINE_SHIFT_ADDER(name, lanes)                                                            \
+    INLINE VECTOR(long, lanes)                                                                     \
+        name(VECTOR(long, lanes) units, VECTOR(double, lanes) shift, double shift_scale)           \
+    {                                                                                              \
+        const VECTOR(double, lanes) zero = 0, most = SHIFT_LIMIT + 1;                              \
+        const VECTOR(double, lanes) scaled = shift == 0 ? zero : shift * shift_scale;              \
+        return min(units + CONVERT(long, lanes, LESSER(scaled *scaled, most)),                     \
+                   (VECTOR(long, lanes))(SHIFT_LIMIT + 1));                                        \
+    }

@@ -79,13 +79,7 @@ INLINE sum_reals mean_of(leading_bits sum, leading_bits mass, sum_format format)
                                    : mean);
 }
 
-/* The squared shift in whole units, so that it sums in any order; past the limit it saturates. */
-INLINE sum_longs shift_units(sum_reals before, sum_reals after, double shift_scale)
-{
-    const sum_doubles shift = convert_sum_doubles(after) - convert_sum_doubles(before);
-    const sum_doubles scaled = shift == 0 ? (sum_doubles)0 : shift * shift_scale;
-    return CONVERT(long, SUM_LANES, LESSER(scaled * scaled, (sum_doubles)(SHIFT_LIMIT + 1)));
-}
+DEFINE_SHIFT_ADDER(with_shift, SUM_LANES)
 
 KERNEL divide_sums(global const long *totals, sum_format format, uint clusters,
                    global const real *centroids, global real *means, double shift_scale,
@@ -108,8 +102,8 @@ KERNEL divide_sums(global const long *totals, sum_format format, uint clusters,
             const sum_reals before = load_sum_reals(ROW(centroids, cluster), j);
             const limbs sum = {sums + j, SUM_PITCH, format.sum_limbs, format.bits, false};
             const sum_reals after = has_mass ? mean_of(leading_bits_of(sum), mass, format) : before;
-            shift =
-                min(shift + shift_units(before, after, shift_scale), (sum_longs)(SHIFT_LIMIT + 1));
+            shift = with_shift(shift, convert_sum_doubles(after) - convert_sum_doubles(before),
+                               shift_scale);
             real lanes[SUM_LANES];
             STORE(SUM_LANES, after, lanes);
             for (uint lane = 0; lane < SUM_LANES && j + lane < FEATURES; lane++)

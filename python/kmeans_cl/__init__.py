@@ -3,7 +3,9 @@
 from kmeans_cl import _native
 from kmeans_cl._data import DeviceData, to_device
 from kmeans_cl._devices import Device, build_seconds, devices, strategies
-from kmeans_cl._estimator import Candidate, KMeans, Measurement
+from kmeans_cl._estimator import KMeans
+from kmeans_cl._minibatch import MiniBatchKMeans
+from kmeans_cl._records import Candidate, Measurement
 
 __all__ = [
     "Candidate",
@@ -11,6 +13,7 @@ __all__ = [
     "DeviceData",
     "KMeans",
     "Measurement",
+    "MiniBatchKMeans",
     "build_seconds",
     "devices",
     "strategies",

@@ -6,6 +6,7 @@ import json
 import os
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from numbers import Integral
 from typing import Any, NamedTuple, Self
@@ -33,30 +34,13 @@ from kmeans_cl._data import (
     weights_for,
 )
 from kmeans_cl._devices import Device, context_for
+from kmeans_cl._records import Candidate, Measurement
 
 # What scikit-learn's n_init="auto" gives a random or callable start.
 _AUTO_RUNS = 10
 
-
-class Measurement(NamedTuple):
-    """One kernel launch, timed by its OpenCL event."""
-
-    run: int
-    iteration: int
-    kernel: str
-    strategy: str
-    global_size: int
-    local_size: int
-    vector_length: int
-    seconds: float
-
-
-class Candidate(NamedTuple):
-    """The fit at one number of a range of clusters."""
-
-    clusters: int
-    inertia: float
-    silhouette: float
+# In the order of kmcl_metric.
+_METRICS = ("euclidean", "cosine")
 
 
 class _Scaling(NamedTuple):
@@ -87,9 +71,16 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         As in scikit-learn. An integer `random_state` is the config's `seed`. `n_clusters` may
         also be a range to choose from by silhouette: "2..20", or the same as `range(2, 21)`.
         `init` may also be "k-means||".
-    copy_x, algorithm
-        Accepted, and change nothing: the input is never written to, and "elkan" gives the
-        result of "lloyd".
+    copy_x
+        Accepted, and changes nothing: the input is never written to.
+    algorithm : {"lloyd", "elkan", "minibatch"}
+        "elkan" is "lloyd". "minibatch" learns from random batches, then iterates once.
+    batch_size, batches, init_size : int or "auto"
+        For "minibatch": the rows in a batch, how many batches, and the rows to seed among.
+    metric : {"euclidean", "cosine"}
+        With "cosine", centroids have length 1, and distances and the inertia are in 1 - cos.
+    max_cluster_size : int, optional
+        The most rows in a cluster. `labels_` then has the nearest centroids with room.
     seed : int, optional
         The config's name for an integer `random_state`.
     refine : {"auto", "none", "thorough"}
@@ -114,6 +105,8 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     candidates_ : list of Candidate
         The inertia and silhouette at each number of a range; empty without a range.
     converged_ : bool
+    n_steps_ : int
+        The mini-batches that were taken.
     masses_ : ndarray of shape (n_clusters,)
         Each cluster's row count, or its total weight.
     device_ : Device
@@ -139,6 +132,11 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         random_state: int | np.random.RandomState | None = None,
         copy_x: bool = True,
         algorithm: str = "lloyd",
+        batch_size: int | str = "auto",
+        batches: int | str = "auto",
+        init_size: int | str | None = None,
+        metric: str = "euclidean",
+        max_cluster_size: int | None = None,
         seed: int | None = None,
         refine: str = "auto",
         precision: str = "auto",
@@ -161,6 +159,11 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         self.random_state = random_state
         self.copy_x = copy_x
         self.algorithm = algorithm
+        self.batch_size = batch_size
+        self.batches = batches
+        self.init_size = init_size
+        self.metric = metric
+        self.max_cluster_size = max_cluster_size
         self.seed = seed
         self.refine = refine
         self.precision = precision
@@ -201,7 +204,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         return labels
 
     def transform(self, X: ArrayLike) -> Array:
-        """Each row's Euclidean distance to each centroid."""
+        """Each row's distance to each centroid: Euclidean, or 1 - cos."""
         model, options = self._model(), _native.options(self._settings())
         return self._distances(model, self._data(X, options, reset=False))
 
@@ -224,9 +227,9 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     def load(cls, path: str | os.PathLike[str], **params: Any) -> Self:
         """An estimator that predicts with a saved model. `params` are such as `device`."""
         parts = _native.load(os.fsencode(path))
-        _, features, values, scaled, offset, scale, columns = parts
+        _, features, values, scaled, offset, scale, columns, metric = parts
         centroids = _centroids_in(parts, values)
-        self = cls(**{"n_clusters": len(centroids), **params})
+        self = cls(**{"n_clusters": len(centroids), "metric": _METRICS[metric], **params})
         self.cluster_centers_ = centroids
         self.n_features_in_ = features
         if columns:
@@ -292,8 +295,10 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         return settings
 
     def _fit_settings(self) -> dict[str, object]:
-        if self.algorithm not in ("lloyd", "elkan"):
-            raise ValueError(f"algorithm must be 'lloyd' or 'elkan', not {self.algorithm!r}")
+        if self.algorithm not in ("lloyd", "elkan", "minibatch"):
+            raise ValueError(
+                f"algorithm must be 'lloyd', 'elkan' or 'minibatch', not {self.algorithm!r}"
+            )
         if self.seed is not None and self.random_state is not None:
             raise ValueError("give seed or random_state, not both")
         self._n_init = self._runs()
@@ -301,6 +306,12 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         settings["clusters"] = self._clusters()
         settings["n_init"] = self._n_init
         settings["refine"] = self.refine
+        settings["metric"] = _METRICS[self._metric()]
+        if self.algorithm == "minibatch":
+            settings["algorithm"] = self.algorithm
+        for name in ("batch_size", "batches", "init_size", "max_cluster_size"):
+            if (value := getattr(self, name)) not in (None, "auto"):
+                settings[name] = value
         settings["max_iter"] = self.max_iter
         settings["tol"] = self.tol
         settings["output.measurements"] = self.measurements
@@ -311,8 +322,14 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
                     f"not {self.init!r}"
                 )
             settings["init"] = self.init
+        if isinstance(self.init, str) or self.algorithm == "minibatch":
             settings["seed"] = self._seed()
         return settings
+
+    def _metric(self) -> int:
+        if self.metric not in _METRICS:
+            raise ValueError(f"metric must be 'euclidean' or 'cosine', not {self.metric!r}")
+        return _METRICS.index(self.metric)
 
     def _clusters(self) -> object:
         clusters = self.n_clusters
@@ -419,18 +436,24 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
             )
         return _native.model(start, TYPE_OF[start.dtype])
 
-    def _fit(self, X: ArrayLike, sample_weight: ArrayLike | None) -> DeviceData:
-        options = _native.options(self._fit_settings())
+    @contextmanager
+    def _unchanged_on_failure(self) -> Iterator[None]:
+        """The old centroids must not be left with the new columns."""
         before = self.__dict__.copy()
         try:
-            data = self._data(X, options, reset=True)
-            outcome = self._best_run(X, data, options, weights_for(data, sample_weight))
+            yield
         except BaseException:
-            # The old centroids must not be left with the new columns.
             self.__dict__.clear()
             self.__dict__.update(before)
             raise
+
+    def _fit(self, X: ArrayLike, sample_weight: ArrayLike | None) -> DeviceData:
+        options = _native.options(self._fit_settings())
+        with self._unchanged_on_failure():
+            data = self._data(X, options, reset=True)
+            outcome = self._best_run(X, data, options, weights_for(data, sample_weight))
         self._keep(outcome, data, download=data is not X)
+        self._announce(outcome[5])
         return data
 
     def _best_run(
@@ -450,8 +473,8 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         return min(runs, key=lambda outcome: outcome[2])
 
     def _keep(self, outcome: _native.Outcome, data: DeviceData, *, download: bool) -> None:
-        result, parts, inertia, iterations, converged, in_use, masses, plan = outcome[:8]
-        launches, tried, self.streaming_ = outcome[8:]
+        result, parts, inertia, iterations, converged, _, masses, plan = outcome[:8]
+        launches, tried, self.streaming_, (self.n_steps_, _) = outcome[8:]
         self.cluster_centers_ = _centroids_in(parts, parts[2])
         self.inertia_ = inertia
         self.n_iter_ = iterations
@@ -466,9 +489,11 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         self.__dict__.pop("labels_", None)
         if download:
             self.labels_  # noqa: B018
+
+    def _announce(self, in_use: int) -> None:
         if self.verbose:
-            ending = "Converged" if converged else "Stopped at max_iter"
-            print(f"{ending} after {iterations} iterations, inertia {inertia}.")
+            ending = "Converged" if self.converged_ else "Stopped at max_iter"
+            print(f"{ending} after {self.n_iter_} iterations, inertia {self.inertia_}.")
         if in_use < len(self.masses_):
             warnings.warn(
                 f"Number of distinct clusters ({in_use}) found smaller than n_clusters "
@@ -483,11 +508,11 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet: call fit first.")
         centroids = as_matrix(self.cluster_centers_, "cluster_centers_")
         if self._scaling is None:
-            return _native.model(centroids, TYPE_OF[centroids.dtype])
+            return _native.model(centroids, TYPE_OF[centroids.dtype], self._metric())
         offset, scale, loaded, scaled = self._scaling
         if not np.array_equal(centroids, loaded):
             scaled = ((centroids - offset) / scale).astype(scaled.dtype)
-        return _native.model(scaled, TYPE_OF[scaled.dtype], offset, scale)
+        return _native.model(scaled, TYPE_OF[scaled.dtype], self._metric(), offset, scale)
 
     def _distances(self, model: _native.Model, data: DeviceData) -> Array:
         distances = np.empty((len(data), self._n_features_out), data.dtype)

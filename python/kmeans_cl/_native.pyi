@@ -13,11 +13,12 @@ _Array: TypeAlias = NDArray[Any]
 _Device: TypeAlias = tuple[str, str, str, str, str, int, int, str | None]
 _Measurement: TypeAlias = tuple[int, int, str, str, int, int, int, float]
 
-# Precision, features, centroids; scaled centroids, offset and scale, or None thrice; column names.
-ModelParts: TypeAlias = tuple[int, int, bytearray, Any, Any, Any, list[str]]
+# Precision, features, centroids; scaled centroids, offset and scale, or None thrice; column names;
+# metric.
+ModelParts: TypeAlias = tuple[int, int, bytearray, Any, Any, Any, list[str], int]
 
 # Result, model, inertia, iterations, converged, clusters in use, masses, plan, measurements,
-# candidates, streaming.
+# candidates, streaming, and the number and size of the mini-batches.
 Outcome: TypeAlias = tuple[
     Result,
     ModelParts,
@@ -30,6 +31,7 @@ Outcome: TypeAlias = tuple[
     list[_Measurement],
     list[tuple[int, float, float]],
     dict[str, int] | None,
+    tuple[int, int],
 ]
 
 def version() -> str: ...
@@ -50,10 +52,13 @@ def fit(
     weights: Data | None,
     start: Model | None,
     report: Callable[[int, int], None] | None,
+    seen: _Array = ...,
     /,
 ) -> Outcome: ...
 def read_labels(result: Result, into: _Array, /) -> None: ...
-def model(centroids: _Array, type: int, offset: _Array = ..., scale: _Array = ..., /) -> Model: ...
+def model(
+    centroids: _Array, type: int, metric: int = ..., offset: _Array = ..., scale: _Array = ..., /
+) -> Model: ...
 def set_columns(model: Model, names: list[str], /) -> None: ...
 def save(model: Model, path: bytes, /) -> None: ...
 def load(path: bytes, /) -> ModelParts: ...

@@ -53,7 +53,7 @@ bool has_size(const Py_buffer *buffer, size_t rows, size_t columns, size_t size)
 /* Appends a new reference to a list, or drops both and leaves NULL. */
 void append_to(PyObject **list, PyObject *item);
 
-/* (precision, features, centroids, scaled centroids, offset, scale, columns) */
+/* (precision, features, centroids, scaled centroids, offset, scale, columns, metric) */
 PyObject *describe_model(const kmcl_model *model);
 
 #endif

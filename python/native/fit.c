@@ -74,29 +74,35 @@ static PyObject *describe_result(PyObject *capsule, kmcl_result *result)
 {
     const kmcl_summary *s = kmcl_result_summary(result);
     return Py_BuildValue(
-        "(NNdnNnN{ssssssss}NNN)", capsule, describe_model(kmcl_result_model(result)), s->inertia,
-        (Py_ssize_t)s->iterations, PyBool_FromLong(s->converged), (Py_ssize_t)s->clusters_in_use,
+        "(NNdnNnN{ssssssss}NNN(nn))", capsule, describe_model(kmcl_result_model(result)),
+        s->inertia, (Py_ssize_t)s->iterations, PyBool_FromLong(s->converged),
+        (Py_ssize_t)s->clusters_in_use,
         PyByteArray_FromStringAndSize((const char *)s->masses,
                                       (Py_ssize_t)(s->clusters * sizeof *s->masses)),
         "pipeline", s->plan.pipeline, "labeling", s->plan.labeling, "mass_update",
         s->plan.mass_update, "centroid_update", s->plan.centroid_update, describe_measurements(s),
-        describe_candidates(s), describe_streaming(&s->streaming));
+        describe_candidates(s), describe_streaming(&s->streaming), (Py_ssize_t)s->batches,
+        (Py_ssize_t)s->batch_size);
 }
 
 static PyObject *fit(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     kmcl_data *data = NULL;
     kmcl_options *options = NULL;
+    Py_buffer seen = {0}; /* given for a partial fit, with a double per cluster */
     watcher w = {.checked = now()};
     kmcl_fit_extras extras = {.progress = on_progress, .user = &w};
-    if (!PyArg_ParseTuple(arguments, "O&O&O&O&O", as_data, &data, as_options, &options,
+    if (!PyArg_ParseTuple(arguments, "O&O&O&O&O|w*", as_data, &data, as_options, &options,
                           as_data_or_none, &extras.weights, as_model_or_none, &extras.start,
-                          &w.report))
+                          &w.report, &seen))
         return NULL;
     kmcl_result *result = NULL;
     w.thread = PyEval_SaveThread();
-    const kmcl_status status = kmcl_fit(data, options, &extras, &result);
+    const kmcl_status status = seen.buf
+                                   ? kmcl_partial_fit(data, options, &extras, seen.buf, &result)
+                                   : kmcl_fit(data, options, &extras, &result);
     PyEval_RestoreThread(w.thread);
+    PyBuffer_Release(&seen);
     if (status == KMCL_CANCELLED)
         return NULL; /* with the exception that on_progress() met */
     PyObject *capsule = wrap(status, RESULT, result, NULL);

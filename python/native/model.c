@@ -22,20 +22,22 @@ PyObject *describe_model(const kmcl_model *model)
     const size_t bytes = clusters * features * kmcl_type_size(precision);
     const kmcl_scaling scaling = kmcl_model_scaling(model);
     return Py_BuildValue(
-        "(inNNNNN)", (int)precision, (Py_ssize_t)features,
+        "(inNNNNNi)", (int)precision, (Py_ssize_t)features,
         bytes_or_none(kmcl_model_centroids(model), bytes),
         bytes_or_none(scaling.offset ? kmcl_model_scaled_centroids(model) : NULL, bytes),
         bytes_or_none(scaling.offset, features * sizeof(double)),
-        bytes_or_none(scaling.scale, features * sizeof(double)), describe_columns(model));
+        bytes_or_none(scaling.scale, features * sizeof(double)), describe_columns(model),
+        (int)kmcl_model_metric(model));
 }
 
 static PyObject *make_model(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     PyObject *array = NULL;
     int type = 0;
+    int metric = KMCL_METRIC_EUCLIDEAN;
     Py_buffer offset = {0};
     Py_buffer scale = {0};
-    if (!PyArg_ParseTuple(arguments, "Oi|y*y*", &array, &type, &offset, &scale))
+    if (!PyArg_ParseTuple(arguments, "Oi|iy*y*", &array, &type, &metric, &offset, &scale))
         return NULL;
     const void *values = NULL;
     kmcl_layout layout;
@@ -45,7 +47,11 @@ static PyObject *make_model(PyObject *Py_UNUSED(module), PyObject *arguments)
                                  has_size(&scale, 1, layout.columns, sizeof(double))))) {
         kmcl_model *model = NULL;
         const kmcl_scaling scaling = {offset.buf, scale.buf};
-        const kmcl_status status = kmcl_model_create_scaled(values, layout, scaling, &model);
+        kmcl_status status = kmcl_model_create_scaled(values, layout, scaling, &model);
+        if (status == KMCL_OK)
+            status = kmcl_model_set_metric(model, (kmcl_metric)metric);
+        if (status != KMCL_OK)
+            kmcl_model_free(model);
         capsule = wrap(status, MODEL, model, NULL);
     }
     Py_XDECREF(view);

@@ -19,6 +19,7 @@ static bool show_progress(const kmcl_progress *progress, void *user)
     (void)user;
     const double of_run = (double)progress->step / (double)kmcl_max(progress->steps, 1);
     const char *const stages[] = {[KMCL_STAGE_SEEDING] = "seeding",
+                                  [KMCL_STAGE_BATCHES] = "mini-batches",
                                   [KMCL_STAGE_ITERATING] = "iterating",
                                   [KMCL_STAGE_REFINING] = "refining"};
     const size_t stage_count = KMCL_COUNT(stages);

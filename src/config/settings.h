@@ -2,6 +2,7 @@
 #ifndef KMCL_CONFIG_SETTINGS_H
 #define KMCL_CONFIG_SETTINGS_H
 
+#include <kmeans_cl/model.h>
 #include <kmeans_cl/strategy.h>
 
 #define KMCL_DEFAULT_CLUSTERS 8
@@ -18,6 +19,11 @@ typedef enum kmcl_refine {
     KMCL_REFINE_NONE,
     KMCL_REFINE_THOROUGH,
 } kmcl_refine;
+
+typedef enum kmcl_algorithm {
+    KMCL_ALGORITHM_LLOYD,
+    KMCL_ALGORITHM_MINIBATCH,
+} kmcl_algorithm;
 
 typedef enum kmcl_precision {
     KMCL_PRECISION_AUTO,
@@ -40,6 +46,12 @@ typedef struct kmcl_settings {
     size_t max_iter;
     double tol;
     uint64_t seed;
+    kmcl_metric metric;
+    kmcl_algorithm algorithm;
+    size_t batch_size; /* 0: auto, as for the next two */
+    size_t batches;
+    size_t init_size;
+    size_t max_cluster_size; /* 0: none */
     kmcl_precision precision;
     const char *device;
     size_t memory_limit; /* in bytes; 0: what the device has */

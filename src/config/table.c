@@ -12,6 +12,8 @@
 /* Times a vector length, it has to stay within 30 bits. */
 #define MAX_GLOBAL_SIZE 67108864
 #define MAX_LOCAL_SIZE 65536
+#define MAX_BATCH_SIZE 1073741824
+#define MAX_CLUSTER_SIZE 281474976710656
 
 /* clang-format off */
 #define TEXT(key, type, reading, initial, values, help) \
@@ -75,6 +77,20 @@ const kmcl_option kmcl_option_table[KMCL_KEY_COUNT] = {
     [KMCL_KEY_TOL] = NUMBER("tol", 1.0e-4,
         "Stop when the summed squared shift is within this times the mean variance"),
     [KMCL_KEY_SEED] = INTEGER("seed", 0, 0, 18446744073709551615, "Decides every random choice"),
+    [KMCL_KEY_METRIC] = CHOICE("metric", "euclidean", "cosine",
+        "cosine clusters the rows' directions"),
+    [KMCL_KEY_ALGORITHM] = CHOICE("algorithm", "lloyd", "minibatch",
+        "minibatch learns from random batches, then iterates once"),
+    [KMCL_KEY_BATCH_SIZE] = SIZE("batch_size", MAX_BATCH_SIZE, "The rows in a mini-batch"),
+    [KMCL_KEY_BATCHES] = SIZE("batches", MAX_STEPS,
+        "How many mini-batches; auto draws about as many rows as the data has"),
+    [KMCL_KEY_INIT_SIZE] = SIZE("init_size", MAX_BATCH_SIZE,
+        "The rows that minibatch chooses its start among"),
+    [KMCL_KEY_MAX_CLUSTER_SIZE] = {
+        .info = {"max_cluster_size", KMCL_OPTION_INTEGER, NULL,
+                 "The most rows in a cluster; a label is then the nearest centroid with room",
+                 RANGE(1, MAX_CLUSTER_SIZE)},
+        .minimum = 1, .maximum = MAX_CLUSTER_SIZE},
     [KMCL_KEY_PRECISION] = CHOICE("precision", "auto", "float32, float64",
         "auto is float32 for float32, float16 and integers up to 16 bits, else float64"),
     [KMCL_KEY_DEVICE] = PLAIN("device", KMCL_OPTION_TEXT, "auto",
@@ -115,6 +131,9 @@ static const struct {
     {"iterations", KMCL_KEY_MAX_ITER},
     {"max_iterations", KMCL_KEY_MAX_ITER},
     {"tolerance", KMCL_KEY_TOL},
+    {"distance", KMCL_KEY_METRIC},
+    {"spherical", KMCL_KEY_METRIC},
+    {"size_max", KMCL_KEY_MAX_CLUSTER_SIZE},
     {"data", KMCL_KEY_INPUT_PATH},
     {"input.file", KMCL_KEY_INPUT_PATH},
     {"input.sep", KMCL_KEY_DELIMITER},

@@ -34,6 +34,12 @@ typedef enum kmcl_key {
     KMCL_KEY_MAX_ITER,
     KMCL_KEY_TOL,
     KMCL_KEY_SEED,
+    KMCL_KEY_METRIC,
+    KMCL_KEY_ALGORITHM,
+    KMCL_KEY_BATCH_SIZE,
+    KMCL_KEY_BATCHES,
+    KMCL_KEY_INIT_SIZE,
+    KMCL_KEY_MAX_CLUSTER_SIZE,
     KMCL_KEY_PRECISION,
     KMCL_KEY_DEVICE,
     KMCL_KEY_MEMORY_LIMIT, /* the first that a `per_device` entry may set */

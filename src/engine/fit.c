@@ -1,8 +1,10 @@
 #include "base/hash.h"
 #include "base/layout.h"
+#include "engine/cosine.h"
 #include "engine/identity.h"
 #include "engine/inertia.h"
 #include "engine/memory.h"
+#include "engine/minibatch.h"
 #include "engine/refine.h"
 #include "engine/result.h"
 #include "engine/seed.h"
@@ -17,8 +19,15 @@
 enum {
     SEEDING_STREAM,
     SILHOUETTE_STREAM,
-    REFINING_STREAM
+    REFINING_STREAM,
+    BATCH_STREAM,
+    INIT_SAMPLE_STREAM
 };
+
+static uint64_t key_of(const kmcl_settings *settings, uint64_t stream, size_t run)
+{
+    return kmcl_random(kmcl_random(settings->seed, stream), run);
+}
 
 static kmcl_status check_start(const kmcl_data *data, const kmcl_settings *settings,
                                const kmcl_model *start)
@@ -91,22 +100,53 @@ static void upload_start(kmcl_job *job, const kmcl_rows *rows, const kmcl_fit_ex
     kmcl_write(job, centroids, values, count * kmcl_type_size(rows->precision));
 }
 
+static void take_start(kmcl_job *job, const kmcl_problem *problem, const kmcl_fit_extras *extras,
+                       cl_mem centroids)
+{
+    const size_t clusters = kmcl_model_clusters(extras->start);
+    upload_start(job, &problem->rows, extras, centroids);
+    cl_mem directions = kmcl_directions_of(job, problem, centroids, clusters, "the start");
+    if (directions != centroids)
+        kmcl_copy(job, directions, centroids, clusters * kmcl_row_bytes(&problem->rows));
+}
+
 static void seed(kmcl_job *job, kmcl_problem *problem, const kmcl_settings *settings,
                  const kmcl_fit_extras *extras, size_t run, const kmcl_reporter *reporter,
                  cl_mem centroids)
 {
-    const uint64_t key = kmcl_random(kmcl_random(settings->seed, SEEDING_STREAM), run);
+    const uint64_t key = key_of(settings, SEEDING_STREAM, run);
     const kmcl_seeding seeding = {settings->clusters, key, settings->labeling, reporter, centroids};
     job->stamp.run = run;
     job->stamp.iteration = 0;
     if (extras->start)
-        upload_start(job, &problem->rows, extras, centroids);
+        take_start(job, problem, extras, centroids);
     else if (settings->init == KMCL_INIT_RANDOM)
         kmcl_seed_randomly(job, problem, settings->clusters, key, centroids);
     else if (settings->init == KMCL_INIT_PARALLEL)
         kmcl_seed_in_parallel(job, problem, &seeding);
     else
         kmcl_seed_greedily(job, problem, &seeding);
+}
+
+/* Seeds on a sample, and goes through the batches. */
+static void start_by_batches(kmcl_job *job, kmcl_problem *problem, const kmcl_settings *settings,
+                             const kmcl_fit_extras *extras, size_t run,
+                             const kmcl_reporter *reporter, cl_mem centroids)
+{
+    const size_t size = kmcl_batching_for(settings, &problem->rows).init_size;
+    const bool sampled = !extras->start && size < kmcl_total_rows(&problem->rows);
+    if (!sampled)
+        seed(job, problem, settings, extras, run, reporter, centroids);
+    const kmcl_holding *mark = kmcl_job_mark(job);
+    const kmcl_urn urn = kmcl_urn_create(job, problem);
+    if (sampled) {
+        cl_mem drawn =
+            kmcl_draw_from_urn(job, &urn, size, key_of(settings, INIT_SAMPLE_STREAM, run));
+        kmcl_problem sample = kmcl_problem_of_draw(&urn, &drawn, size);
+        seed(job, &sample, settings, extras, run, reporter, centroids);
+    }
+    kmcl_run_batches(job, &urn, settings, key_of(settings, BATCH_STREAM, run), reporter, centroids);
+    kmcl_job_free_since(job, mark);
 }
 
 static void run_once(kmcl_job *job, kmcl_lloyd *lloyd, const kmcl_settings *settings, size_t run,
@@ -116,7 +156,7 @@ static void run_once(kmcl_job *job, kmcl_lloyd *lloyd, const kmcl_settings *sett
     kmcl_keep_first_run(job, lloyd, &first, outcome);
     if (!kmcl_ok(job))
         return;
-    const uint64_t key = kmcl_random(kmcl_random(settings->seed, REFINING_STREAM), run);
+    const uint64_t key = key_of(settings, REFINING_STREAM, run);
     kmcl_refiner refiner = kmcl_refiner_start(lloyd, outcome, settings->refine, key);
     while (kmcl_refine_once(job, &refiner, lloyd, reporter, outcome))
         continue;
@@ -127,13 +167,22 @@ static kmcl_outcome best_run(kmcl_job *job, kmcl_lloyd *lloyd, kmcl_problem *pro
                              kmcl_reporter *reporter)
 {
     cl_mem start = kmcl_device_array(job, settings->clusters, kmcl_row_bytes(&problem->rows));
+    const kmcl_batching batching = kmcl_batching_for(settings, &problem->rows);
+    kmcl_settings looping = *settings;
+    if (batching.batches) {
+        looping.max_iter = 1;
+        looping.refine = KMCL_REFINE_NONE;
+    }
     kmcl_outcome best = {0};
     kmcl_outcome latest = {0};
     for (size_t run = 0; kmcl_ok(job) && run < settings->n_init; run++, reporter->run++) {
-        seed(job, problem, settings, extras, run, reporter, start);
+        if (batching.batches)
+            start_by_batches(job, problem, settings, extras, run, reporter, start);
+        else
+            seed(job, problem, settings, extras, run, reporter, start);
         if (run == 0)
-            kmcl_lloyd_prepare(job, lloyd, problem, settings->clusters, settings, start);
-        run_once(job, lloyd, settings, run, reporter, &latest);
+            kmcl_lloyd_prepare(job, lloyd, problem, settings->clusters, &looping, start);
+        run_once(job, lloyd, &looping, run, reporter, &latest);
         if (run == 0 || latest.inertia < best.inertia) {
             /* The next run writes over the one that has just lost. */
             const kmcl_outcome loser = best;
@@ -142,6 +191,8 @@ static kmcl_outcome best_run(kmcl_job *job, kmcl_lloyd *lloyd, kmcl_problem *pro
         }
     }
     kmcl_check_inertia(job, best.inertia);
+    best.batches = batching.batches;
+    best.batch_size = batching.batch_size;
     return best;
 }
 
@@ -152,7 +203,41 @@ static kmcl_result *fit_one(kmcl_job *job, kmcl_problem *problem, const kmcl_set
         .callback = extras->progress, .user = extras->user, .runs = settings->n_init};
     kmcl_lloyd lloyd = {0};
     const kmcl_outcome best = best_run(job, &lloyd, problem, settings, extras, &reporter);
-    return kmcl_result_create(job, &best, &lloyd.stages, extras->scaling);
+    return kmcl_result_create(job, &best, &lloyd, extras->scaling);
+}
+
+/* Zeros for NULL. */
+static double *copy_seen(kmcl_job *job, const double *seen, size_t clusters)
+{
+    double *copy = kmcl_host_array(job, clusters, sizeof *copy);
+    for (size_t cluster = 0; copy && seen && cluster < clusters; cluster++) {
+        copy[cluster] = seen[cluster];
+        if (!isfinite(seen[cluster]) || seen[cluster] < 0)
+            KMCL_JOB_FAIL(job, KMCL_ERROR_INPUT,
+                          "the mass seen by cluster %zu is negative or not finite", cluster);
+    }
+    return copy;
+}
+
+static kmcl_result *fit_partly(kmcl_job *job, kmcl_problem *problem, kmcl_settings settings,
+                               const kmcl_fit_extras *extras, double *seen)
+{
+    const kmcl_reporter reporter = {.callback = extras->progress, .user = extras->user, .runs = 1};
+    const uint64_t moved = kmcl_total_rows(&problem->rows);
+    cl_mem centroids = kmcl_device_array(job, settings.clusters, kmcl_row_bytes(&problem->rows));
+    kmcl_lloyd lloyd = {0};
+    kmcl_outcome outcome = {0};
+    settings.n_init = settings.max_iter = 1;
+    settings.tol = 0;
+    seed(job, problem, &settings, extras, 0, &reporter, centroids);
+    kmcl_lloyd_prepare(job, &lloyd, problem, settings.clusters, &settings, centroids);
+    kmcl_absorb_rows(job, &lloyd, seen);
+    kmcl_lloyd_assign(job, &lloyd);
+    kmcl_keep_first_run(job, &lloyd,
+                        &(kmcl_run){.iterations = 1, .moved = &moved, .centroids = centroids},
+                        &outcome);
+    kmcl_check_inertia(job, outcome.inertia);
+    return kmcl_result_create(job, &outcome, &lloyd, extras->scaling);
 }
 
 /* Fits each number of clusters as fit_one() would, and keeps the first of highest silhouette. */
@@ -178,12 +263,12 @@ static kmcl_result *fit_range(kmcl_job *job, kmcl_problem *problem, kmcl_setting
         const kmcl_outcome best = best_run(job, &lloyd, problem, &settings, extras, &reporter);
         job->measuring = false; /* the measurements are those of the chosen fit alone */
         candidates[i] = (kmcl_candidate){
-            settings.clusters, best.inertia,
+            settings.clusters, kmcl_reported_inertia(problem, best.inertia),
             kmcl_measure_silhouette(job, &sample, &problem->rows, best.labels, settings.clusters)};
         if (candidates[i].silhouette > highest) {
             highest = candidates[i].silhouette;
             kmcl_result_free(chosen);
-            chosen = kmcl_result_create(job, &best, &lloyd.stages, extras->scaling);
+            chosen = kmcl_result_create(job, &best, &lloyd, extras->scaling);
         }
         kmcl_job_free_since(job, mark);
     }
@@ -191,8 +276,9 @@ static kmcl_result *fit_range(kmcl_job *job, kmcl_problem *problem, kmcl_setting
     return chosen;
 }
 
-kmcl_status kmcl_fit(const kmcl_data *data, const kmcl_options *options,
-                     const kmcl_fit_extras *extras, kmcl_result **result)
+/* `seen` is the caller's array of a partial fit, or NULL for a whole one. */
+static kmcl_status fit(const kmcl_data *data, const kmcl_options *options,
+                       const kmcl_fit_extras *extras, double *seen, kmcl_result **result)
 {
     const kmcl_fit_extras given = extras ? *extras : (kmcl_fit_extras){0};
     if (result)
@@ -208,6 +294,7 @@ kmcl_status kmcl_fit(const kmcl_data *data, const kmcl_options *options,
     KMCL_STEP(&job, check_start(data, &settings, given.start));
     KMCL_STEP(&job, check_input_keys(options, &given));
     KMCL_STEP(&job, kmcl_scaling_check(given.scaling, data->rows.features));
+    KMCL_STEP(&job, kmcl_check_batching(&settings, seen != NULL));
     if (given.start) {
         settings.clusters = kmcl_model_clusters(given.start);
         settings.n_init = 1;
@@ -219,22 +306,49 @@ kmcl_status kmcl_fit(const kmcl_data *data, const kmcl_options *options,
     kmcl_rows shape = data->rows;
     kmcl_share_rows(&job, &link, &shape);
     kmcl_check_ranks_alike(&job, &shape, options, &given);
-    check_enough_rows(&job, &shape, &settings);
+    if (!seen || !given.start)
+        check_enough_rows(&job, &shape, &settings);
+    kmcl_check_cap(&job, &shape, settings.clusters, settings.max_cluster_size);
     job.measuring = settings.measurements;
-    kmcl_plan_memory(&job, &(kmcl_demand){data, given.weights, data->rows.precision,
-                                          given.scaling.offset != NULL,
-                                          kmcl_max(settings.clusters, settings.last_clusters),
-                                          settings.memory_limit});
-    kmcl_problem problem =
-        kmcl_problem_create(&job, data, given.weights, data->rows.precision, given.scaling, &link);
+    kmcl_plan_memory(
+        &job,
+        &(kmcl_demand){data, given.weights, data->rows.precision,
+                       (given.scaling.offset != NULL) + (settings.metric == KMCL_METRIC_COSINE),
+                       kmcl_max(settings.clusters, settings.last_clusters), settings.memory_limit,
+                       seen ? 0 : kmcl_most_rows_drawn(settings, &shape)});
+    kmcl_problem problem = kmcl_problem_create(&job, data, given.weights, data->rows.precision,
+                                               given.scaling, settings.metric, &link);
+    if (!seen || !given.start)
+        kmcl_require_directions(&job, &problem);
+    double *masses = seen ? copy_seen(&job, given.start ? seen : NULL, settings.clusters) : NULL;
     if (kmcl_ok(&job))
-        *result = settings.last_clusters ? fit_range(&job, &problem, settings, &given)
-                                         : fit_one(&job, &problem, &settings, &given);
+        *result = seen                     ? fit_partly(&job, &problem, settings, &given, masses)
+                  : settings.last_clusters ? fit_range(&job, &problem, settings, &given)
+                                           : fit_one(&job, &problem, &settings, &given);
     kmcl_link_close(&job, &link);
+    if (masses && kmcl_wait(&job))
+        memcpy(seen, masses, settings.clusters * sizeof *seen);
     const kmcl_status status = kmcl_job_end(&job);
     if (status != KMCL_OK) {
         kmcl_result_free(*result);
         *result = NULL;
     }
     return status;
+}
+
+kmcl_status kmcl_fit(const kmcl_data *data, const kmcl_options *options,
+                     const kmcl_fit_extras *extras, kmcl_result **result)
+{
+    return fit(data, options, extras, NULL, result);
+}
+
+kmcl_status kmcl_partial_fit(const kmcl_data *data, const kmcl_options *options,
+                             const kmcl_fit_extras *extras, double *seen, kmcl_result **result)
+{
+    if (seen)
+        return fit(data, options, extras, seen, result);
+    if (result)
+        *result = NULL;
+    return kmcl_fail_ranks(extras ? extras->ranks : NULL,
+                           KMCL_FAIL(KMCL_ERROR_INPUT, "kmcl_partial_fit: `seen` is NULL"));
 }

@@ -1,10 +1,24 @@
 #include "engine/labels.h"
 
+#include "labeling/labeler.h"
 #include "runtime/buffer.h"
 #include "runtime/launch.h"
 #include "runtime/transfer.h"
 
 #include <string.h>
+
+const cl_mem *kmcl_nearest_labels(kmcl_job *job, const kmcl_rows *rows, kmcl_sample *sample,
+                                  const char *method, cl_mem centroids, size_t clusters)
+{
+    kmcl_labeler labeler = {.rows = rows, .clusters = clusters, .sample = sample};
+    kmcl_choose_labeling(job, &labeler, method, centroids, 1, false);
+    labeler.method->prepare(job, &labeler);
+    const kmcl_labeling_pass pass = {.centroids = centroids,
+                                     .labels =
+                                         kmcl_per_row_array(job, rows, kmcl_label_bytes(clusters))};
+    kmcl_label_rows(job, &labeler, &pass);
+    return pass.labels;
+}
 
 typedef struct widening {
     int32_t *target;

@@ -1,8 +1,12 @@
-/* Handing a per-row array of labels to the caller, as 32-bit integers. */
+/* Labeling rows once, and handing a per-row array of labels on as 32-bit integers. */
 #ifndef KMCL_ENGINE_LABELS_H
 #define KMCL_ENGINE_LABELS_H
 
-#include "runtime/rows.h"
+#include "primitives/sample.h"
+
+/* A new per-row array with each row's nearest centroid. `method` is NULL for the fastest. */
+const cl_mem *kmcl_nearest_labels(kmcl_job *job, const kmcl_rows *rows, kmcl_sample *sample,
+                                  const char *method, cl_mem centroids, size_t clusters);
 
 void kmcl_labels_to_host(kmcl_job *job, const kmcl_rows *rows, const cl_mem *labels,
                          size_t clusters, int32_t *target);

@@ -1,5 +1,7 @@
 #include "engine/lloyd.h"
 
+#include "engine/cosine.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -25,6 +27,7 @@ void kmcl_lloyd_prepare(kmcl_job *job, kmcl_lloyd *lloyd, kmcl_problem *problem,
                         const kmcl_settings *settings, cl_mem start)
 {
     *lloyd = (kmcl_lloyd){
+        .problem = problem,
         .max_iter = settings->max_iter,
         .shift_scale = shift_scale_for(job, problem, settings->tol),
         .centroids = {start, kmcl_device_array(job, clusters, kmcl_row_bytes(&problem->rows))},
@@ -32,6 +35,7 @@ void kmcl_lloyd_prepare(kmcl_job *job, kmcl_lloyd *lloyd, kmcl_problem *problem,
     };
     kmcl_plan_stages(job, &lloyd->stages, problem, clusters, settings, start);
     const kmcl_sums *sums = &lloyd->stages.sums;
+    lloyd->cap = kmcl_cap_create(job, problem, &lloyd->stages, settings);
     const size_t team = kmcl_team_for_sums(job->context, sums);
     lloyd->divide =
         kmcl_kernel_of(job, kmcl_recipe_for_sums(sums, team), "engine/divide.cl", "divide_sums");
@@ -49,18 +53,42 @@ static void clear_records(kmcl_job *job, const kmcl_lloyd *lloyd)
 static void divide(kmcl_job *job, const kmcl_lloyd *lloyd, size_t iteration, size_t slot)
 {
     const kmcl_sums *sums = &lloyd->stages.sums;
+    cl_mem centroids = lloyd->centroids[iteration % 2];
+    cl_mem means = lloyd->centroids[(iteration + 1) % 2];
+    /* The shift of a direction is known only once its mean is normalised. */
+    const bool cosine = lloyd->problem->metric == KMCL_METRIC_COSINE;
     kmcl_launch(job, lloyd->divide, lloyd->divide_items,
                 KMCL_ARGUMENTS(KMCL_MEM(sums->totals), KMCL_STRUCT(sums->format),
-                               KMCL_UINT(sums->clusters), KMCL_MEM(lloyd->centroids[iteration % 2]),
-                               KMCL_MEM(lloyd->centroids[(iteration + 1) % 2]),
-                               KMCL_DOUBLE(lloyd->shift_scale), KMCL_MEM(lloyd->records),
-                               KMCL_UINT(slot)));
+                               KMCL_UINT(sums->clusters), KMCL_MEM(centroids), KMCL_MEM(means),
+                               KMCL_DOUBLE(cosine ? 0 : lloyd->shift_scale),
+                               KMCL_MEM(lloyd->records), KMCL_UINT(slot)));
+    kmcl_normalise_means(job, lloyd->problem, centroids, means, sums->clusters, lloyd->shift_scale,
+                         lloyd->records, slot);
 }
 
 static void assign(kmcl_job *job, kmcl_lloyd *lloyd, size_t iteration, size_t slot)
 {
     job->stamp.iteration = iteration + 1;
     kmcl_assign_rows(job, &lloyd->stages, lloyd->centroids[iteration % 2], lloyd->records, slot);
+    if (lloyd->cap)
+        kmcl_enforce_cap(job, lloyd->cap, lloyd->centroids[iteration % 2], lloyd->records, slot);
+}
+
+static void assign_alone(kmcl_job *job, kmcl_lloyd *lloyd, size_t iteration)
+{
+    clear_records(job, lloyd);
+    assign(job, lloyd, iteration, 1);
+}
+
+void kmcl_lloyd_assign(kmcl_job *job, kmcl_lloyd *lloyd)
+{
+    kmcl_clear_stages(job, &lloyd->stages);
+    assign_alone(job, lloyd, 0);
+}
+
+void kmcl_lloyd_divide(kmcl_job *job, const kmcl_lloyd *lloyd)
+{
+    divide(job, lloyd, 0, 1);
 }
 
 static size_t iterations_per_wait(const kmcl_job *job, const kmcl_labeler *labeler, bool may_empty)
@@ -83,7 +111,8 @@ static size_t iterate(kmcl_job *job, kmcl_lloyd *lloyd, size_t first, size_t max
                       bool may_empty, kmcl_record *records)
 {
     const size_t count =
-        kmcl_min(iterations_per_wait(job, &lloyd->stages.labeler, may_empty), max_iter - first);
+        kmcl_min(lloyd->cap ? 1 : iterations_per_wait(job, &lloyd->stages.labeler, may_empty),
+                 max_iter - first);
     clear_records(job, lloyd);
     for (size_t i = 0; i < count; i++) {
         assign(job, lloyd, first + i, 1 + i);
@@ -130,6 +159,8 @@ kmcl_run kmcl_lloyd_run(kmcl_job *job, kmcl_lloyd *lloyd, size_t max_iter,
     kmcl_run run = {0};
     kmcl_record last = {0};
     bool had_empty = false;
+    if (lloyd->cap)
+        lloyd->cap->labelings = 0;
     kmcl_clear_stages(job, &lloyd->stages);
     while (kmcl_ok(job) && !run.converged && run.iterations < max_iter) {
         kmcl_record records[1 + MOST_ITERATIONS_PER_WAIT];
@@ -138,18 +169,19 @@ kmcl_run kmcl_lloyd_run(kmcl_job *job, kmcl_lloyd *lloyd, size_t max_iter,
         for (size_t slot = 1; slot <= count; slot++) {
             had_empty = records[slot].empty > 0;
             last = had_empty ? refill(job, lloyd, run.iterations, records[slot]) : records[slot];
-            run.converged = last.moved == 0 || (double)last.shift <= SHIFT_LIMIT;
+            run.converged = last.moved == 0 || (double)last.shift <= SHIFT_LIMIT ||
+                            (lloyd->cap && kmcl_cap_has_stalled(lloyd->cap));
             count_iteration(job, lloyd, &run, last.moved);
             kmcl_report(job, reporter, KMCL_STAGE_ITERATING, run.iterations, max_iter, last.moved);
             if (run.converged || had_empty)
                 break;
         }
     }
-    if (kmcl_ok(job) && last.moved > 0) {
-        clear_records(job, lloyd);
-        assign(job, lloyd, run.iterations, 1);
-    }
+    if (kmcl_ok(job) && last.moved > 0)
+        assign_alone(job, lloyd, run.iterations);
     run.centroids = lloyd->centroids[run.iterations % 2];
+    if (lloyd->cap && kmcl_cap_go_back(job, lloyd->cap, run.centroids))
+        assign_alone(job, lloyd, run.iterations);
     return run;
 }
 

@@ -2,11 +2,14 @@
 #ifndef KMCL_ENGINE_LLOYD_H
 #define KMCL_ENGINE_LLOYD_H
 
+#include "engine/cap.h"
 #include "engine/progress.h"
 #include "engine/refill.h"
 
 typedef struct kmcl_lloyd {
+    const kmcl_problem *problem;
     kmcl_stages stages;
+    kmcl_cap *cap; /* or NULL */
     size_t max_iter;
     double shift_scale;
     const kmcl_kernel *divide;
@@ -32,6 +35,11 @@ void kmcl_lloyd_prepare(kmcl_job *job, kmcl_lloyd *lloyd, kmcl_problem *problem,
 /* Afterwards, the stages' labels and sums belong to the run's centroids. */
 kmcl_run kmcl_lloyd_run(kmcl_job *job, kmcl_lloyd *lloyd, size_t max_iter,
                         const kmcl_reporter *reporter);
+
+/* The halves of a lone iteration from the start, with no refill. The first takes the rows afresh;
+ * the second leaves their means in centroids[1]. */
+void kmcl_lloyd_assign(kmcl_job *job, kmcl_lloyd *lloyd);
+void kmcl_lloyd_divide(kmcl_job *job, const kmcl_lloyd *lloyd);
 
 /* Makes the run's centroids the next start. */
 void kmcl_lloyd_restart_from(kmcl_job *job, const kmcl_lloyd *lloyd, const kmcl_run *run);

@@ -62,16 +62,19 @@ static double table_bytes(const kmcl_context *context, const kmcl_demand *demand
     /* The sample in each of its forms, and the axes of a projection. */
     const double sample = 3 * size * features * fmin(rows, fmax(512, 65536 / features));
     const double axes = features >= 32 ? 8 * padded * fmin(128, padded / 4 + 16) : 0;
-    return SMALL_TABLES_BYTES + clusters * (per_cluster + scores) + sample + axes + rows / 8;
+    /* The first batch and a later one, on their way too, with their sketches and labels. */
+    const double batches = (double)demand->batch_rows * (5 * size * features + 4 * padded + 192);
+    return SMALL_TABLES_BYTES + batches + clusters * (per_cluster + scores) + sample + axes +
+           rows / 8;
 }
 
 static void add_array(needs *need, const kmcl_context *context, const kmcl_data *data,
-                      kmcl_type precision, bool rescaled)
+                      kmcl_type precision, size_t copies)
 {
     const kmcl_stored *store = &data->store;
     const double stored = (double)kmcl_row_bytes(&store->rows);
     const double row = (double)(data->rows.features * kmcl_type_size(precision));
-    const double derived = row * ((store->rows.precision != precision) + rescaled);
+    const double derived = row * (double)((store->rows.precision != precision) + copies);
     const bool in_place = kmcl_is_read_in_place(context, store);
     need->resident += (double)data->device_bytes;
     need->whole_row += derived + (in_place || store->rows.values ? 0 : stored);
@@ -87,9 +90,9 @@ static needs needs_of(const kmcl_context *context, const kmcl_demand *demand)
     needs need = {.tables = table_bytes(context, demand),
                   .whole_row = (likely_sketched ? sketch : 0) + STATE_ROW_BYTES,
                   .working_row = 1.5 * sketch + 2 * STATE_ROW_BYTES};
-    add_array(&need, context, demand->data, demand->precision, demand->rescaled);
+    add_array(&need, context, demand->data, demand->precision, demand->copies);
     if (demand->weights)
-        add_array(&need, context, demand->weights, demand->precision, true);
+        add_array(&need, context, demand->weights, demand->precision, 1);
     return need;
 }
 

@@ -9,9 +9,10 @@ typedef struct kmcl_demand {
     const kmcl_data *data;
     const kmcl_data *weights; /* may be NULL */
     kmcl_type precision;
-    bool rescaled;   /* the call works on a function of the rows */
-    size_t clusters; /* the most */
-    size_t limit;    /* the option memory_limit; 0 for that of the data, if it has one */
+    size_t copies;     /* that scaling and the metric make of the rows */
+    size_t clusters;   /* the most */
+    size_t limit;      /* the option memory_limit; 0 for that of the data, if it has one */
+    size_t batch_rows; /* that are gathered at once for mini-batches */
 } kmcl_demand;
 
 /* Comes before the job's first buffer. Refuses a limit that cannot be met, with the bytes needed.

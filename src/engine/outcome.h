@@ -11,6 +11,8 @@ typedef struct kmcl_outcome {
     bool converged;
     double inertia;
     kmcl_refinement refinement;
+    size_t batches;
+    size_t batch_size;
     void *centroids;
     double *masses;
     cl_mem *labels;

@@ -73,8 +73,9 @@ void kmcl_move_rows(kmcl_job *job, kmcl_stages *stages, const uint64_t *rows,
     if (stages->labeler.fused)
         reset_previous(job, stages);
     const kmcl_holding *mark = kmcl_job_mark(job);
-    kmcl_scatter(job, stages->sums.rows, stages->labels, kmcl_label_bytes(stages->sums.clusters),
-                 rows, clusters, count);
+    if (count > 0)
+        kmcl_scatter(job, stages->sums.rows, stages->labels,
+                     kmcl_label_bytes(stages->sums.clusters), rows, clusters, count);
     kmcl_job_free_since(job, mark);
     kmcl_begin_moves(job, &stages->sums);
     run_stages(job, stages, NULL, NULL, 0);

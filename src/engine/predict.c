@@ -1,10 +1,12 @@
 #include "base/layout.h"
+#include "base/sizes.h"
+#include "config/settings.h"
+#include "engine/cosine.h"
 #include "engine/inertia.h"
 #include "engine/labels.h"
 #include "engine/memory.h"
 #include "engine/problem.h"
 #include "engine/transform.h"
-#include "labeling/labeler.h"
 #include "model/model.h"
 #include "runtime/buffer.h"
 
@@ -50,28 +52,28 @@ static kmcl_status start(application *app, const kmcl_model *model, const kmcl_d
     kmcl_job *job = &app->job;
     kmcl_plan_memory(
         job, &(kmcl_demand){
-                 data, weights, precision, kmcl_model_scaling(model).offset != NULL, app->clusters,
-                 kmcl_settings_of(options, kmcl_context_device(data->context)).memory_limit});
+                 data, weights, precision,
+                 (kmcl_model_scaling(model).offset != NULL) +
+                     (kmcl_model_metric(model) == KMCL_METRIC_COSINE),
+                 app->clusters,
+                 kmcl_settings_of(options, kmcl_context_device(data->context)).memory_limit, 0});
     app->centroids = place_centroids(job, model, precision);
-    app->problem =
-        kmcl_problem_create(job, data, weights, precision, kmcl_model_scaling(model), NULL);
+    app->problem = kmcl_problem_create(job, data, weights, precision, kmcl_model_scaling(model),
+                                       kmcl_model_metric(model), NULL);
+    app->centroids =
+        kmcl_directions_of(job, &app->problem, app->centroids, app->clusters, "the model");
     return KMCL_OK;
 }
 
 static const cl_mem *label(application *app, const kmcl_options *options)
 {
     kmcl_job *job = &app->job;
-    const kmcl_rows *rows = &app->problem.rows;
-    kmcl_labeler labeler = {
-        .rows = rows, .clusters = app->clusters, .sample = &app->problem.sample};
+    kmcl_problem *problem = &app->problem;
     const kmcl_settings settings = kmcl_settings_of(options, kmcl_context_device(job->context));
-    kmcl_choose_labeling(job, &labeler, settings.labeling, app->centroids, 1, false);
-    labeler.method->prepare(job, &labeler);
-    const kmcl_labeling_pass pass = {
-        .centroids = app->centroids,
-        .labels = kmcl_per_row_array(job, rows, kmcl_label_bytes(app->clusters))};
-    kmcl_label_rows(job, &labeler, &pass);
-    return pass.labels;
+    const cl_mem *labels = kmcl_nearest_labels(job, &problem->rows, &problem->sample,
+                                               settings.labeling, app->centroids, app->clusters);
+    kmcl_label_blank_rows(job, problem, labels, app->clusters);
+    return labels;
 }
 
 kmcl_status kmcl_predict(const kmcl_model *model, const kmcl_data *data,
@@ -103,6 +105,7 @@ kmcl_status kmcl_score(const kmcl_model *model, const kmcl_data *data, const kmc
     *inertia = kmcl_measure_inertia(&app.job, &app.problem.rows, label(&app, options),
                                     app.centroids, app.clusters);
     kmcl_check_inertia(&app.job, *inertia);
+    *inertia = kmcl_reported_inertia(&app.problem, *inertia);
     return kmcl_job_end(&app.job);
 }
 
@@ -111,8 +114,8 @@ kmcl_status kmcl_transform(const kmcl_model *model, const kmcl_data *data, void 
     KMCL_REQUIRE(distances);
     application app;
     KMCL_TRY(start(&app, model, data, NULL, NULL));
-    kmcl_write_distances(&app.job, &app.problem.rows, app.centroids, app.clusters,
-                         kmcl_type_size(data->rows.precision), distances, NULL, 0);
+    kmcl_write_distances(&app.job, &app.problem.rows, app.problem.metric, app.centroids,
+                         app.clusters, kmcl_type_size(data->rows.precision), distances, NULL, 0);
     return kmcl_job_end(&app.job);
 }
 
@@ -124,7 +127,7 @@ kmcl_status kmcl_transform_to_buffer(const kmcl_model *model, const kmcl_data *d
     const size_t size = kmcl_type_size(data->rows.precision);
     KMCL_STEP(&app.job, kmcl_buffer_check(data->context, distances, offset,
                                           kmcl_times(data->rows.count, app.clusters), size, true));
-    kmcl_write_distances(&app.job, &app.problem.rows, app.centroids, app.clusters, size, NULL,
-                         distances, offset / size);
+    kmcl_write_distances(&app.job, &app.problem.rows, app.problem.metric, app.centroids,
+                         app.clusters, size, NULL, distances, offset / size);
     return kmcl_job_end(&app.job);
 }

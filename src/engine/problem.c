@@ -1,6 +1,7 @@
 #include "engine/problem.h"
 
 #include "base/sizes.h"
+#include "engine/cosine.h"
 #include "engine/place.h"
 #include "primitives/extrema.h"
 
@@ -58,7 +59,8 @@ static void attach_weights(kmcl_job *job, kmcl_problem *problem, const kmcl_data
 }
 
 kmcl_problem kmcl_problem_create(kmcl_job *job, const kmcl_data *data, const kmcl_data *weights,
-                                 kmcl_type precision, kmcl_scaling scaling, kmcl_link *link)
+                                 kmcl_type precision, kmcl_scaling scaling, kmcl_metric metric,
+                                 kmcl_link *link)
 {
     kmcl_problem problem = {.rows = kmcl_shape_in_job(job, data, precision),
                             .weight_range = {.top = 1}};
@@ -71,10 +73,21 @@ kmcl_problem kmcl_problem_create(kmcl_job *job, const kmcl_data *data, const kmc
         refuse_values(job, &problem.rows, data->narrowed || scaling.offset);
     if (weights)
         attach_weights(job, &problem, weights);
+    kmcl_apply_metric(job, &problem, metric);
     /* Now, since each rank plans for itself, and only some might ask for it. */
     if (kmcl_is_shared(&problem.rows) && kmcl_ok(job))
         kmcl_take_sample(job, &problem.rows, &problem.sample);
     return problem;
+}
+
+kmcl_rows kmcl_rows_of_buffer(const kmcl_rows *like, cl_mem *buffer, size_t count)
+{
+    return (kmcl_rows){.precision = like->precision,
+                       .count = count,
+                       .features = like->features,
+                       .chunk_rows = kmcl_round_up(count, KMCL_ROW_BLOCK),
+                       .chunks = 1,
+                       .values = buffer};
 }
 
 int kmcl_potential_exponent(const kmcl_problem *problem, int top)

@@ -9,6 +9,8 @@
 
 typedef struct kmcl_problem {
     kmcl_rows rows;
+    kmcl_metric metric;
+    size_t blank_rows; /* of all ranks; counted only for the cosine */
     kmcl_range value_range;
     kmcl_range weight_range;
     kmcl_sample sample; /* taken when first needed */
@@ -17,7 +19,11 @@ typedef struct kmcl_problem {
 /* After kmcl_plan_memory(). `weights` may be NULL, and so may `link`, whose ranks otherwise share
  * the problem. */
 kmcl_problem kmcl_problem_create(kmcl_job *job, const kmcl_data *data, const kmcl_data *weights,
-                                 kmcl_type precision, kmcl_scaling scaling, kmcl_link *link);
+                                 kmcl_type precision, kmcl_scaling scaling, kmcl_metric metric,
+                                 kmcl_link *link);
+
+/* `count` unweighted rows in one buffer, as long and as precise as those of `like`. */
+kmcl_rows kmcl_rows_of_buffer(const kmcl_rows *like, cl_mem *buffer, size_t count);
 
 /* The power of two that brings values below 2^top well inside the range of the potentials of
  * kernels/common/distance.cl. */

@@ -1,6 +1,7 @@
 #include "engine/refine.h"
 
 #include "base/hash.h"
+#include "engine/cosine.h"
 #include "engine/relocate.h"
 
 #include <math.h>
@@ -125,6 +126,12 @@ static trial make_trial(kmcl_job *job, kmcl_refiner *refiner, kmcl_lloyd *lloyd,
                                          next_relocation(refiner, kmcl_random(key, 1)),
                                          lloyd->centroids[0]),
                   .inertia = INFINITY};
+    if (lloyd->problem->metric == KMCL_METRIC_COSINE) {
+        kmcl_write(job, lloyd->centroids[1], base->centroids,
+                   shape->clusters * kmcl_row_bytes(shape->rows));
+        kmcl_normalise_means(job, lloyd->problem, lloyd->centroids[1], lloyd->centroids[0],
+                             shape->clusters, 0, NULL, 0);
+    }
     reporter.trial = number + 1;
     reporter.trials = number + refiner->patience - refiner->search.failures;
     if (made.moves > 0)

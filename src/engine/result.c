@@ -1,5 +1,6 @@
 #include "engine/result.h"
 
+#include "engine/cosine.h"
 #include "engine/labels.h"
 #include "model/model.h"
 #include "runtime/buffer.h"
@@ -35,11 +36,33 @@ static void summarise(kmcl_result *result, const kmcl_outcome *outcome, const km
     }
 }
 
-kmcl_result *kmcl_result_create(kmcl_job *job, const kmcl_outcome *outcome,
-                                const kmcl_stages *stages, kmcl_scaling scaling)
+static void apply_metric(kmcl_job *job, kmcl_result *result, const kmcl_lloyd *lloyd,
+                         const cl_mem *labels)
+{
+    const kmcl_problem *problem = lloyd->problem;
+    kmcl_summary *summary = &result->summary;
+    KMCL_STEP(job, kmcl_model_set_metric(result->model, problem->metric));
+    summary->inertia = kmcl_reported_inertia(problem, summary->inertia);
+    summary->refinement.inertia_before =
+        kmcl_reported_inertia(problem, summary->refinement.inertia_before);
+    /* A cap has spread the blank rows over the clusters with room. */
+    if (!lloyd->cap)
+        kmcl_label_blank_rows(job, problem, labels, summary->clusters);
+    if (problem->blank_rows > 0 && !summary->note) {
+        snprintf(result->note, sizeof result->note,
+                 "rows of all zeros have no direction, so they add nothing to a centroid, a mass "
+                 "or the inertia; the data has %zu",
+                 problem->blank_rows);
+        summary->note = result->note;
+    }
+}
+
+kmcl_result *kmcl_result_create(kmcl_job *job, const kmcl_outcome *outcome, const kmcl_lloyd *lloyd,
+                                kmcl_scaling scaling)
 {
     if (!kmcl_ok(job))
         return NULL;
+    const kmcl_stages *stages = &lloyd->stages;
     const kmcl_rows *rows = stages->sums.rows;
     const size_t clusters = stages->sums.clusters;
     kmcl_result *result = calloc(1, sizeof *result + rows->chunks * sizeof(cl_mem));
@@ -65,6 +88,8 @@ kmcl_result *kmcl_result_create(kmcl_job *job, const kmcl_outcome *outcome,
                               .masses = masses,
                               .moved = moved,
                               .refinement = outcome->refinement,
+                              .batches = outcome->batches,
+                              .batch_size = outcome->batch_size,
                               .plan = kmcl_plan_of(stages),
                               .streaming = kmcl_streaming_of(job)};
     if (masses && moved) {
@@ -78,6 +103,7 @@ kmcl_result *kmcl_result_create(kmcl_job *job, const kmcl_outcome *outcome,
               kmcl_model_create_scaled(outcome->centroids,
                                        kmcl_row_major(rows->precision, clusters, rows->features),
                                        scaling, &result->model));
+    apply_metric(job, result, lloyd, outcome->labels);
     if (kmcl_ok(job))
         return result;
     kmcl_result_free(result);

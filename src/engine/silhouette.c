@@ -95,7 +95,8 @@ static void measure_distances(kmcl_job *job, const kmcl_rows *rows, kmcl_silhoue
     cl_mem values = kmcl_gather(job, rows, sample->rows, count);
     kmcl_rows drawn = shape_of(sample, rows);
     drawn.values = &values;
-    kmcl_write_distances(job, &drawn, values, count, sizeof(double), sample->distances, NULL, 0);
+    kmcl_write_distances(job, &drawn, KMCL_METRIC_EUCLIDEAN, values, count, sizeof(double),
+                         sample->distances, NULL, 0);
     if (!kmcl_wait(job))
         return;
     /* So that no sum of them overflows. */

@@ -7,8 +7,9 @@
 /* Distances are made and fetched in slabs of about this size. */
 #define SLAB_BYTES (16 * KMCL_MIB)
 
-void kmcl_write_distances(kmcl_job *job, const kmcl_rows *rows, cl_mem centroids, size_t clusters,
-                          size_t size, void *host, cl_mem buffer, size_t first)
+void kmcl_write_distances(kmcl_job *job, const kmcl_rows *rows, kmcl_metric metric,
+                          cl_mem centroids, size_t clusters, size_t size, void *host, cl_mem buffer,
+                          size_t first)
 {
     const size_t row_bytes = clusters * size;
     const size_t slab_rows =
@@ -25,7 +26,7 @@ void kmcl_write_distances(kmcl_job *job, const kmcl_rows *rows, cl_mem centroids
         kmcl_launch(job, kernel, kmcl_items_for_distances(job->context, rows, count * clusters, 1),
                     KMCL_ARGUMENTS(KMCL_MEM(rows->values[chunk]), KMCL_UINT(within),
                                    KMCL_UINT(count), KMCL_MEM(centroids), KMCL_UINT(clusters),
-                                   KMCL_MEM(target),
+                                   KMCL_UINT(metric == KMCL_METRIC_COSINE), KMCL_MEM(target),
                                    KMCL_ULONG(host ? 0 : first + row * clusters)));
         if (host)
             kmcl_read(job, target, (char *)host + row * row_bytes, count * row_bytes);

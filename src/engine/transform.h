@@ -4,9 +4,12 @@
 
 #include "runtime/rows.h"
 
+#include <kmeans_cl/model.h>
+
 /* Writes values of `size` bytes to `host` through a slab, or else to `buffer` from value `first`.
  * Only enqueues. */
-void kmcl_write_distances(kmcl_job *job, const kmcl_rows *rows, cl_mem centroids, size_t clusters,
-                          size_t size, void *host, cl_mem buffer, size_t first);
+void kmcl_write_distances(kmcl_job *job, const kmcl_rows *rows, kmcl_metric metric,
+                          cl_mem centroids, size_t clusters, size_t size, void *host, cl_mem buffer,
+                          size_t first);
 
 #endif

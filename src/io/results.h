@@ -23,6 +23,11 @@ typedef struct results {
     char **json; /* the summary's text, made when first needed, so that all copies agree */
 } results;
 
+static inline bool is_cosine(const results *run)
+{
+    return kmcl_model_metric(run->model) == KMCL_METRIC_COSINE;
+}
+
 /* The files that the `output.*` options ask for. Their content is a `results`. */
 output_set fit_outputs(const kmcl_options *options);
 output_set predict_outputs(const kmcl_options *options);

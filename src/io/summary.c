@@ -55,10 +55,15 @@ static json_t *json_summary(const results *run)
     json_object_set_new(root, "points", json_integer((json_int_t)summary->points));
     json_object_set_new(root, "features", json_integer((json_int_t)summary->features));
     json_object_set_new(root, "clusters", json_integer((json_int_t)summary->clusters));
+    json_object_set_new(root, "metric", json_string(is_cosine(run) ? "cosine" : "euclidean"));
     if (run->fitted) {
         json_object_set_new(root, "inertia", json_real(summary->inertia));
         json_object_set_new(root, "iterations", json_integer((json_int_t)summary->iterations));
         json_object_set_new(root, "converged", json_boolean(summary->converged));
+    }
+    if (summary->batches) {
+        json_object_set_new(root, "batches", json_integer((json_int_t)summary->batches));
+        json_object_set_new(root, "batch_size", json_integer((json_int_t)summary->batch_size));
     }
     if (summary->candidate_count) {
         json_object_set_new(root, "candidates", json_candidates(summary));
@@ -167,10 +172,14 @@ void print_summary(FILE *stream, const results *run)
             fprintf(stream, "Memory:  streamed in chunks of %zu rows, within %.1f MiB\n",
                     summary->streaming.chunk_rows,
                     (double)summary->streaming.peak_bytes / KMCL_MIB);
-        fprintf(stream, "Result:  %zu cluster%s, inertia %.10g, %s after %zu iteration%s\n",
-                summary->clusters, plural(summary->clusters), summary->inertia,
-                summary->converged ? "converged" : "not converged", summary->iterations,
-                plural(summary->iterations));
+        fprintf(stream, "Result:  %zu cluster%s, %sinertia %.10g, ", summary->clusters,
+                plural(summary->clusters), is_cosine(run) ? "cosine " : "", summary->inertia);
+        if (summary->batches)
+            fprintf(stream, "after %zu mini-batch%s of %zu and", summary->batches,
+                    summary->batches == 1 ? "" : "es", summary->batch_size);
+        else
+            fputs(summary->converged ? "converged after" : "not converged after", stream);
+        fprintf(stream, " %zu iteration%s\n", summary->iterations, plural(summary->iterations));
     }
     fprintf(stream, "Time:    %.3f s (read %.3f, setup %.3f, %s %.3f)\n\n",
             clock_seconds() - run->seconds.started, run->seconds.read, run->seconds.setup,

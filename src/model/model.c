@@ -14,6 +14,7 @@ struct kmcl_model {
     size_t clusters;
     size_t features;
     kmcl_type precision;
+    kmcl_metric metric;
     void *scaled;    /* what distances are measured to */
     void *unscaled;  /* NULL without a scaling */
     double *scaling; /* the offsets, then the scales; or NULL */
@@ -153,6 +154,20 @@ kmcl_type kmcl_model_precision(const kmcl_model *model)
 kmcl_scaling kmcl_model_scaling(const kmcl_model *model)
 {
     return (kmcl_scaling){model->scaling, model->scaling ? model->scaling + model->features : NULL};
+}
+
+kmcl_metric kmcl_model_metric(const kmcl_model *model)
+{
+    return model->metric;
+}
+
+kmcl_status kmcl_model_set_metric(kmcl_model *model, kmcl_metric metric)
+{
+    KMCL_REQUIRE(model);
+    if (metric != KMCL_METRIC_EUCLIDEAN && metric != KMCL_METRIC_COSINE)
+        return KMCL_FAIL(KMCL_ERROR_INPUT, "there is no metric number %d", (int)metric);
+    model->metric = metric;
+    return KMCL_OK;
 }
 
 const void *kmcl_model_centroids(const kmcl_model *model)

@@ -12,7 +12,9 @@
 
 #define FORMAT "kmeans-cl"
 #define FORMAT_VERSION "1"
-#define METRIC "euclidean"
+
+static const char *const metric_names[] = {
+    [KMCL_METRIC_EUCLIDEAN] = "euclidean", [KMCL_METRIC_COSINE] = "cosine"};
 
 /* In the file's order, which keeps each aligned. A model without scaling has only the last. */
 enum {
@@ -92,8 +94,8 @@ kmcl_status kmcl_model_save(const kmcl_model *model, const char *path)
     const checksum sum = checksum_of(&c);
     json_t *metadata =
         json_pack("{s:s, s:s, s:s, s:s, s:s*, s:s}", "format", FORMAT, "format_version",
-                  FORMAT_VERSION, "metric", METRIC, "scaling", c.first ? "none" : "affine",
-                  "columns", columns, "checksum", sum.digits);
+                  FORMAT_VERSION, "metric", metric_names[kmcl_model_metric(model)], "scaling",
+                  c.first ? "none" : "affine", "columns", columns, "checksum", sum.digits);
     const kmcl_status status =
         metadata ? kmcl_safetensors_write(path, metadata, c.tensors + c.first, TENSORS - c.first)
                  : KMCL_OUT_OF_MEMORY();
@@ -110,6 +112,12 @@ static const char *field(const kmcl_safetensors *file, const char *key)
 static bool field_is(const kmcl_safetensors *file, const char *key, const char *expected)
 {
     return field(file, key) && strcmp(field(file, key), expected) == 0;
+}
+
+static kmcl_metric metric_of(const kmcl_safetensors *file)
+{
+    return field_is(file, "metric", metric_names[KMCL_METRIC_COSINE]) ? KMCL_METRIC_COSINE
+                                                                      : KMCL_METRIC_EUCLIDEAN;
 }
 
 static kmcl_status damaged(const char *how)
@@ -129,8 +137,8 @@ static kmcl_status check_format(const kmcl_safetensors *file)
                          version);
     if (!field_is(file, "format_version", FORMAT_VERSION))
         return damaged("it has no format version");
-    if (!field_is(file, "metric", METRIC))
-        return damaged("its metric is not " METRIC);
+    if (!field_is(file, "metric", metric_names[metric_of(file)]))
+        return damaged("its metric is of no known kind");
     if (!field_is(file, "scaling", "none") && !field_is(file, "scaling", "affine"))
         return damaged("its scaling is of no known kind");
     return KMCL_OK;
@@ -185,6 +193,7 @@ static kmcl_status build_model(const kmcl_safetensors *file, kmcl_model **model)
     const kmcl_layout layout = kmcl_row_major(centroids->type, centroids->rows, centroids->columns);
     const kmcl_scaling scaling = {c.tensors[OFFSET].values, c.tensors[SCALE].values};
     KMCL_TRY(kmcl_model_create_scaled(centroids->values, layout, scaling, model));
+    KMCL_TRY(kmcl_model_set_metric(*model, metric_of(file)));
     return c.columns ? name_columns(*model, c.columns) : KMCL_OK;
 }
 

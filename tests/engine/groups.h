@@ -24,6 +24,7 @@ extern const test seeding_tests[];
 extern const test size_tests[];
 extern const test slow_tests[];
 extern const test strategy_tests[];
+extern const test variant_tests[];
 extern const test streaming_tests[];
 
 /* Each new feature count costs kernel builds, so tests share these where they can. Neither is a

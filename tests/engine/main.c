@@ -9,7 +9,8 @@ int main(int argc, char **argv)
         {"strategies", strategy_tests}, {"labeling", labeling_tests}, {"sizes", size_tests},
         {"races", race_tests},          {"property", property_tests}, {"cache", cache_tests},
         {"process", process_tests},     {"range", range_tests},       {"ranks", rank_tests},
-        {"streaming", streaming_tests}, {"child", process_children},  {"slow", slow_tests},
+        {"streaming", streaming_tests}, {"variants", variant_tests},  {"child", process_children},
+        {"slow", slow_tests},
     };
     return run_test_groups(groups, COUNT(groups), argc, argv);
 }

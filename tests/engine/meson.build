@@ -18,6 +18,7 @@ groups = [
   'sizes',
   'strategies',
   'streaming',
+  'variants',
 ]
 
 sources = ['main.c']

@@ -169,7 +169,9 @@ static void progress_reports_and_cancels(rig on)
     const kmcl_fit_extras extras = {.progress = watch, .user = &seen};
     for (int stage = KMCL_STAGE_SEEDING; stage <= KMCL_STAGE_REFINING; stage++) {
         seen = (watcher){.cancel_in = stage};
-        assert_int_equal(kmcl_fit(data, NULL, &extras, &result), KMCL_CANCELLED);
+        const kmcl_options *options =
+            options_of(stage == KMCL_STAGE_BATCHES ? "algorithm=minibatch batch_size=9" : "");
+        assert_int_equal(kmcl_fit(data, options, &extras, &result), KMCL_CANCELLED);
         assert_null(result);
         assert_int_equal(seen.calls[stage], 1);
     }

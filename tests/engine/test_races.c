@@ -1,6 +1,7 @@
 /* Every portable kernel on inputs small enough for Oclgrind, which looks for data races and bad
  * accesses while these run. */
 #include "groups.h"
+#include "reference_variants.h"
 
 static void strategies(rig on)
 {
@@ -61,11 +62,24 @@ static void seeding_and_applying(rig on)
     assert_near(last * last, reference_distance(task.data, 300, task.start, 2).value, 1e-6);
 }
 
+static void variants(rig on)
+{
+    const problem task = sample_problem(SAMPLE_BLOBS, on.type, (shape){141, NARROW, 3}, 1);
+    for (size_t j = 0; j < NARROW; j++)
+        matrix_set(task.data, 140, j, 0);
+    assert_same(
+        reference_variant_fit(task, (variant){.cosine = true, .batch_size = 9, .batches = 2}, 1),
+        fit(on, task, "tol=0 metric=cosine algorithm=minibatch batch_size=9 batches=2"));
+    assert_same(reference_variant_fit(task, (variant){.max_cluster_size = 47}, 1),
+                fit(on, task, "tol=0 max_iter=1 max_cluster_size=47"));
+}
+
 const test race_tests[] = {
     TEST(strategies, ON_PORTABLE_GPU | ON_PORTABLE_CPU | IN_FLOAT32),
     TEST(tiles_and_odd_launches, ON_PORTABLE_GPU | ON_PORTABLE_CPU | IN_FLOAT64),
     TEST(weights_and_chunks, ON_PORTABLE_GPU | ON_PORTABLE_CPU | IN_FLOAT64),
     TEST(labeling, ON_PORTABLE_GPU | ON_PORTABLE_CPU | IN_FLOAT32),
     TEST(seeding_and_applying, ON_PORTABLE_GPU | ON_PORTABLE_CPU | IN_FLOAT32),
+    TEST(variants, ON_PORTABLE_GPU | ON_PORTABLE_CPU | IN_FLOAT32),
     {0},
 };

@@ -178,6 +178,21 @@ static void any_start_gives_them(rig on)
     }
 }
 
+static void the_variants_give_them(rig on)
+{
+    static const char *const settings[] = {
+        "metric=cosine", "max_cluster_size=300", "metric=cosine max_cluster_size=310",
+        "algorithm=minibatch batch_size=99 init_size=200", "algorithm=minibatch metric=cosine"};
+    static const sample_kind kinds[] = {SAMPLE_HEAVY_TAILS, SAMPLE_SPARSE};
+    for (size_t i = 0; i < COUNT(settings) * COUNT(kinds); i++) {
+        problem task = without_start(sample(on, kinds[i % COUNT(kinds)], NARROW));
+        const char *all = scoped_text("clusters=5 max_iter=6 %s", settings[i / COUNT(kinds)]);
+        assert_any_split_agrees(on, task, all);
+        task.weights = sample_weights(i % WEIGHT_KINDS, on.type, ROWS, 2);
+        assert_any_split_agrees(on, task, all);
+    }
+}
+
 static void each_rank_may_have_its_own_device_and_plan(rig on)
 {
     const rig rigs[] = {{.type = on.type, .kernels = KERNELS_PORTABLE_GPU},
@@ -281,6 +296,7 @@ static void one_rank_cancels_all_at_any_step(rig on)
 const test rank_tests[] = {
     TEST(any_data_gives_the_bytes_of_one_process, EACH_OF_BOTH),
     TEST(any_start_gives_them, EACH_FAMILY),
+    TEST(the_variants_give_them, ONCE),
     TEST(each_rank_may_have_its_own_device_and_plan, ONCE),
     TEST(an_iteration_is_one_exchange, ONCE),
     TEST(bad_input_on_one_rank_ends_all, ONCE),

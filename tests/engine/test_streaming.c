@@ -146,6 +146,9 @@ static void every_kind_of_fit(rig on)
     const char *const kinds[] = {
         "clusters=2..4 refine=none",
         "clusters=7 init=kmeans|| refine=none",
+        "clusters=7 metric=cosine",
+        "clusters=7 max_cluster_size=4300 refine=none",
+        "clusters=7 metric=cosine algorithm=minibatch batches=5 init_size=500",
     };
     for (size_t i = 0; i < COUNT(kinds); i++)
         assert_same_at_least_limit(on, task, scoped_text("max_iter=3 %s", kinds[i]));
@@ -156,6 +159,18 @@ static void every_kind_of_fit(rig on)
         scale[j] = 1 + (double)j / 8;
     refilled.scaling = (kmcl_scaling){.offset = scale, .scale = scale};
     assert_same_at_least_limit(on, refilled, "max_iter=3");
+}
+
+static void variants_with_weights_scaling_and_blank_rows(rig on)
+{
+    problem task = wide_problem(on, SAMPLE_BLOBS);
+    double *scale = scoped_array(WIDE, sizeof *scale);
+    for (size_t j = 0; j < WIDE; j++)
+        matrix_set(task.data, WIDE_ROWS / 2, j, scale[j] = 1 + (double)j);
+    task.scaling = (kmcl_scaling){.offset = scale, .scale = scale};
+    task.weights = sample_weights(WEIGHTS_COUNTS, on.type, WIDE_ROWS, 1);
+    assert_same_at_least_limit(on, task, "metric=cosine max_iter=2 max_cluster_size=5000");
+    assert_same_at_least_limit(on, task, "metric=cosine algorithm=minibatch batches=3");
 }
 
 static void applying_a_model(rig on)
@@ -354,6 +369,7 @@ const test streaming_tests[] = {
     TEST(rows_that_fit_move_once_in_all, ONCE),
     TEST(per_row_arrays_leave_the_device_too, ONCE),
     TEST(every_kind_of_fit, ONCE),
+    TEST(variants_with_weights_scaling_and_blank_rows, ONCE),
     TEST(applying_a_model, ONCE),
     TEST(copies_of_the_data, ONCE),
     TEST(the_least_limit_is_exact, ONCE),

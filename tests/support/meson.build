@@ -3,6 +3,7 @@ reference_library = static_library(
   'reference',
   'exact.c',
   'reference.c',
+  'reference_variants.c',
   include_directories: public_include,
   c_args: ['-O3', '-fno-sanitize=all'],
 )

@@ -41,17 +41,17 @@ distance reference_distance(matrix data, size_t row, matrix centroids, size_t cl
                                      : distance_float64(x, c, data.columns);
 }
 
-static bool nearer(distance a, distance b)
+bool reference_nearer(distance a, distance b)
 {
     return a.shift != b.shift ? a.shift < b.shift : a.value < b.value;
 }
 
-static void label_rows(problem task, outcome *state, distance *distances)
+void reference_label_rows(problem task, outcome *state, distance *distances)
 {
     for (size_t row = 0; row < task.data.rows; row++) {
         for (size_t cluster = 0; cluster < state->centroids.rows; cluster++) {
             const distance found = reference_distance(task.data, row, state->centroids, cluster);
-            if (cluster == 0 || nearer(found, distances[row])) {
+            if (cluster == 0 || reference_nearer(found, distances[row])) {
                 distances[row] = found;
                 state->labels[row] = (int32_t)cluster;
             }
@@ -73,8 +73,9 @@ static exact gather(problem task, const outcome *state, size_t cluster, size_t *
     return mass;
 }
 
-static void weigh_clusters(problem task, outcome *state, size_t *rows)
+void reference_weigh_clusters(problem task, outcome *state)
 {
+    size_t *rows = scoped_array(task.data.rows, sizeof(size_t));
     state->clusters_in_use = 0;
     for (size_t cluster = 0, count = 0; cluster < state->centroids.rows; cluster++) {
         state->masses[cluster] = exact_rounded(gather(task, state, cluster, rows, &count));
@@ -82,7 +83,7 @@ static void weigh_clusters(problem task, outcome *state, size_t *rows)
     }
 }
 
-static void refill_empty_clusters(problem task, outcome *state, distance *distances)
+void reference_refill_empty_clusters(problem task, outcome *state, distance *distances)
 {
     for (size_t cluster = 0; cluster < state->centroids.rows; cluster++) {
         if (state->masses[cluster] > 0)
@@ -90,7 +91,7 @@ static void refill_empty_clusters(problem task, outcome *state, distance *distan
         size_t farthest = SIZE_MAX;
         for (size_t row = 0; row < task.data.rows; row++)
             if (weight_of(task, row) > 0 && distances[row].value > 0 &&
-                (farthest == SIZE_MAX || nearer(distances[farthest], distances[row])))
+                (farthest == SIZE_MAX || reference_nearer(distances[farthest], distances[row])))
                 farthest = row;
         if (farthest == SIZE_MAX)
             return;
@@ -108,9 +109,9 @@ static double divide(leading_bits sum, leading_bits mass)
     return sum.sign * ldexp(q + r / mass.high, sum.exponent - mass.exponent);
 }
 
-/* Returns whether any centroid moved. */
-static bool move_centroids(problem task, outcome *state, size_t *rows)
+bool reference_move_centroids(problem task, outcome *state)
 {
+    size_t *rows = scoped_array(task.data.rows, sizeof(size_t));
     bool moved = false;
     for (size_t cluster = 0, count = 0; cluster < state->centroids.rows; cluster++) {
         const leading_bits mass = exact_leading_bits(gather(task, state, cluster, rows, &count));
@@ -133,7 +134,7 @@ static double inertia_term(double weight, distance found)
     return exact_rounded(term);
 }
 
-static double inertia(problem task, const distance *distances)
+double reference_inertia(problem task, const distance *distances)
 {
     double *terms = scoped_array(task.data.rows, sizeof(double));
     double largest = 0;
@@ -154,17 +155,16 @@ outcome reference_fit(problem task, size_t max_iter)
 {
     outcome state = outcome_create(task.data.rows, matrix_convert(task.start, task.data.type));
     distance *distances = scoped_array(task.data.rows, sizeof(distance));
-    size_t *rows = scoped_array(task.data.rows, sizeof(size_t));
     for (;;) {
-        label_rows(task, &state, distances);
-        weigh_clusters(task, &state, rows);
+        reference_label_rows(task, &state, distances);
+        reference_weigh_clusters(task, &state);
         if (state.converged || state.iterations == max_iter)
             break;
-        refill_empty_clusters(task, &state, distances);
-        state.converged = !move_centroids(task, &state, rows);
+        reference_refill_empty_clusters(task, &state, distances);
+        state.converged = !reference_move_centroids(task, &state);
         state.iterations++;
     }
-    state.inertia = inertia(task, distances);
+    state.inertia = reference_inertia(task, distances);
     return state;
 }
 

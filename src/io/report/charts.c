@@ -73,6 +73,11 @@ static void extend_line(const plot *frame, size_t step, size_t steps, double x, 
 void draw_convergence(const report *view)
 {
     const kmcl_summary *summary = view->run->summary;
+    if (summary->batches) {
+        fprintf(view->page, "<p>Mini-batches: %zu of %zu points each, then one iteration.</p>\n",
+                summary->batches, summary->batch_size);
+        return;
+    }
     const size_t steps = kmcl_min(summary->iterations, MOST_STEPS_DRAWN);
     const plot frame = {
         view->page, CHART_WIDTH, CHART_HEIGHT,

@@ -4,6 +4,7 @@
 #include "io/report/sections.h"
 #include "io/report/svg.h"
 
+#include <math.h>
 #include <string.h>
 
 #define MOST_SAMPLE_POINTS 4000
@@ -57,6 +58,22 @@ static int32_t *labels_of_sample(const results *run, size_t count)
     return labels;
 }
 
+/* Gives the points length 1 in scaled units, as the centroids have. */
+static void keep_directions(const matrix *sample, kmcl_scaling scaling)
+{
+    const size_t features = sample->layout.columns;
+    for (size_t i = 0; i < sample->layout.rows; i++) {
+        double *row = (double *)sample->values + i * features, length = 0;
+        for (size_t j = 0; j < features; j++)
+            length = hypot(length, scaling.offset ? (row[j] - scaling.offset[j]) / scaling.scale[j]
+                                                  : row[j]);
+        for (size_t j = 0; length > 0 && j < features; j++) {
+            const double origin = scaling.offset ? scaling.offset[j] : 0;
+            row[j] = origin + (row[j] - origin) / length;
+        }
+    }
+}
+
 static report prepare(FILE *page, const results *run)
 {
     const kmcl_summary *summary = run->summary;
@@ -70,6 +87,8 @@ static report prepare(FILE *page, const results *run)
         .listed = kmcl_min(summary->clusters, MOST_CLUSTERS_LISTED),
     };
     view.sample_labels = labels_of_sample(run, view.sample.layout.rows);
+    if (is_cosine(run))
+        keep_directions(&view.sample, kmcl_model_scaling(run->model));
     view.columns = moments_of(&view.sample);
     for (size_t i = 0; i < summary->clusters; i++)
         view.by_size[i] = i;
@@ -95,6 +114,8 @@ static void write_facts(const report *view)
             plural(summary->points), summary->features,
             kmcl_model_scaling(view->run->model).scale ? "standardised " : "",
             plural(summary->features), summary->inertia);
+    if (is_cosine(view->run))
+        fputs(" The metric is the cosine, so points are shown at length 1.", view->page);
     if (skipped)
         fprintf(view->page, " Rows left out for missing values: %zu.", skipped);
     if (data->skipped_columns.count) {
