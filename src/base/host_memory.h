@@ -15,6 +15,11 @@ size_t kmcl_available_memory(void);
 /* Where blocks on disk go: $TMPDIR, or /var/tmp, since /tmp is often in memory. */
 const char *kmcl_spill_folder(void);
 
+/* A format for the bytes, the folder and the reason. */
+#define KMCL_SPILL_FAILURE                                                                         \
+    "%zu bytes that do not fit in memory cannot be kept in %s either: %s; TMPDIR names another "   \
+    "folder"
+
 /* A zeroed block. One on disk is a mapped file with no name, whose space is reserved at once.
  * NULL, with errno set, on failure. */
 void *kmcl_map_block(size_t bytes, bool on_disk);

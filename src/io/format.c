@@ -1,6 +1,7 @@
 #include "io/format.h"
 
 #include "base/sizes.h"
+#include "io/bulk.h"
 #include "io/console.h"
 
 #include <string.h>
@@ -58,6 +59,7 @@ void sheet_free(sheet *file)
         file->kind->close(file);
     free(file->unwanted);
     free(file->storage);
+    free_bulk(file->copy);
     strings_free(&file->names);
     source_close(&file->input);
     *file = (sheet){0};
@@ -89,7 +91,6 @@ kmcl_status sheet_place(sheet *file, size_t offset, kmcl_layout layout)
 
 kmcl_status read_binary(const kmcl_options *options, sheet *file)
 {
-    (void)options;
     const kmcl_type type = file->cells.layout.type;
     const size_t size = kmcl_type_size(type);
     file->complete = type != KMCL_FLOAT16 && type != KMCL_FLOAT32 && type != KMCL_FLOAT64;
@@ -98,10 +99,10 @@ kmcl_status read_binary(const kmcl_options *options, sheet *file)
 
     const char *from = file->cells.values;
     const size_t bytes = (size_t)(file->input.bytes + file->input.size - from);
-    char *swapped = allocate(bytes, 1);
+    char *swapped = allocate_bulk(options, bytes, 1);
     for (size_t i = 0; i < bytes; i++)
         swapped[i] = from[i ^ (size - 1)];
-    file->cells.values = file->storage = swapped;
+    file->cells.values = file->copy = swapped;
     source_close(&file->input);
     return KMCL_OK;
 }

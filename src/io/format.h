@@ -11,8 +11,10 @@
 typedef struct sheet {
     const struct format *kind;
     source input;
-    matrix cells;  /* NaN where a value is missing */
-    char *storage; /* what `cells` points to, unless that is the source */
+    matrix cells; /* NaN where a value is missing */
+    /* What `cells` points to, unless that is the source: parsed text, or a bulk copy. */
+    char *storage;
+    char *copy;
     bool foreign_byte_order;
     bool complete; /* known to hold only finite values */
 

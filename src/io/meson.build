@@ -11,6 +11,8 @@ io_deps = [
 ]
 
 io_sources = files(
+  '../base/host_memory.c',
+  'bulk.c',
   'console.c',
   'format.c',
   'idx.c',

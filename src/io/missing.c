@@ -1,6 +1,7 @@
 #include "io/missing.h"
 
 #include "base/sizes.h"
+#include "io/bulk.h"
 #include "io/console.h"
 #include "io/numbers.h"
 #include "io/parallel.h"
@@ -73,11 +74,11 @@ static void scan_slice(void *shared, size_t slice, size_t worker)
 }
 
 /* Each rank looks at its share. */
-static kmcl_status scan_rows(scan *job)
+static kmcl_status scan_rows(scan *job, const kmcl_options *options)
 {
     const size_t words = kmcl_divide_up(job->file->cells.layout.rows, sizeof(uint64_t));
     const matrix own = own_rows(&job->file->cells);
-    job->verdicts = allocate(words, sizeof(uint64_t));
+    job->verdicts = allocate_bulk(options, words, sizeof(uint64_t));
     parallel_for(matrix_slices(&own), scan_slice, job);
     uint64_t finders = job->found;
     TRY(ranks_sum(&finders, 1));
@@ -171,14 +172,14 @@ kmcl_status skip_incomplete_rows(table *data, const kmcl_options *options, const
     kmcl_status status = KMCL_OK;
     read_markers(&job, options);
     if (job.marker_count || !data->file.complete) {
-        status = scan_rows(&job);
+        status = scan_rows(&job, options);
         if (status == KMCL_OK)
             status = count_skipped(&job, option_is(options, "input.missing", "skip"), &skipped);
     }
     if (skipped)
         data->skipped = job.verdicts;
     else
-        free(job.verdicts);
+        free_bulk(job.verdicts);
     free(job.markers);
     *kept = data->input_rows - skipped;
     return status;

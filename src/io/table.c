@@ -1,5 +1,6 @@
 #include "io/table.h"
 
+#include "io/bulk.h"
 #include "io/console.h"
 #include "io/missing.h"
 #include "io/ranks.h"
@@ -11,9 +12,9 @@ static bool is_kept(const table *data, size_t row)
     return !data->skipped || !data->skipped[row];
 }
 
-static kmcl_status take_weights(table *data, size_t points, const sheet *from, size_t column)
+static kmcl_status take_weights(table *data, const sheet *from, size_t column)
 {
-    double *weight = data->weights = allocate(points, sizeof(double));
+    double *weight = data->weights;
     for (size_t i = 0; i < data->input_rows; i++)
         if (is_kept(data, i) && (*weight++ = matrix_at(&from->cells, i, column)) < 0) {
             char *place = describe_cell(from, i, column);
@@ -24,7 +25,7 @@ static kmcl_status take_weights(table *data, size_t points, const sheet *from, s
     return KMCL_OK;
 }
 
-static kmcl_status read_weights(table *data, size_t points, const char *path)
+static kmcl_status read_weights(table *data, const char *path)
 {
     table weights = {0};
     const column_demand demand = {"input.weights", &(strings){0}, .count = 1};
@@ -36,14 +37,15 @@ static kmcl_status read_weights(table *data, size_t points, const char *path)
         sheet column = weights.file;
         column.cells = weights.points;
         column.names = weights.columns;
-        status = take_weights(data, points, &column, 0);
+        status = take_weights(data, &column, 0);
     }
     table_free(&weights);
     return status;
 }
 
 /* Leaves the sheet's cells unusable: where it owns them row by row, they are moved up in place. */
-static void gather_points(table *data, size_t points, const selection *chosen)
+static void gather_points(table *data, const kmcl_options *options, size_t points,
+                          const selection *chosen)
 {
     sheet *file = &data->file;
     const kmcl_layout from = file->cells.layout;
@@ -57,7 +59,7 @@ static void gather_points(table *data, size_t points, const selection *chosen)
     const size_t size = kmcl_type_size(from.type), row_bytes = chosen->features * size;
     const bool in_place =
         file->storage && from.column_stride == (ptrdiff_t)size && chosen->features <= from.columns;
-    char *gathered = in_place ? file->storage : allocate(points, row_bytes);
+    char *gathered = in_place ? file->storage : allocate_bulk(options, points, row_bytes);
     char *row = allocate(row_bytes, 1), *to = gathered;
     for (size_t i = 0; i < from.rows; i++) {
         if (!is_kept(data, i))
@@ -67,22 +69,29 @@ static void gather_points(table *data, size_t points, const selection *chosen)
         to = mempcpy(to, row, row_bytes);
     }
     free(row);
-    if (!in_place)
+    if (in_place) {
+        gathered = file->storage = allocated(realloc(gathered, points * row_bytes + 1));
+    } else {
         free(file->storage);
-    file->storage = allocated(realloc(gathered, points * row_bytes + 1));
+        free_bulk(file->copy);
+        file->storage = NULL;
+        file->copy = gathered;
+    }
     file->cells.values = NULL;
-    data->points = (matrix){file->storage, kmcl_row_major(from.type, points, chosen->features)};
+    data->points = (matrix){gathered, kmcl_row_major(from.type, points, chosen->features)};
 }
 
 static kmcl_status take_points(table *data, const kmcl_options *options, const selection *chosen)
 {
     size_t points = 0;
     TRY(skip_incomplete_rows(data, options, chosen, &points));
+    if (chosen->weights_file || chosen->count > chosen->features)
+        data->weights = allocate_bulk(options, points, sizeof(double));
     if (chosen->weights_file)
-        TRY(read_weights(data, points, chosen->weights_file));
+        TRY(read_weights(data, chosen->weights_file));
     else if (chosen->count > chosen->features)
-        TRY(take_weights(data, points, &data->file, chosen->columns[chosen->features]));
-    gather_points(data, points, chosen);
+        TRY(take_weights(data, &data->file, chosen->columns[chosen->features]));
+    gather_points(data, options, points, chosen);
     return KMCL_OK;
 }
 
@@ -107,7 +116,7 @@ kmcl_status table_read(const char *path, const kmcl_options *options, const colu
 {
     TRY(load(path, options, demand, data));
     /* The text was kept for messages. */
-    if (data->file.storage)
+    if (data->file.storage || data->file.copy)
         source_close(&data->file.input);
     return KMCL_OK;
 }
@@ -128,8 +137,8 @@ void table_free(table *data)
 {
     strings_free(&data->columns);
     strings_free(&data->skipped_columns);
-    free(data->weights);
-    free(data->skipped);
+    free_bulk(data->weights);
+    free_bulk(data->skipped);
     sheet_free(&data->file);
     *data = (table){0};
 }

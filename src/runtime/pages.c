@@ -26,10 +26,8 @@ void *kmcl_spill_block(kmcl_job *job, size_t bytes, bool on_disk)
     on_disk |= bytes > KMCL_SURELY_AVAILABLE_BYTES && bytes > kmcl_available_memory() / 2;
     void *block = kmcl_map_block(bytes, on_disk);
     if (!block && on_disk)
-        KMCL_JOB_FAIL(job, KMCL_ERROR_MEMORY,
-                      "%zu bytes that do not fit in memory cannot be kept in %s either: %s; TMPDIR "
-                      "names another folder",
-                      bytes, kmcl_spill_folder(), strerror(errno));
+        KMCL_JOB_FAIL(job, KMCL_ERROR_MEMORY, KMCL_SPILL_FAILURE, bytes, kmcl_spill_folder(),
+                      strerror(errno));
     else if (!block)
         job->status = KMCL_OUT_OF_MEMORY();
     return block;
