@@ -3,6 +3,7 @@
 #include "base/sizes.h"
 #include "cli/commands.h"
 #include "cli/launcher.h"
+#include "io/bulk.h"
 #include "io/console.h"
 #include "io/ranks.h"
 #include "io/settings.h"
@@ -100,8 +101,9 @@ static kmcl_status finish(fit_job *fit)
     uint64_t labels_wanted = writes && work->outputs.folder;
     TRY(ranks_sum(&labels_wanted, 1));
     if (labels_wanted) {
-        work->labels =
-            allocate(writes ? work->input.input_rows : kmcl_data_rows(work->data), sizeof(int32_t));
+        work->labels = allocate_bulk(work->options,
+                                     writes ? work->input.input_rows : kmcl_data_rows(work->data),
+                                     sizeof(int32_t));
         TRY(checked(kmcl_result_labels(fit->result, work->labels)));
         TRY(launcher_collect_labels(work->labels, summary->points));
     }

@@ -2,6 +2,7 @@
 
 #include "base/sizes.h"
 #include "cli/launcher.h"
+#include "io/bulk.h"
 #include "io/console.h"
 #include "io/ranks.h"
 #include "io/settings.h"
@@ -115,7 +116,7 @@ kmcl_status job_finish(job *work, const kmcl_model *model, const kmcl_summary *s
 
 void job_free(job *work)
 {
-    free(work->labels);
+    free_bulk(work->labels);
     kmcl_data_free(work->data);
     kmcl_context_free(work->context);
     table_free(&work->input);

@@ -13,7 +13,7 @@ typedef struct job {
     kmcl_context *context;
     table input;
     kmcl_data *data;
-    int32_t *labels;
+    int32_t *labels; /* bulk */
     timings seconds;
     double lap_started, built; /* the clock, and the context's build time, at the last lap */
 } job;

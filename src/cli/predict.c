@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/job.h"
+#include "io/bulk.h"
 #include "io/console.h"
 
 #include <kmeans_cl/predict.h>
@@ -27,7 +28,7 @@ static kmcl_status run_steps(predict_job *predict, const arguments *parsed)
     TRY(job_read(work,
                  &(column_demand){"the model", &predict->columns, .count = summary.features}));
 
-    work->labels = allocate(work->input.input_rows, sizeof(int32_t));
+    work->labels = allocate_bulk(work->options, work->input.input_rows, sizeof(int32_t));
     TRY(checked(kmcl_predict(model, work->data, work->options, work->labels)));
     summary.points = kmcl_data_rows(work->data);
     summary.masses = predict->counts = allocate(summary.clusters, sizeof(double));
