@@ -74,7 +74,9 @@ void sweep(int argc, char **argv)
             variants.push_back(std::string("strategy: ") + kmcl_strategy_at(i)->name);
         variants.emplace_back("strategy: auto");
     }
-    const size_t count = size_t{1} << (on.device.type() & CL_DEVICE_TYPE_GPU ? 28 : 24);
+    // Small labels take the bytes of 32-bit ones, so that the launches weigh the same.
+    const size_t count = (size_t{4} << (on.device.type() & CL_DEVICE_TYPE_GPU ? 28 : 24)) /
+                         std::min(bytes, size_t{4});
     const double bandwidth = on.bandwidth();
     std::puts("device,bandwidth,bits,labels,spread,clusters,options,seconds");
     for (std::string item; std::getline(list, item, ',');)

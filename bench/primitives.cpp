@@ -32,6 +32,25 @@ class comparison
         compute::copy(order.begin(), order.end(), integers.begin(), queue);
     }
 
+    // What no primitive can go below: a kernel that stores one value, and the same read.
+    void floor()
+    {
+        compute::kernel store = compute::kernel::create_with_source(
+            "kernel void store(global int *one) { *one = 0; }", "store", on.opencl);
+        store.set_arg(0, integer.get_buffer());
+        compare(
+            "a bare launch, beside the int32 sum", 0,
+            [&] {
+                queue.enqueue_task(store);
+                return on.first_of(integer);
+            },
+            [&] {
+                cl_int sum = 0;
+                compute::reduce(integers.begin(), integers.end(), &sum, queue);
+                return 0;
+            });
+    }
+
     void folds()
     {
         const kmcl_span reals = span_of(floats, KMCL_FLOAT32), one = span_of(real, KMCL_FLOAT32);
@@ -172,6 +191,8 @@ int main(int argc, char **argv)
             "|---|---|---|---|---|---|");
         for (const size_t count : counts) {
             comparison each(on, count, bandwidth);
+            if (count < FEW)
+                each.floor();
             each.folds();
             each.searches();
             each.movements();

@@ -79,8 +79,8 @@ KMCL_API kmcl_status kmcl_enqueue_gather(kmcl_context *context, kmcl_span values
 /* masses[c] = how many labels equal c, by the strategy and sizes of the options under
  * `mass_update`. Labels are integers of 8 to 64 bits, and masses of 32 or 64.
  *
- * With `weights`, float32 or float64 and none negative, masses are float64: the exact sums, rounded
- * once. The weights' range decides the counters' width, so this form waits for its work. */
+ * With `weights`, float32 or float64, masses are float64: the exact sums, rounded once. A weight
+ * that is negative or not finite is treated like a label out of range. */
 KMCL_API kmcl_status kmcl_enqueue_mass_update(kmcl_context *context, kmcl_span labels,
                                               const kmcl_span *weights, kmcl_span masses,
                                               const kmcl_options *options,

@@ -8,12 +8,51 @@
 
 #define map_index UNSIGNED_OF(INDEX_BYTES)
 #define MOVED_AT_ONCE (CPU_KERNELS || ROWS ? 1 : 4)
-#define PREFETCH_DISTANCE 64
 
 #if SCATTER
 #define MOVE scatter
 #else
 #define MOVE gather
+#endif
+
+#if CPU_KERNELS && !ROWS
+
+#define RUN 16
+#define PREFETCH_DISTANCE 64
+/* A smaller array stays in a core's own cache. */
+#define PREFETCHED_BYTES (1 << 20)
+
+/* Moves whole runs until one has an index outside the window, and returns where it stopped. */
+INLINE ulong move_runs(global element *restrict indexed, ulong window_first, ulong window,
+                       global const map_index *restrict map, global element *restrict plain,
+                       ulong next, ulong end)
+{
+    for (; next + RUN <= end; next += RUN) {
+        const VECTOR(map_index, RUN) indices = LOAD(RUN, map + next);
+        if (FOLD(RUN, max, indices) - window_first >= window ||
+            (window_first && FOLD(RUN, min, indices) < window_first))
+            break;
+        if (window * ELEMENT_BYTES > PREFETCHED_BYTES && next + PREFETCH_DISTANCE + RUN <= end) {
+            UNROLLED
+            for (uint i = 0; i < RUN; i++)
+                PREFETCH((size_t)indexed +
+                         (size_t)map[next + PREFETCH_DISTANCE + i] * ELEMENT_BYTES);
+        }
+        /* Volatile, since a vector made piece by piece takes longer. */
+        volatile global element *base = indexed - window_first;
+        volatile global const map_index *places = map + next;
+        UNROLLED
+        for (uint i = 0; i < RUN; i++)
+            if (SCATTER)
+                base[places[i]] = plain[next + i];
+            else
+                ((volatile global element *)plain)[next + i] = base[places[i]];
+    }
+    return next;
+}
+
+#else
+#define move_runs(indexed, window_first, window, map, plain, next, end) (next)
 #endif
 
 KERNEL MOVE(global element *indexed, ulong indexed_first, ulong window_first, ulong window,
@@ -32,9 +71,8 @@ KERNEL MOVE(global element *indexed, ulong indexed_first, ulong window_first, ul
     const ulong end = CPU_KERNELS ? LESSER((ITEM + 1) * each, count) : count;
     const ulong gap = CPU_KERNELS ? 1 : ITEMS / team;
     ulong bad = NOWHERE;
-    for (ulong next = ITEM / team * each; next < end; next += MOVED_AT_ONCE * gap) {
-        if (X86 && !ROWS && next + PREFETCH_DISTANCE < end)
-            PREFETCH((size_t)indexed + (size_t)map[next + PREFETCH_DISTANCE] * ELEMENT_BYTES);
+    for (ulong next = move_runs(indexed, window_first, window, map, plain, ITEM / team * each, end);
+         next < end; next += MOVED_AT_ONCE * gap) {
         ulong places[MOVED_AT_ONCE];
         UNROLLED
         for (uint i = 0; i < MOVED_AT_ONCE; i++)

@@ -1,5 +1,5 @@
 /* The mass update of a caller's labels, each an `element`: every row enters its cluster from none.
- * A work-item takes VECTOR_LENGTH labels at a time. */
+ * A work-item takes VECTOR_LENGTH labels at a time. If ALL_VALID, every `element` is a cluster. */
 #include "primitives/element.cl"
 #include "primitives/position.cl"
 #include "strategies/move.cl"
@@ -16,10 +16,38 @@ typedef struct {
     uint first_bad;
 } tally;
 
+#if WEIGHTED
+
+#define FRACTION_BITS (REAL_BYTES == 4 ? 23 : 52)
+#define EXPONENT_BIAS (REAL_BYTES == 4 ? 127 : 1023)
+
+/* Touches only the few limbs that the weight has bits in, since they may span its whole type. */
+INLINE void add_row(tally *t, uint cluster, uint row)
+{
+    const real weight = t->weights[row];
+    if (!(weight >= 0 && weight < INFINITY)) {
+        t->first_bad = LESSER(t->first_bad, row);
+        return;
+    }
+    const ulong magnitude = JOIN(as_, real_uint)(fabs(weight));
+    const int biased = max((int)(magnitude >> FRACTION_BITS), 1);
+    const uint bits = t->format.bits;
+    const uint place = biased - EXPONENT_BIAS - FRACTION_BITS - t->format.mass_base;
+    uint cell = cluster * t->format.mass_limbs + place / bits - t->counters.first;
+    ulong rest = magnitude - ((ulong)(biased - 1) << FRACTION_BITS);
+    for (uint shift = place % bits; rest; rest >>= bits - shift, shift = 0, cell++)
+        if (IN_TILE(&t->counters, cell))
+            table_add(&t->counters, cell, rest << shift & ((1UL << bits) - 1));
+}
+
+#else
+#define add_row(t, cluster, row) move_mass(&(t)->counters, (t)->format, 1, NO_LABEL, cluster)
+#endif
+
 INLINE void count_label(tally *t, element cluster, uint row)
 {
     if (cluster < t->clusters)
-        move_mass(&t->counters, t->format, WEIGHT_OF(t->weights, row), NO_LABEL, cluster);
+        add_row(t, cluster, row);
     else
         t->first_bad = LESSER(t->first_bad, row);
 }
@@ -37,12 +65,11 @@ INLINE uint count_vectors(tally *t, global const element *labels, uint first, ui
         UNROLLED
         for (uint i = 0; i < VECTOR_LENGTH; i++)
             highest = GREATER(highest, next[i]);
-        if (highest < t->clusters) {
+        if (!WEIGHTED && (ALL_VALID || highest < t->clusters)) {
             UNROLLED
             for (uint i = 0; i < VECTOR_LENGTH; i++) {
                 t->counters.turn = i;
-                move_mass(&t->counters, t->format,
-                          WEIGHT_OF(t->weights, vector * VECTOR_LENGTH + i), NO_LABEL, next[i]);
+                add_row(t, next[i], vector * VECTOR_LENGTH + i);
             }
         } else {
             ROLLED
@@ -68,7 +95,9 @@ typedef VECTOR(element, VECTOR_LENGTH) pack;
 #endif
 #define PACK_LABELS ((uint)sizeof(pack) / ELEMENT_BYTES)
 #define WORD_LABELS ((uint)sizeof(pack_word) / ELEMENT_BYTES)
-#define PACKS (VECTOR_LENGTH / PACK_LABELS)
+/* Several vectors of small labels, to keep as many bytes in flight as for large ones. */
+#define HELD_LABELS (VECTOR_LENGTH * (ELEMENT_BYTES < 4 ? 4 / ELEMENT_BYTES : 1))
+#define PACKS (HELD_LABELS / PACK_LABELS)
 
 INLINE element label_in(const pack *labels, uint i)
 {
@@ -78,7 +107,7 @@ INLINE element label_in(const pack *labels, uint i)
 INLINE uint count_vectors(tally *t, global const element *labels, uint first, uint count)
 {
     global const pack *packs = (global const pack *)(labels + first);
-    const uint tiles = (count - first) / (VECTOR_LENGTH * LOCAL_SIZE);
+    const uint tiles = (count - first) / (HELD_LABELS * LOCAL_SIZE);
     for (uint tile = get_group_id(0); tile < tiles; tile += get_num_groups(0)) {
         const uint next = tile * PACKS * LOCAL_SIZE + LOCAL_ITEM;
         pack loaded[PACKS];
@@ -87,23 +116,22 @@ INLINE uint count_vectors(tally *t, global const element *labels, uint first, ui
         for (uint i = 0; i < PACKS; i++)
             loaded[i] = (packs + next)[i * LOCAL_SIZE];
         UNROLLED
-        for (uint i = 0; i < VECTOR_LENGTH; i++)
+        for (uint i = 0; i < HELD_LABELS; i++)
             highest = GREATER(highest, label_in(&loaded[i / PACK_LABELS], i % PACK_LABELS));
 #define ROW_OF(i)                                                                                  \
     (first + (next + (i) / PACK_LABELS * LOCAL_SIZE) * PACK_LABELS + (i) % PACK_LABELS)
-        if (highest < t->clusters) {
+        if (!WEIGHTED && (ALL_VALID || highest < t->clusters)) {
             UNROLLED
-            for (uint i = 0; i < VECTOR_LENGTH; i++)
-                move_mass(&t->counters, t->format, WEIGHT_OF(t->weights, ROW_OF(i)), NO_LABEL,
-                          label_in(&loaded[i / PACK_LABELS], i % PACK_LABELS));
+            for (uint i = 0; i < HELD_LABELS; i++)
+                add_row(t, label_in(&loaded[i / PACK_LABELS], i % PACK_LABELS), ROW_OF(i));
         } else {
             ROLLED
-            for (uint i = 0; i < VECTOR_LENGTH; i++)
+            for (uint i = 0; i < HELD_LABELS; i++)
                 count_label(t, labels[ROW_OF(i)], ROW_OF(i));
         }
         CONVERGE();
     }
-    return first + tiles * VECTOR_LENGTH * LOCAL_SIZE;
+    return first + tiles * HELD_LABELS * LOCAL_SIZE;
 }
 
 #endif

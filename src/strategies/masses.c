@@ -4,6 +4,7 @@
 #include "primitives/span.h"
 #include "strategies/updater.h"
 
+#include <float.h>
 #include <inttypes.h>
 
 enum {
@@ -34,11 +35,21 @@ static void check_arguments(kmcl_job *job, kmcl_span labels, const kmcl_span *we
                          (kmcl_span[]){labels, weights ? *weights : labels, masses});
 }
 
-static kmcl_range attach_weights(kmcl_job *job, kmcl_rows *rows, kmcl_span weights)
+static kmcl_range whole_range_of(kmcl_type type)
+{
+    return type == KMCL_FLOAT32
+               ? (kmcl_range){.top = FLT_MAX_EXP, .bottom = FLT_MIN_EXP - FLT_MANT_DIG}
+               : (kmcl_range){.top = DBL_MAX_EXP, .bottom = DBL_MIN_EXP - DBL_MANT_DIG};
+}
+
+/* Only a call that waits anyway can learn how narrow the counters may be. */
+static kmcl_range attach_weights(kmcl_job *job, kmcl_rows *rows, kmcl_span weights, bool waits)
 {
     rows->weights = rows->values = kmcl_per_row_array(job, rows, kmcl_row_bytes(rows));
     kmcl_convert_buffer(job, weights.buffer, weights.offset,
                         kmcl_row_major(weights.type, weights.count, 1), NULL, rows, 0);
+    if (!waits)
+        return whole_range_of(weights.type);
     const kmcl_range range = kmcl_find_range(job, rows);
     if (!range.finite || range.negative) {
         const kmcl_cell cell = kmcl_find_first_invalid(job, rows, true);
@@ -65,8 +76,10 @@ static void count_labels(kmcl_job *job, const kmcl_sums *sums, kmcl_span labels,
     kmcl_updater updater = kmcl_updater_plan(job, sums, KMCL_UPDATE_FIRST_MASSES, settings, walk);
     kmcl_recipe recipe = kmcl_updater_recipe(&updater);
     kmcl_recipe_define_element(&recipe, kmcl_unsigned_type(kmcl_type_size(labels.type)));
-    const kmcl_kernel *kernel = kmcl_kernel_of(job, recipe, "strategies/count.cl", "count_labels");
     const size_t valid = kmcl_indices_below(labels.type, clusters);
+    kmcl_recipe_define(&recipe, "ALL_VALID",
+                       valid > kmcl_largest_of(kmcl_unsigned_type(kmcl_type_size(labels.type))));
+    const kmcl_kernel *kernel = kmcl_kernel_of(job, recipe, "strategies/count.cl", "count_labels");
     kmcl_sums_clear(job, sums);
     for (size_t cell = 0; kmcl_ok(job) && cell < updater.cells; cell += updater.tables.tile_cells) {
         for (size_t chunk = 0; chunk < rows->chunks; chunk++) {
@@ -93,25 +106,25 @@ static void store_counts(kmcl_job *job, const kmcl_sums *sums, kmcl_span masses)
 
 static void store_weights(kmcl_job *job, const kmcl_sums *sums, kmcl_span masses)
 {
-    double *rounded = kmcl_host_array(job, masses.count, sizeof *rounded);
-    const cl_long *counters = kmcl_read_masses(job, sums);
-    if (!kmcl_wait(job))
-        return;
-    for (size_t cluster = 0; cluster < masses.count; cluster++)
-        rounded[cluster] = kmcl_mass_of(sums, counters, cluster);
-    kmcl_copy_at(job, kmcl_device_copy(job, rounded, masses.count, sizeof *rounded), masses.buffer,
-                 masses.offset, masses.count * sizeof *rounded);
-    kmcl_wait(job);
+    const kmcl_sum_format *format = &sums->format;
+    kmcl_recipe recipe = {0};
+    kmcl_recipe_define_element(&recipe, KMCL_FLOAT64);
+    kmcl_launch(job, kmcl_kernel_of(job, recipe, "primitives/store_counts.cl", "store_weights"),
+                kmcl_items_for(job->context, masses.count, 16 * (size_t)format->mass_limbs),
+                KMCL_ARGUMENTS(KMCL_MEM(sums->totals), KMCL_UINT(masses.count), KMCL_SPAN(masses),
+                               KMCL_INT(format->mass_limbs), KMCL_INT(format->bits),
+                               KMCL_INT(format->mass_base)));
 }
 
 static void update_masses(kmcl_job *job, kmcl_span labels, const kmcl_span *weights,
                           kmcl_span masses, const kmcl_update_settings *settings,
-                          kmcl_span first_bad)
+                          kmcl_span first_bad, bool waits)
 {
     const bool weighted = weights && labels.count > 0;
     kmcl_rows rows =
         kmcl_rows_shaped(job->context, weighted ? weights->type : KMCL_FLOAT32, labels.count, 1);
-    const kmcl_range range = weighted ? attach_weights(job, &rows, *weights) : (kmcl_range){0};
+    const kmcl_range range =
+        weighted ? attach_weights(job, &rows, *weights, waits) : (kmcl_range){0};
     const kmcl_sums sums = kmcl_sums_create(job, &rows, kmcl_max(masses.count, 1), NULL, range);
     kmcl_store(job, first_bad.buffer, first_bad.offset, &(cl_ulong){labels.count},
                sizeof(cl_ulong));
@@ -131,7 +144,7 @@ kmcl_status kmcl_enqueue_mass_update(kmcl_context *context, kmcl_span labels,
     if (kmcl_job_follow(&job, events)) {
         const kmcl_settings settings = kmcl_settings_of(options, &context->device.info);
         const kmcl_span position = kmcl_position_or_own(&job, first_bad);
-        update_masses(&job, labels, weights, masses, &settings.mass_update, position);
+        update_masses(&job, labels, weights, masses, &settings.mass_update, position, !first_bad);
         const uint64_t bad = first_bad ? labels.count : kmcl_read_position(&job, position);
         if (bad < labels.count)
             KMCL_JOB_FAIL(&job, KMCL_ERROR_INPUT,

@@ -6,6 +6,8 @@
 enum {
     /* Copies keep a warp's atomics apart, but past this they cost occupancy. */
     COPIES_BYTES = 16384,
+    /* Counting needs few groups, and has little to do but its atomics. */
+    COUNTING_COPIES_BYTES = 32768,
     WARP_SIZE = 32,
     /* Below this, clearing and reducing a group's table outweighs its rows. */
     FEWEST_ROWS_PER_CLUSTER = 64
@@ -19,7 +21,8 @@ static kmcl_table_plan plan(const kmcl_update_shape *shape)
         .groups = shape->groups,
         .tile_cells = kmcl_min(shape->cells, room / KMCL_CELL_ALIGNMENT * KMCL_CELL_ALIGNMENT),
     };
-    const size_t copies = kmcl_min(room, COPIES_BYTES / cell_bytes) / tables.tile_cells;
+    const size_t copies_bytes = shape->counting ? COUNTING_COPIES_BYTES : COPIES_BYTES;
+    const size_t copies = kmcl_min(room, copies_bytes / cell_bytes) / tables.tile_cells;
     tables.copies =
         kmcl_floor_power_of_two(kmcl_clamp(copies, 1, kmcl_min(shape->teams, WARP_SIZE)));
     tables.local_bytes = tables.tile_cells * tables.copies * cell_bytes;

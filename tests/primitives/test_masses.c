@@ -105,6 +105,49 @@ static void bad_labels_count_for_nothing(rig on)
     }
 }
 
+static void assert_masses(array masses, const long double *expected)
+{
+    const array found = downloaded(masses);
+    for (size_t cluster = 0; cluster < masses.span.count; cluster++)
+        assert_true(number_at(found, cluster) == (double)expected[cluster]);
+}
+
+/* The call has to return while its wait list is still open. Returns the first bad position. */
+static size_t weigh_without_waiting(rig on, labelled rows, array weights, array masses)
+{
+    const array first_bad = array_of(on, KMCL_UINT64, 1);
+    cl_event gate = clCreateUserEvent(masses.place->opencl, NULL);
+    assert_ok(kmcl_enqueue_mass_update(masses.place->context, rows.labels.span, &weights.span,
+                                       masses.span, NULL, &first_bad.span,
+                                       &(kmcl_events){1, &gate, NULL}));
+    clSetUserEventStatus(gate, CL_COMPLETE);
+    const size_t position = (size_t)result_of(first_bad);
+    clReleaseEvent(gate);
+    return position;
+}
+
+/* The least weight of all breaks a tie between the two doubles next to the greatest ones. */
+static void weights_span_their_type(rig on)
+{
+    const bool single = on.type == KMCL_FLOAT32;
+    const long double least = single ? 0x1p-149L : 0x1p-1074L;
+    const long double large = single ? 0x1p127L : 0x1p1023L;
+    const long double half_step = large * 0x1p-53L;
+    const long double values[] = {large, half_step, large, half_step, least, least, least, -0.0};
+    const size_t clusters[] = {0, 0, 1, 1, 1, 2, 2, 3};
+    const labelled rows = {array_of(on, KMCL_INT32, COUNT(values)), NULL};
+    const array weights = array_of(on, on.type, COUNT(values));
+    const array masses = array_of(on, KMCL_FLOAT64, 5);
+    for (size_t i = 0; i < COUNT(values); i++) {
+        set_number(rows.labels, i, clusters[i]);
+        set_number(weights, i, values[i]);
+    }
+    upload(rows.labels);
+    upload(weights);
+    assert_int_equal(weigh_without_waiting(on, rows, weights, masses), COUNT(values));
+    assert_masses(masses, (long double[]){large, large + 2 * half_step, 2 * least, 0, 0});
+}
+
 /* Multiples of 2^-30 below 2^14: a long double sums them exactly, and a double would not. */
 static void weights_are_summed_exactly(rig on)
 {
@@ -126,12 +169,14 @@ static void weights_are_summed_exactly(rig on)
         kmcl_context *context = masses.place->context;
         assert_ok(kmcl_enqueue_mass_update(context, rows.labels.span, &weights.span, masses.span,
                                            NULL, NULL, NULL));
-        for (size_t cluster = 0; cluster < CLUSTERS; cluster++)
-            assert_true(number_at(downloaded(masses), cluster) == (double)expected[cluster]);
+        assert_masses(masses, expected);
         if (*count == 0)
             continue;
+        expected[rows.clusters[*count / 2]] -= number_at(weights, *count / 2);
         set_number(weights, *count / 2, *count % 2 ? -1 : NAN);
         upload(weights);
+        assert_int_equal(weigh_without_waiting(on, rows, weights, masses), *count / 2);
+        assert_masses(masses, expected);
         assert_refused(kmcl_enqueue_mass_update(context, rows.labels.span, &weights.span,
                                                 masses.span, NULL, NULL, NULL),
                        KMCL_ERROR_INPUT, scoped_text("weights[%zu]", *count / 2));
@@ -144,5 +189,6 @@ const test mass_tests[] = {
     TEST(tiles_chunks_and_odd_launches, EACH_FAMILY),
     TEST(bad_labels_count_for_nothing, EACH_FAMILY),
     TEST(weights_are_summed_exactly, EACH_FAMILY | IN_FLOAT64),
+    TEST(weights_span_their_type, EACH_FAMILY | IN_FLOAT64),
     {0},
 };
