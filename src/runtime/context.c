@@ -77,8 +77,7 @@ static kmcl_status connect(kmcl_context *context, cl_command_queue queue)
         CL_CONTEXT_PLATFORM, (cl_context_properties)context->device.platform_handle, 0};
     context->handle = clCreateContext(properties, 1, &context->device.handle, NULL, NULL, &code);
     KMCL_TRY(kmcl_check_cl(code, "creating a context"));
-    context->queue = clCreateCommandQueue(context->handle, context->device.handle,
-                                          CL_QUEUE_PROFILING_ENABLE, &code);
+    context->queue = clCreateCommandQueue(context->handle, context->device.handle, 0, &code);
     return kmcl_check_cl(code, "creating a queue");
 }
 
@@ -155,6 +154,8 @@ void kmcl_context_free(kmcl_context *context)
     kmcl_release_spares(context);
     kmcl_release_kernels(context);
     kmcl_tuning_release(context);
+    if (context->timed_queue)
+        clReleaseCommandQueue(context->timed_queue);
     if (context->queue)
         clReleaseCommandQueue(context->queue);
     if (context->handle)

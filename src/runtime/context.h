@@ -12,6 +12,7 @@ struct kmcl_context {
     kmcl_device device;
     cl_context handle;
     cl_command_queue queue;
+    cl_command_queue timed_queue; /* NULL until a launch is measured */
 
     /* Which kernels run: long vectors on a few work-items, or many work-items in groups. */
     bool cpu_kernels;

@@ -59,6 +59,28 @@ static cl_event *start_timing(kmcl_job *job, const kmcl_kernel *kernel, size_t g
     return &timing->event;
 }
 
+/* A queue that profiles slows every command down. So only timed launches run on one, each between
+ * two events that keep its place in the context's queue. Called under the context's lock. */
+static cl_int enqueue_timed(kmcl_context *context, const kmcl_kernel *kernel, size_t global_size,
+                            cl_event *event)
+{
+    cl_int code = CL_SUCCESS;
+    if (!context->timed_queue)
+        context->timed_queue = clCreateCommandQueue(context->handle, context->device.handle,
+                                                    CL_QUEUE_PROFILING_ENABLE, &code);
+    cl_event earlier = NULL;
+    if (code == CL_SUCCESS)
+        code = clEnqueueMarkerWithWaitList(context->queue, 0, NULL, &earlier);
+    if (code != CL_SUCCESS)
+        return code;
+    clFlush(context->queue);
+    code = clEnqueueNDRangeKernel(context->timed_queue, kernel->handle, 1, NULL, &global_size,
+                                  &kernel->local_size, 1, &earlier, event);
+    clFlush(context->timed_queue);
+    clReleaseEvent(earlier);
+    return code == CL_SUCCESS ? clEnqueueBarrierWithWaitList(context->queue, 1, event, NULL) : code;
+}
+
 /* `buffers` replace the arguments that are buffers. */
 static void enqueue(kmcl_job *job, const kmcl_kernel *kernel, size_t items,
                     const kmcl_argument *list, const cl_mem *buffers)
@@ -73,8 +95,9 @@ static void enqueue(kmcl_job *job, const kmcl_kernel *kernel, size_t items,
         code = clSetKernelArg(kernel->handle, i, list[i].size,
                               list[i].is_buffer ? &buffers[i] : list[i].value);
     if (code == CL_SUCCESS)
-        code = clEnqueueNDRangeKernel(job->context->queue, kernel->handle, 1, NULL, &global_size,
-                                      &kernel->local_size, 0, NULL, event);
+        code = event ? enqueue_timed(job->context, kernel, global_size, event)
+                     : clEnqueueNDRangeKernel(job->context->queue, kernel->handle, 1, NULL,
+                                              &global_size, &kernel->local_size, 0, NULL, NULL);
     pthread_mutex_unlock(&job->context->lock);
     job->busy = true;
     if (code != CL_SUCCESS) {
@@ -101,10 +124,11 @@ static kmcl_status event_seconds(cl_event event, double *seconds)
 {
     cl_ulong start = 0;
     cl_ulong end = 0;
-    if (clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL) ||
-        clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL))
-        return KMCL_FAIL(KMCL_ERROR_OPTION,
-                         "output.measurements needs a queue with CL_QUEUE_PROFILING_ENABLE");
+    cl_int code =
+        clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL);
+    if (code == CL_SUCCESS)
+        code = clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL);
+    KMCL_TRY(kmcl_check_cl(code, "reading a launch's time"));
     *seconds = (double)(end - start) / 1e9;
     return KMCL_OK;
 }
