@@ -1,19 +1,53 @@
 /* The CPU methods label TILE_ROWS rows at a time, and hand them to the sink together. */
+#include "labeling/sieve.cl"
 #include "labeling/sink.cl"
 
-#define TILE_ROWS 64
-#define LONGEST_TILE_RUN 256
+/* A method may prefetch for this many rows past those that it searches. */
+#define ROWS_AHEAD 32
 
-#define PREFETCHED_BYTES LESSER(FEATURES *REAL_BYTES, 1024)
+/* Up to TILE_ROWS rows. The list goes on, with rows of the chunk, for TILE_ROWS + ROWS_AHEAD. */
+typedef struct {
+    const uint *list;
+    uint count;
+    bool consecutive;
+    bool wants_bounds;
+    /* If not 0, the findings hold the rows' bounds among all but this many centroids. */
+    uint movers;
+} request;
 
-INLINE void prefetch_rows(global const real *rows, ulong which)
+typedef struct {
+    label nearest[TILE_ROWS];
+    tile_bounds bounds;
+} findings;
+
+#define FIRST_BITS(count) (ULONG_MAX >> (64 - (count)))
+#define FOR_BITS(bit, bits)                                                                        \
+    for (ulong bits_left = (bits), bit; bits_left && (bit = lowest_bit(bits_left), true);          \
+         bits_left &= bits_left - 1)
+
+INLINE ulong true_of_16(int16 comparison)
 {
-    for (; which; which &= which - 1) {
-        global const char *row = (global const char *)ROW(rows, lowest_bit(which));
-        UNROLLED
-        for (uint byte = 0; byte < PREFETCHED_BYTES + 63; byte += 64)
-            PREFETCH(row + min(byte, PREFETCHED_BYTES - 1u));
-    }
+#if X86
+    return __builtin_ia32_pmovmskb128(CONVERT(char, 16, comparison));
+#else
+    const int16 set = comparison & (int16)(1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096,
+                                           8192, 16384, 32768);
+    return FOLD(16, OR, set);
+#endif
+}
+
+/* The start of an array whose size is a constant; the hardware follows on. */
+INLINE void prefetch_start(global const void *start, uint bytes)
+{
+    bytes = min(bytes, 1024u);
+    UNROLLED
+    for (uint byte = 0; byte < bytes + 63; byte += 64)
+        PREFETCH((global const char *)start + min(byte, bytes - 1));
+}
+
+INLINE void prefetch_row(global const real *rows, uint row)
+{
+    prefetch_start(ROW(rows, row), FEATURES * REAL_BYTES);
 }
 
 /* Rows that have changed cluster are moved one tile late, by when they are in the cache. */
@@ -25,10 +59,8 @@ typedef struct {
 
 INLINE void finish_tile(sink *out, global const real *rows, late_tile *late)
 {
-    for (ulong changed = late->changed; changed; changed &= changed - 1) {
-        const uint i = lowest_bit(changed);
+    FOR_BITS (i, late->changed)
         relabel(out, rows, late->first + i, late->nearest[i]);
-    }
 }
 
 /* `cached` says that labeling has just read the rows themselves. */
@@ -42,9 +74,9 @@ INLINE void commit_tile(sink *out, global const real *rows, uint first, uint cou
         changed |= (ulong)differing_labels(load_labels(out->labels, first + i),
                                            LOAD(VECTOR_LENGTH, nearest + i))
                    << i;
-    changed &= ULONG_MAX >> (TILE_ROWS - count);
-    if (!cached)
-        prefetch_rows(ROW(rows, first), changed);
+    changed &= FIRST_BITS(count);
+    FOR_BITS (i, cached ? 0 : changed)
+        prefetch_row(rows, first + i);
     finish_tile(out, rows, late);
     late->first = first;
     late->changed = changed;

@@ -1,4 +1,8 @@
-/* Scoring sketches (see sketch.cl) on a CPU, by integer products: one centroid to a lane. */
+/* Scoring sketches (see sketch.cl) on a CPU, by integer products: one centroid to a lane.
+ *
+ * A panel holds the negated coordinates as [pair][column] of two shorts. Its biases are each
+ * column's |pc|^2 / 2, then each column's zoom. If ZOOMS, a column's coordinates are 2^zoom times
+ * its sketch, so that a centroid near the origin is rounded less. */
 #define BOUND_LANES 16
 #include "labeling/sketch_bounds.cl"
 
@@ -7,6 +11,9 @@
 #define PAIRS (SKETCH_PITCH / 2)
 /* The host defines FEW_PANELS as their number, or 0 if there are many. */
 #define MANY_PANELS (FEW_PANELS == 0)
+
+#define PANEL_AT(panels, panel) ((panels) + (size_t)(panel)*PAIRS * PANEL_VECTORS)
+#define BIASES_AT(biases, panel) ((biases) + (size_t)(panel)*2 * PANEL_VECTORS)
 
 typedef VECTOR(int, FLOAT_LANES) ints;
 
@@ -55,51 +62,89 @@ INLINE ulong true_lanes(ints comparison)
 #endif
 }
 
-/* BLOCK_ROWS rows against one panel, in registers. A row of scores has `pitch` vectors: those of
- * each panel, then each panel's minima. */
-BLOCK_FUNCTION void score_block(global const int *sketches, global const ints *panel,
-                                global const ints *biases, global ints *scores, global ints *minima,
-                                size_t pitch, ints *least)
+/* `rows` is a constant, small enough for the sums to stay in registers. */
+INLINE void score_panel(global const int *const *sketches, uint rows, global const ints *panel,
+                        global const ints *biases, ints sums[][PANEL_VECTORS])
 {
-    ints sums[BLOCK_ROWS][PANEL_VECTORS];
     UNROLLED
-    for (uint r = 0; r < BLOCK_ROWS; r++) {
+    for (uint r = 0; r < rows; r++) {
         UNROLLED
         for (uint v = 0; v < PANEL_VECTORS; v++)
-            sums[r][v] = biases[v];
+            sums[r][v] = ZOOMS ? 0 : biases[v];
     }
+#if SKETCH_WIDTH <= 10
+    UNROLLED
+#else
     _Pragma("unroll 2")
+#endif
     for (size_t pair = 0; pair < DIVIDE_UP(SKETCH_WIDTH, 2); pair++) {
         UNROLLED
-        for (uint r = 0; r < BLOCK_ROWS; r++) {
-            const ints x = sketches[r * PAIRS + pair];
+        for (uint r = 0; r < rows; r++) {
+            const ints x = sketches[r][pair];
             UNROLLED
             for (uint v = 0; v < PANEL_VECTORS; v++)
                 sums[r][v] = add_pair_products(sums[r][v], x, panel[pair * PANEL_VECTORS + v]);
         }
     }
     UNROLLED
-    for (uint r = 0; r < BLOCK_ROWS; r++) {
-        ints lowest = sums[r][0];
+    for (uint r = 0; ZOOMS && r < rows; r++) {
         UNROLLED
-        for (uint v = 0; v < PANEL_VECTORS; v++) {
-            scores[r * pitch + v] = sums[r][v];
-            lowest = min(lowest, sums[r][v]);
-        }
-        if (MANY_PANELS)
-            minima[r * pitch] = lowest;
-        least[r] = min(least[r], lowest);
+        for (uint v = 0; v < PANEL_VECTORS; v++)
+            sums[r][v] = (sums[r][v] >> biases[PANEL_VECTORS + v]) + biases[v];
     }
 }
 
-/* A bit for each of a panel's scores that is at most `limit`. */
-INLINE ulong hits_in(global const ints *scores, int limit)
+BLOCK_FUNCTION void score_row(global const int *sketch, global const ints *panel,
+                              global const ints *biases, ints *scores)
 {
-    ulong hits = 0;
+    ints sums[1][PANEL_VECTORS];
+    score_panel(&sketch, 1, panel, biases, sums);
     UNROLLED
     for (uint v = 0; v < PANEL_VECTORS; v++)
-        hits |= true_lanes(scores[v] <= limit) << v * FLOAT_LANES;
-    return hits;
+        scores[v] = sums[0][v];
+}
+
+/* BLOCK_ROWS listed rows against a group of GROUP_PANELS panels. The rows' scores and minima lie
+ * `pitch` vectors apart; if RESCORES, only the minima are kept. */
+BLOCK_FUNCTION void score_block(global const int *sketches, const uint *list,
+                                global const ints *panel, global const ints *biases,
+                                global ints *scores, global ints *minima, size_t pitch, ints *least)
+{
+    global const int *x[BLOCK_ROWS];
+    ints lowest[BLOCK_ROWS];
+    UNROLLED
+    for (uint r = 0; r < BLOCK_ROWS; r++) {
+        x[r] = sketches + (size_t)list[r] * PAIRS;
+        lowest[r] = INT_MAX;
+    }
+    ROLLED
+    for (uint i = 0; i < GROUP_PANELS; i++) {
+        ints sums[BLOCK_ROWS][PANEL_VECTORS];
+        score_panel(x, BLOCK_ROWS, PANEL_AT(panel, i), BIASES_AT(biases, i), sums);
+        UNROLLED
+        for (uint r = 0; r < BLOCK_ROWS; r++) {
+            UNROLLED
+            for (uint v = 0; v < PANEL_VECTORS; v++) {
+                if (!RESCORES)
+                    scores[r * pitch + v] = sums[r][v];
+                lowest[r] = min(lowest[r], sums[r][v]);
+            }
+        }
+    }
+    UNROLLED
+    for (uint r = 0; r < BLOCK_ROWS; r++) {
+        if (MANY_PANELS)
+            minima[r * pitch] = lowest[r];
+        least[r] = min(least[r], lowest[r]);
+    }
+}
+
+INLINE centroid_limits limits_of_shares(global const shared_limits *shares)
+{
+    centroid_limits all = shares[0].limits;
+    for (uint i = 1; i < shares[0].count; i++)
+        all = widest_limits(all, shares[i].limits);
+    return all;
 }
 
 INLINE row_extent load_extents(global const float *extents)

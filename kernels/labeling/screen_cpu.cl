@@ -1,15 +1,26 @@
 /* Screening (see src/labeling/screen.h) on a CPU. A work-item takes BOUND_LANES rows at a time. */
 #include "labeling/scores_cpu.cl"
 
+/* A bit for each of a panel's scores that is at most `limit`. */
+INLINE ulong hits_in(global const ints *scores, int limit)
+{
+    ulong hits = 0;
+    UNROLLED
+    for (uint v = 0; v < PANEL_VECTORS; v++)
+        hits |= true_lanes(scores[v] <= limit) << v * FLOAT_LANES;
+    return hits;
+}
+
 /* `all_scores` has room for the scores of BLOCK_ROWS rows for each work-item. */
 KERNEL screen_rows(uint count, uint panel_count, global const int *sketches,
                    global const float *extents, global const ints *panels,
-                   global const ints *biases, global const centroid_extents *largest, double scale,
+                   global const ints *biases, global const shared_limits *largest, double scale,
                    global const real *weights, global const double *potentials, global ulong *near,
                    global ints *all_scores)
 {
-    const centroid_limits limits = limits_of(largest);
+    const centroid_limits limits = limits_of_shares(largest);
     global ints *scores = all_scores + ITEM * BLOCK_ROWS * PANEL_VECTORS;
+    const uint in_order[] = {0, 1, 2, 3, 4, 5, 6, 7};
     const uint batches = DIVIDE_UP(count, BOUND_LANES);
     const share mine = share_of(batches, ITEM, ITEMS, 1024);
     FOR_SHARE (batch, batches, mine) {
@@ -31,8 +42,8 @@ KERNEL screen_rows(uint count, uint panel_count, global const int *sketches,
             for (uint word = 0; word < BLOCK_ROWS * PAIRS; word += 16)
                 PREFETCH(own + BOUND_LANES * PAIRS + word);
             for (uint panel = 0; panel < FEW_PANELS; panel++) {
-                score_block(own, panels + (size_t)panel * PAIRS * PANEL_VECTORS,
-                            biases + panel * PANEL_VECTORS, scores, 0, PANEL_VECTORS, least);
+                score_block(own, in_order, PANEL_AT(panels, panel), BIASES_AT(biases, panel),
+                            scores, 0, PANEL_VECTORS, least);
                 for (uint r = 0; r < BLOCK_ROWS; r++)
                     hits[block + r] |= hits_in(scores + r * PANEL_VECTORS, limit[block + r])
                                        << panel * PANEL;

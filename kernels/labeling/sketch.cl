@@ -42,10 +42,37 @@
 
 /* No real score reaches it, and that of a padding centroid lies above it. */
 #define SCORE_CAP 2e9f
+#define PADDING_SCORE (1.05f * SCORE_CAP)
 
-/* Maxima over the centroids, as the bits of floats. */
+/* Maxima over the centroids. */
+typedef struct {
+    float length, radius;
+    float relative_radius; /* r / (|p| + 1) */
+} centroid_limits;
+
+INLINE centroid_limits widest_limits(centroid_limits a, centroid_limits b)
+{
+    return (centroid_limits){GREATER(a.length, b.length), GREATER(a.radius, b.radius),
+                             GREATER(a.relative_radius, b.relative_radius)};
+}
+
+INLINE void include_extent(centroid_limits *limits, float2 extent)
+{
+    const float length = sqrt(extent.x);
+    const centroid_limits own = {length * (1 + LENGTH_ERROR), extent.y,
+                                 extent.y / (length + 1) * (1 + LENGTH_ERROR)};
+    *limits = widest_limits(*limits, own);
+}
+
+/* On a CPU, each of `count` work-items leaves its own. */
+typedef struct {
+    centroid_limits limits;
+    uint count;
+} shared_limits;
+
+/* On a GPU, they are raised atomically, as the bits of floats. */
 typedef struct {
     uint length;
     uint radius;
-    uint relative_radius; /* r / (|p| + 1) */
+    uint relative_radius;
 } centroid_extents;

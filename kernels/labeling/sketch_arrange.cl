@@ -1,4 +1,4 @@
-/* Lays the centroids' sketches out for scoring: negated (but see NEGATED in scores_gpu.cl), in
+/* Lays the centroids' sketches out for a GPU: negated (but see NEGATED in scores_gpu.cl), in
  * panels of PANEL centroids, padded with centroids that nothing is near. A task is one pair of
  * coordinates of one centroid. */
 #include "labeling/sketch.cl"
@@ -8,10 +8,7 @@
 
 INLINE void place_pair(global uint *panel, uint column, uint pair, ushort2 coordinates)
 {
-#if CPU_KERNELS
-    /* [pair][column] of two shorts. */
-    panel[pair * PANEL + column] = as_uint(-as_short2(coordinates));
-#elif TENSOR_CORES
+#if TENSOR_CORES
     /* See scores_gpu.cl for who holds which pair, and scores_mma.cl and scores_wgmma.cl for the
      * rest. */
     const uint words = SKETCH_PITCH == 16 ? 2 : 4;
@@ -36,11 +33,11 @@ INLINE void place_bias(global uint *biases, uint cluster, float bias)
         2 * (cluster - column) + (mine / 2 * 4 + column / (PANEL / 4)) * 4 + mine % 2;
     biases[place] = biases[place + 2] = as_uint(bias);
 #else
-    biases[cluster] = CPU_KERNELS ? (uint)bias : as_uint(bias);
+    biases[cluster] = as_uint(bias);
 #endif
 }
 
-#define PANEL_WORDS ((size_t)PANEL * PAIRS * (CPU_KERNELS || TENSOR_CORES ? 1 : 2))
+#define PANEL_WORDS ((size_t)PANEL * PAIRS * (TENSOR_CORES ? 1 : 2))
 
 /* `largest` starts zeroed. */
 KERNEL arrange_centroids(global const ushort2 *sketches, global const float2 *extents,
@@ -48,8 +45,8 @@ KERNEL arrange_centroids(global const ushort2 *sketches, global const float2 *ex
                          global centroid_extents *largest)
 {
     local uint scratch[3];
-    const uint team = CPU_KERNELS ? 1 : 8;
-    float length = 0, radius = 0, relative_radius = 0;
+    const uint team = 8;
+    centroid_limits limits = {0};
     const share mine = share_of(padded, ITEM / team, ITEMS / team, PANEL);
     FOR_SHARE (cluster, padded, mine) {
         const bool is_real = cluster < clusters;
@@ -57,15 +54,12 @@ KERNEL arrange_centroids(global const ushort2 *sketches, global const float2 *ex
             place_pair(panels + cluster / PANEL * PANEL_WORDS, cluster % PANEL, pair,
                        is_real ? sketches[(size_t)cluster * PAIRS + pair] : (ushort2)0);
         const float2 extent = is_real ? extents[cluster] : (float2)0;
-        const float bias = is_real ? extent.x / 2 + SCORE_OFFSET : 1.05f * SCORE_CAP;
+        const float bias = is_real ? extent.x / 2 + SCORE_OFFSET : PADDING_SCORE;
         if (ITEM % team == 0)
             place_bias(biases, cluster, bias);
-        const float own_length = sqrt(extent.x);
-        length = fmax(length, own_length * (1 + LENGTH_ERROR));
-        radius = fmax(radius, extent.y);
-        relative_radius = fmax(relative_radius, extent.y / (own_length + 1) * (1 + LENGTH_ERROR));
+        include_extent(&limits, extent);
     }
-    group_max(&largest->length, as_uint(length), scratch);
-    group_max(&largest->radius, as_uint(radius), scratch + 1);
-    group_max(&largest->relative_radius, as_uint(relative_radius), scratch + 2);
+    group_max(&largest->length, as_uint(limits.length), scratch);
+    group_max(&largest->radius, as_uint(limits.radius), scratch + 1);
+    group_max(&largest->relative_radius, as_uint(limits.relative_radius), scratch + 2);
 }

@@ -8,10 +8,6 @@ typedef VECTOR(float, BOUND_LANES) floats;
  * this file that is relative to a distance. */
 #define MARGIN (1 + 0x1p-15f)
 
-typedef struct {
-    float length, radius, relative_radius;
-} centroid_limits;
-
 INLINE centroid_limits limits_of(global const centroid_extents *extents)
 {
     return (centroid_limits){as_float(extents->length), as_float(extents->radius),
@@ -93,4 +89,26 @@ INLINE floats score_limit(row_extent row, centroid_limits limits, floats reach)
     const floats gap = (near + centroid_radius(limits, length)) * MARGIN;
     return LESSER((gap * gap - row.square) / 2 + score_slack(row, length) + SCORE_OFFSET,
                   (floats)SCORE_CAP);
+}
+
+/* A lower bound on the scaled distance to any centroid of this score or a higher one. */
+INLINE floats gap_of_score(row_extent row, centroid_limits limits, floats score)
+{
+    const floats square =
+        row.square + 2 * (score - SCORE_OFFSET - 2 * score_slack(row, (floats)limits.length));
+    return sqrt(GREATER(square, (floats)0)) / MARGIN - (row.radius + limits.radius) * MARGIN;
+}
+
+/* A centroid of a higher score than this is farther than one of `score`. Most of a row's rounding
+ * shifts all its distances alike: with `span` at least |px| + |pc| + rx + rc, the score of the
+ * points themselves lies within span * rc + rx * |pc| of that of their sketches. So this is the
+ * tighter limit where the centroids are short. The last term is for the canonical distance. */
+INLINE floats rival_limit(row_extent row, centroid_limits limits, floats score)
+{
+    const floats span = row.length + row.radius + (limits.length + limits.radius);
+    const floats error =
+        span * limits.radius + row.radius * limits.length + score_slack(row, (floats)limits.length);
+    const floats limit = score + 2 * MARGIN * error + span * span * 0x1p-17f;
+    return GREATER(row.length, (floats)limits.length) < 0.9f * SKETCH_BALL ? limit
+                                                                           : (floats)SCORE_CAP;
 }

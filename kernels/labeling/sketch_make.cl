@@ -60,24 +60,38 @@ INLINE squares round_point(global const real *x, global const real *origin, real
                      sum_of_floats(error_square)};
 }
 
-/* `input_error` is how far the input may be off, relative to its length. */
+typedef struct {
+    global const real *origin;
+    real scale;
+    float input_error; /* how far the input may be off, relative to its length */
+} sketch_map;
+
+/* Stores the sketch of the point times `factor`, a signed power of two, and returns its extent. */
+INLINE float2 sketch_point(global const real *x, sketch_map map, float factor,
+                           global ushort *sketch)
+{
+    squares found = round_point(x, map.origin, map.scale, factor, sketch);
+    const float length = sqrt(found.exact_square);
+    float drift = map.input_error + 5 * FLOAT_ROUNDOFF;
+    if (length * (1 + LENGTH_ERROR) > SKETCH_BALL) {
+        found =
+            round_point(x, map.origin, map.scale, factor * fmin(SKETCH_BALL / length, 1), sketch);
+        drift += LENGTH_ERROR;
+    }
+    const float radius = sqrt(found.error_square) + LESSER(length, SKETCH_BALL) * drift;
+    return (float2)(found.rounded_square, radius * (1 + LENGTH_ERROR) + 0x1p-30f);
+}
+
 KERNEL make_sketches(global const real *restrict points, uint count,
                      global const real *restrict origin, double scale, float input_error,
                      global ushort *restrict sketches, global float2 *restrict extents)
 {
+    const sketch_map map = {origin, (real)scale, input_error};
     const share mine = share_of(count, ITEM / DISTANCE_TEAM, ITEMS / DISTANCE_TEAM, 16384);
     FOR_SHARE (point, count, mine) {
-        global ushort *sketch = sketches + (size_t)point * SKETCH_PITCH;
-        squares found = round_point(ROW(points, point), origin, (real)scale, 1, sketch);
-        const float length = sqrt(found.exact_square);
-        float drift = input_error + 5 * FLOAT_ROUNDOFF;
-        if (length * (1 + LENGTH_ERROR) > SKETCH_BALL) {
-            found = round_point(ROW(points, point), origin, (real)scale,
-                                fmin(SKETCH_BALL / length, 1), sketch);
-            drift += LENGTH_ERROR;
-        }
-        const float radius = sqrt(found.error_square) + LESSER(length, SKETCH_BALL) * drift;
+        const float2 extent =
+            sketch_point(ROW(points, point), map, 1, sketches + (size_t)point * SKETCH_PITCH);
         if (DISTANCE_MEMBER == 0)
-            extents[point] = (float2)(found.rounded_square, radius * (1 + LENGTH_ERROR) + 0x1p-30f);
+            extents[point] = extent;
     }
 }

@@ -94,6 +94,7 @@ void kmcl_choose_labeling(kmcl_job *job, kmcl_labeler *labeler, const char *name
                           size_t passes, bool must_fuse)
 {
     labeler->start = centroids;
+    labeler->passes = passes;
     labeler->method = &kmcl_direct_labeling;
     for (size_t i = 0; name && i < KMCL_COUNT(methods); i++)
         if (strcmp(methods[i]->name, name) == 0)

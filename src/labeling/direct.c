@@ -1,5 +1,5 @@
 /* Labeling by every canonical distance. */
-#include "labeling/labeler.h"
+#include "labeling/sieve.h"
 
 /* Tuned on an H200 and on Zen 5. */
 enum {
@@ -30,11 +30,19 @@ static size_t max_lines(const kmcl_context *context, const kmcl_labeler *labeler
     return pays && fits ? room : 0;
 }
 
-void kmcl_reserve_for_direct(const kmcl_context *context, const kmcl_labeler *labeler,
-                             kmcl_row_walk *walk)
+static void reserve(const kmcl_context *context, const kmcl_labeler *labeler, kmcl_row_walk *walk)
 {
     walk->group_bytes = max_lines(context, labeler) * line_bytes(labeler->rows);
     walk->item_bytes = context->tensor_cores ? WAITING_MOVE_BYTES : 0;
+}
+
+static kmcl_search_price cpu_price(const kmcl_context *context, const kmcl_rows *rows)
+{
+    const float features = (float)rows->features;
+    const float vectors = (float)kmcl_type_size(rows->precision) / (float)(4 * context->lanes);
+    if (rows->features <= KMCL_CHAIN_FEATURES)
+        return (kmcl_search_price){12 * features * vectors + 2, (2 * features + 3) * vectors, 1};
+    return (kmcl_search_price){4 + features * vectors, (2.5F * features + 64) * vectors, 2};
 }
 
 static size_t cost(const kmcl_context *context, const kmcl_labeler *labeler)
@@ -43,9 +51,7 @@ static size_t cost(const kmcl_context *context, const kmcl_labeler *labeler)
     const size_t clusters = labeler->clusters;
     const size_t width = kmcl_type_size(labeler->rows->precision) / sizeof(float);
     if (context->cpu_kernels)
-        return features <= KMCL_CHAIN_FEATURES
-                   ? (clusters * (2 * features + 3) + 12 * features) * width / context->lanes + 2
-                   : clusters * (4 * features * width / context->lanes + 16);
+        return kmcl_search_cost(cpu_price(context, labeler->rows), clusters);
     if (features > KMCL_CHAIN_FEATURES)
         return width * (features + 8) * (30 + 15 * clusters);
     const size_t pair = max_lines(context, labeler) ? features + 2 : width * (2 * features + 3);
@@ -58,6 +64,8 @@ static void prepare(kmcl_job *job, kmcl_labeler *labeler)
         job->context->cpu_kernels ? "labeling/direct_cpu.cl" : "labeling/direct_gpu.cl";
     kmcl_recipe recipe = kmcl_labeling_recipe(job->context, labeler);
     kmcl_recipe_define(&recipe, "MAX_LINES", max_lines(job->context, labeler));
+    if (job->context->cpu_kernels)
+        kmcl_prepare_sieve(job, labeler, cpu_price(job->context, labeler->rows), &recipe);
     labeler->state = (void *)kmcl_kernel_of(job, recipe, file, "label_direct");
 }
 
@@ -71,4 +79,9 @@ static void label(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass
                                         KMCL_MEM(pass->centroids), KMCL_UINT(labeler->clusters)));
 }
 
-const kmcl_labeling_method kmcl_direct_labeling = {"direct", true, cost, prepare, NULL, label};
+const kmcl_labeling_method kmcl_direct_labeling = {.name = "direct",
+                                                   .fuses_on_gpu = true,
+                                                   .cost = cost,
+                                                   .reserve = reserve,
+                                                   .prepare = prepare,
+                                                   .label = label};

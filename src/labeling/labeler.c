@@ -1,5 +1,7 @@
 #include "labeling/labeler.h"
 
+#include "labeling/sieve.h"
+
 enum {
     CPU_TILE_ROWS = 64,
     CPU_LABELS_AT_ONCE = 16,
@@ -15,6 +17,8 @@ enum {
 void kmcl_label_chunk(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass *pass,
                       size_t chunk)
 {
+    if (chunk == 0)
+        kmcl_plan_sieve(job, labeler->sieve, pass);
     if (kmcl_ok(job) && chunk == 0 && labeler->method->begin)
         labeler->method->begin(job, labeler, pass);
     if (kmcl_ok(job))
@@ -73,7 +77,8 @@ kmcl_row_walk kmcl_labeling_walk(const kmcl_context *context, const kmcl_labeler
             ? kmcl_max(kmcl_items_for(context, tasks, cost), tasks / GPU_MOST_TASKS)
             : kmcl_min(tasks, units * GPU_LONG_LIVED_ITEMS);
     kmcl_row_walk walk = {.team = team, .vector_length = held, .items = items};
-    kmcl_reserve_for_direct(context, labeler, &walk);
+    if (labeler->method->reserve)
+        labeler->method->reserve(context, labeler, &walk);
     return walk;
 }
 
@@ -96,6 +101,12 @@ void kmcl_launch_labeling(kmcl_job *job, const kmcl_labeler *labeler, const kmcl
                           const kmcl_labeling_pass *pass, size_t chunk, kmcl_arguments *arguments)
 {
     const kmcl_arguments *sink = KMCL_ARGUMENTS(KMCL_PASS_ARGUMENTS(pass, chunk));
+    const kmcl_sieve_buffers sieve = kmcl_sieve_buffers_of(labeler->sieve, chunk);
+    const kmcl_arguments *sifting =
+        KMCL_ARGUMENTS(KMCL_MEM(sieve.plan), KMCL_MEM(sieve.drifts), KMCL_MEM(sieve.order),
+                       KMCL_MEM(sieve.known), KMCL_MEM(sieve.bounds));
+    if (job->context->cpu_kernels)
+        kmcl_arguments_append(arguments, sifting);
     kmcl_arguments_append(arguments, sink);
     if (labeler->fused)
         kmcl_launch_fused(job, labeler->fused, kernel, chunk, arguments);

@@ -11,6 +11,7 @@ enum {
 };
 
 typedef struct kmcl_labeler kmcl_labeler;
+typedef struct kmcl_sieve kmcl_sieve;
 
 typedef struct kmcl_labeling_pass {
     cl_mem centroids;
@@ -32,6 +33,10 @@ typedef struct kmcl_labeling_method {
     bool fuses_on_gpu;
     /* The time for one row, in CPU vector operations or GPU instructions. */
     size_t (*cost)(const kmcl_context *context, const kmcl_labeler *labeler);
+    /* Notes the local memory that its fused kernel takes, which the table cannot have. May be NULL.
+     */
+    void (*reserve)(const kmcl_context *context, const kmcl_labeler *labeler, kmcl_row_walk *walk);
+    /* Needed again if the rows change. */
     void (*prepare)(kmcl_job *job, kmcl_labeler *labeler);
     /* A pass is `begin`, which may be NULL, and then `label` for each chunk in order. */
     void (*begin)(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass *pass);
@@ -49,9 +54,11 @@ struct kmcl_labeler {
     size_t clusters;
     kmcl_sample *sample; /* taken when first needed */
     cl_mem start;        /* the centroids that the method was chosen for */
+    size_t passes;       /* about how many it was chosen for */
     const struct kmcl_axes *axes;
     /* Set before preparing, so that labeling also updates the counters. */
     kmcl_updater *fused;
+    kmcl_sieve *sieve; /* may be NULL */
     void *state;
 };
 
@@ -82,9 +89,6 @@ size_t kmcl_items_for_distances(const kmcl_context *context, const kmcl_rows *ro
 
 /* For the methods' kernels that end in kernels/labeling/sink.cl, fused or not. */
 kmcl_row_walk kmcl_labeling_walk(const kmcl_context *context, const kmcl_labeler *labeler);
-/* Notes the local memory that the GPU kernel of `direct` takes, which a fused table cannot have. */
-void kmcl_reserve_for_direct(const kmcl_context *context, const kmcl_labeler *labeler,
-                             kmcl_row_walk *walk);
 kmcl_recipe kmcl_labeling_recipe(const kmcl_context *context, const kmcl_labeler *labeler);
 void kmcl_launch_labeling(kmcl_job *job, const kmcl_labeler *labeler, const kmcl_kernel *kernel,
                           const kmcl_labeling_pass *pass, size_t chunk, kmcl_arguments *arguments);

@@ -4,6 +4,7 @@ library_sources += files(
   'direct.c',
   'labeler.c',
   'screen.c',
+  'sieve.c',
   'sketch.c',
   'sketch_cpu.c',
   'sketch_gpu.c',

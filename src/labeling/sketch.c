@@ -2,12 +2,6 @@
  * centroids on every pass; only the kernels that score them differ between CPUs and GPUs. */
 #include "labeling/sketch.h"
 
-enum {
-    /* centroid_extents in the kernels. */
-    LARGEST_BYTES = 3 * sizeof(cl_uint),
-    ARRANGE_TEAM = 8
-};
-
 static bool is_projected(const kmcl_labeler *labeler)
 {
     return labeler->method == &kmcl_projected_labeling;
@@ -52,13 +46,9 @@ kmcl_sketch_state *kmcl_prepare_sketches(kmcl_job *job, kmcl_labeler *labeler)
     const size_t padded = state->layout.count * state->layout.panel;
     const size_t coordinate_bytes =
         context->cpu_kernels || context->tensor_cores ? sizeof(cl_ushort) : sizeof(cl_float);
-    state->of_centroids = kmcl_sketches_create(job, &state->sketcher, labeler->clusters);
     state->panels = kmcl_device_array(job, padded * state->sketcher.shape.pitch, coordinate_bytes);
     state->biases = kmcl_device_array(job, padded, 2 * sizeof(cl_uint));
-    state->largest = kmcl_device_array(job, 1, LARGEST_BYTES);
-    kmcl_recipe recipe = {0};
-    kmcl_define_scoring(&recipe, state);
-    state->arrange = kmcl_kernel_of(job, recipe, "labeling/sketch_arrange.cl", "arrange_centroids");
+    kmcl_scorer_of(context)->prepare_panels(job, labeler, state);
     return state;
 }
 
@@ -71,17 +61,7 @@ static void prepare(kmcl_job *job, kmcl_labeler *labeler)
 
 static void begin(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass *pass)
 {
-    const kmcl_sketch_state *state = labeler->state;
-    const size_t padded = state->layout.count * state->layout.panel;
-    kmcl_sketch(job, &state->sketcher, pass->centroids, labeler->clusters, state->of_centroids);
-    kmcl_fill(job, state->largest, 0, LARGEST_BYTES);
-    kmcl_launch(
-        job, state->arrange,
-        kmcl_items_for(job->context, padded * ARRANGE_TEAM, state->sketcher.shape.pitch / 4),
-        KMCL_ARGUMENTS(KMCL_MEM(state->of_centroids.coordinates),
-                       KMCL_MEM(state->of_centroids.extents), KMCL_UINT(labeler->clusters),
-                       KMCL_UINT(padded), KMCL_MEM(state->panels), KMCL_MEM(state->biases),
-                       KMCL_MEM(state->largest)));
+    kmcl_scorer_of(job->context)->arrange(job, labeler, labeler->state, pass);
 }
 
 static void label(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass *pass,
@@ -90,6 +70,7 @@ static void label(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass
     kmcl_scorer_of(job->context)->label(job, labeler, labeler->state, pass, chunk);
 }
 
-const kmcl_labeling_method kmcl_sketch_labeling = {"sketch", false, cost, prepare, begin, label};
-const kmcl_labeling_method kmcl_projected_labeling = {"projected", false, cost,
-                                                      prepare,     begin, label};
+const kmcl_labeling_method kmcl_sketch_labeling = {
+    .name = "sketch", .cost = cost, .prepare = prepare, .begin = begin, .label = label};
+const kmcl_labeling_method kmcl_projected_labeling = {
+    .name = "projected", .cost = cost, .prepare = prepare, .begin = begin, .label = label};

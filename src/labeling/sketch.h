@@ -10,20 +10,20 @@ typedef struct kmcl_panel_layout {
     size_t panel;     /* the centroids that are scored together */
     size_t count;     /* of panels */
     bool warp_groups; /* for Hopper's instructions */
+    size_t group;     /* on a CPU, the panels that are searched together */
 } kmcl_panel_layout;
 
 typedef struct kmcl_sketch_state {
     kmcl_sketcher sketcher;
     const kmcl_sketches *of_rows; /* per chunk */
-    kmcl_sketches of_centroids;
 
-    /* The centroids as kernels/labeling/sketch_arrange.cl leaves them. */
-    const kmcl_kernel *arrange;
+    /* The centroids, as the scorer lays them out. */
     kmcl_panel_layout layout;
     cl_mem panels;
     cl_mem biases;
     cl_mem largest;
 
+    void *arranger;
     void *scorer;
 } kmcl_sketch_state;
 
@@ -42,7 +42,11 @@ typedef struct kmcl_scorer {
     kmcl_panel_layout (*layout)(const kmcl_context *context, kmcl_sketch_shape shape,
                                 size_t clusters);
     size_t (*cost)(const kmcl_context *context, kmcl_sketch_shape shape, size_t padded_clusters);
-    void (*prepare)(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sketch_state *state);
+    /* Sketching the centroids and laying them out: once the buffers, and then each pass. */
+    void (*prepare_panels)(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sketch_state *state);
+    void (*arrange)(kmcl_job *job, const kmcl_labeler *labeler, const kmcl_sketch_state *state,
+                    const kmcl_labeling_pass *pass);
+    void (*prepare)(kmcl_job *job, kmcl_labeler *labeler, kmcl_sketch_state *state);
     void (*label)(kmcl_job *job, const kmcl_labeler *labeler, const kmcl_sketch_state *state,
                   const kmcl_labeling_pass *pass, size_t chunk);
     /* In place of those two, for labeling/screen.h. */

@@ -1,5 +1,8 @@
 /* The host side of kernels/labeling/sketch_cpu.cl. */
+#include "labeling/sieve.h"
 #include "labeling/sketch.h"
+#include <stdlib.h>
+#define TUNE(n, d) (getenv(n) ? atof(getenv(n)) : (d))
 
 /* Tuned on Zen 5. */
 enum {
@@ -9,7 +12,18 @@ enum {
     LONG_SKETCH = 256,
     /* With no more, looking through them all is faster than through their minima first. */
     FEW_PANELS = 2,
-    ROW_COST = 70
+    /* Shorter sketches are scored faster than many scores are stored. */
+    LONGEST_RESCORED = 32,
+    FEWEST_RESCORED_PANELS = 8,
+    /* The minima of this many groups are worth a look for every row. */
+    FEWEST_GROUPS = 12,
+    LARGEST_GROUP = 8,
+    /* Zooming costs two operations a score, and saves distances where centroids are few. */
+    SHORTEST_ZOOMED = 48,
+    ZOOMED_CLUSTERS_PER_FEATURE = 2,
+    ROW_COST = 70,
+    /* shared_limits in the kernels. */
+    LIMITS_BYTES = 16
 };
 
 typedef struct cpu_scorer {
@@ -18,41 +32,123 @@ typedef struct cpu_scorer {
     size_t pitch; /* vectors in a row of scores */
 } cpu_scorer;
 
+typedef struct cpu_arranger {
+    size_t items;
+    cl_mem scratch;
+    bool zooms;
+} cpu_arranger;
+
+static bool rescores(kmcl_sketch_shape shape, size_t panels)
+{
+    return shape.width <= LONGEST_RESCORED &&
+           panels >= TUNE("RP", 1) * kmcl_max(FEWEST_RESCORED_PANELS,
+                                              shape.width * (shape.projected ? 2 : 1) / 2);
+}
+
+/* The panels that share a vector of minima. */
+static size_t group_panels(kmcl_sketch_shape shape, size_t panels)
+{
+    const size_t worthwhile = panels / kmcl_max(TUNE("FG", FEWEST_GROUPS), 2 * shape.width);
+    return rescores(shape, panels)
+               ? kmcl_floor_power_of_two(kmcl_clamp(worthwhile, 1, LARGEST_GROUP))
+               : 1;
+}
+
 /* As wide as the registers allow, unless a narrower one saves much padding. */
 static kmcl_panel_layout layout(const kmcl_context *context, kmcl_sketch_shape shape,
                                 size_t clusters)
 {
-    (void)shape;
     const size_t needed = kmcl_divide_up(clusters, context->lanes);
     const size_t widest = context->lanes == 16 ? 4 : 2;
     const size_t panels = kmcl_divide_up(needed, widest);
+    const size_t group = group_panels(shape, panels);
     return (kmcl_panel_layout){.panel = kmcl_divide_up(needed, panels) * context->lanes,
-                               .count = panels};
+                               .count = kmcl_round_up(panels, group),
+                               .group = group};
+}
+
+static kmcl_search_price price_of(const kmcl_context *context, kmcl_sketch_shape shape, size_t step)
+{
+    return (kmcl_search_price){(float)(ROW_COST + shape.width / 2),
+                               (float)(shape.width + 3) / (float)context->lanes, (cl_uint)step};
 }
 
 static size_t cost(const kmcl_context *context, kmcl_sketch_shape shape, size_t padded_clusters)
 {
-    return ROW_COST + padded_clusters / context->lanes * (shape.width + 6);
+    return kmcl_search_cost(price_of(context, shape, 1), padded_clusters);
 }
 
-static void prepare(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sketch_state *state)
+static void prepare_panels(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sketch_state *state)
 {
     const kmcl_context *context = job->context;
+    const kmcl_sketch_shape shape = state->sketcher.shape;
+    cpu_arranger *arranger = state->arranger = kmcl_host_array(job, 1, sizeof *arranger);
+    if (!arranger)
+        return;
+    arranger->items =
+        kmcl_items_for(context, state->layout.count * state->layout.panel / context->lanes,
+                       context->lanes * (64 + 4 * shape.pitch));
+    arranger->scratch =
+        kmcl_device_array(job, arranger->items * context->lanes, shape.pitch * sizeof(cl_ushort));
+    arranger->zooms = !shape.projected && shape.width >= TUNE("SZ", SHORTEST_ZOOMED) &&
+                      labeler->clusters <= ZOOMED_CLUSTERS_PER_FEATURE * shape.width;
+    state->largest = kmcl_device_array(job, arranger->items, LIMITS_BYTES);
+}
+
+static bool has_few_panels(const kmcl_sketch_state *state)
+{
+    return state->layout.count <= FEW_PANELS;
+}
+
+static void arrange(kmcl_job *job, const kmcl_labeler *labeler, const kmcl_sketch_state *state,
+                    const kmcl_labeling_pass *pass)
+{
+    const cpu_arranger *arranger = state->arranger;
+    cl_mem order = has_few_panels(state) ? NULL : kmcl_sieve_buffers_of(labeler->sieve, 0).order;
+    kmcl_sketch_with(job, &state->sketcher, state->sketcher.make_panels, arranger->items,
+                     pass->centroids, labeler->clusters,
+                     KMCL_ARGUMENTS(KMCL_MEM(order), KMCL_UINT(state->layout.panel),
+                                    KMCL_UINT(state->layout.count * state->layout.panel),
+                                    KMCL_UINT(arranger->zooms), KMCL_MEM(arranger->scratch),
+                                    KMCL_MEM(state->panels), KMCL_MEM(state->biases),
+                                    KMCL_MEM(state->largest), KMCL_MEM(pass->records),
+                                    KMCL_UINT(pass->slot)));
+}
+
+/* The macros of kernels/labeling/scores_cpu.cl. */
+static void define_scores(kmcl_recipe *recipe, const kmcl_sketch_state *state, bool few,
+                          bool rescored)
+{
+    const cpu_arranger *arranger = state->arranger;
+    kmcl_define_scoring(recipe, state);
+    kmcl_recipe_define(recipe, "FEW_PANELS", few ? state->layout.count : 0);
+    kmcl_recipe_define(recipe, "GROUP_PANELS", rescored ? state->layout.group : 1);
+    kmcl_recipe_define(recipe, "RESCORES", rescored);
+    kmcl_recipe_define(recipe, "ZOOMS", arranger->zooms);
+}
+
+static void prepare(kmcl_job *job, kmcl_labeler *labeler, kmcl_sketch_state *state)
+{
+    const kmcl_context *context = job->context;
+    const kmcl_sketch_shape shape = state->sketcher.shape;
+    const kmcl_panel_layout panels = state->layout;
     cpu_scorer *scorer = state->scorer = kmcl_host_array(job, 1, sizeof *scorer);
     if (!scorer)
         return;
-    const bool few = state->layout.count <= FEW_PANELS;
-    const size_t scored_rows =
-        state->sketcher.shape.width >= LONG_SKETCH ? LARGE_BATCH_ROWS : SMALL_BATCH_ROWS;
+    const bool few = has_few_panels(state);
+    const bool rescored = rescores(shape, panels.count);
+    const size_t scored_rows = shape.width >= LONG_SKETCH ? LARGE_BATCH_ROWS : SMALL_BATCH_ROWS;
     const size_t batch_rows = few ? LARGE_BATCH_ROWS : scored_rows;
     kmcl_recipe recipe = kmcl_labeling_recipe(context, labeler);
-    kmcl_define_scoring(&recipe, state);
+    define_scores(&recipe, state, few, rescored);
     kmcl_recipe_define(&recipe, "BATCH_ROWS", batch_rows);
     kmcl_recipe_define(&recipe, "SCORED_ROWS", scored_rows);
-    kmcl_recipe_define(&recipe, "FEW_PANELS", few ? state->layout.count : 0);
+    const size_t step = panels.panel * (few ? panels.count : panels.group);
+    kmcl_prepare_sieve(job, labeler, price_of(context, shape, step), &recipe);
     scorer->kernel = kmcl_kernel_of(job, recipe, "labeling/sketch_cpu.cl", "label_by_sketch");
+    const size_t scores = rescored ? 0 : panels.count * panels.panel / context->lanes;
     /* Odd, so that rows of scores fall in different cache sets. */
-    scorer->pitch = state->layout.count * (state->layout.panel / context->lanes + 1) | 1;
+    scorer->pitch = (scores + panels.count / panels.group) | 1;
     scorer->scores = kmcl_device_array(job, kmcl_labeling_walk(context, labeler).items * batch_rows,
                                        scorer->pitch * context->lanes * sizeof(cl_int));
 }
@@ -75,8 +171,7 @@ static void prepare_screen(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sket
     if (!scorer)
         return;
     kmcl_recipe recipe = kmcl_recipe_for_rows(labeler->rows);
-    kmcl_define_scoring(&recipe, state);
-    kmcl_recipe_define(&recipe, "FEW_PANELS", state->layout.count);
+    define_scores(&recipe, state, true, false);
     scorer->kernel = kmcl_kernel_of(job, recipe, "labeling/screen_cpu.cl", "screen_rows");
     scorer->scores =
         kmcl_device_array(job, job->context->device.info.compute_units * (size_t)SMALL_BATCH_ROWS,
@@ -93,4 +188,5 @@ static void screen(kmcl_job *job, const kmcl_sketch_state *state, size_t count,
     kmcl_launch(job, scorer->kernel, kmcl_items_for(job->context, count, row_cost), arguments);
 }
 
-const kmcl_scorer kmcl_cpu_scorer = {layout, cost, prepare, label, prepare_screen, screen};
+const kmcl_scorer kmcl_cpu_scorer = {layout,  cost,  prepare_panels, arrange,
+                                     prepare, label, prepare_screen, screen};

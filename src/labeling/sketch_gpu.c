@@ -12,7 +12,10 @@ enum {
     STAGES = 4,
     /* Shorter sketches leave the tensor cores idle either way. */
     WARP_GROUP_PITCH = 64,
-    ROW_COST = 300
+    ROW_COST = 300,
+    /* centroid_extents in the kernels. */
+    LARGEST_BYTES = 3 * sizeof(cl_uint),
+    ARRANGE_TEAM = 8
 };
 
 /* The macros of kernels/labeling/scores_gpu.cl and its neighbours. */
@@ -50,8 +53,9 @@ static kmcl_panel_layout layout(const kmcl_context *context, kmcl_sketch_shape s
         kmcl_clamp(kmcl_floor_power_of_two(2 * clusters - 1), NARROWEST_PANEL, widest);
     const size_t count = kmcl_divide_up(clusters, panel);
     if (context->warp_groups && panel == WIDEST_PANEL && shape.pitch >= WARP_GROUP_PITCH)
-        return (kmcl_panel_layout){panel, kmcl_round_up(count, panels_at_once(shape, count)), true};
-    return (kmcl_panel_layout){panel, count, false};
+        return (kmcl_panel_layout){panel, kmcl_round_up(count, panels_at_once(shape, count)), true,
+                                   1};
+    return (kmcl_panel_layout){panel, count, false, 1};
 }
 
 static size_t cost(const kmcl_context *context, kmcl_sketch_shape shape, size_t padded_clusters)
@@ -114,7 +118,41 @@ static tiled_kernel build(kmcl_job *job, const kmcl_labeler *labeler,
                           tiles.local_size / WARP_SIZE * 16 * tiles.row_tiles};
 }
 
-static void prepare(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sketch_state *state)
+typedef struct gpu_arranger {
+    kmcl_sketches of_centroids;
+    const kmcl_kernel *kernel;
+} gpu_arranger;
+
+static void prepare_panels(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sketch_state *state)
+{
+    gpu_arranger *arranger = state->arranger = kmcl_host_array(job, 1, sizeof *arranger);
+    if (!arranger)
+        return;
+    arranger->of_centroids = kmcl_sketches_create(job, &state->sketcher, labeler->clusters);
+    state->largest = kmcl_device_array(job, 1, LARGEST_BYTES);
+    kmcl_recipe recipe = {0};
+    kmcl_define_scoring(&recipe, state);
+    arranger->kernel =
+        kmcl_kernel_of(job, recipe, "labeling/sketch_arrange.cl", "arrange_centroids");
+}
+
+static void arrange(kmcl_job *job, const kmcl_labeler *labeler, const kmcl_sketch_state *state,
+                    const kmcl_labeling_pass *pass)
+{
+    const gpu_arranger *arranger = state->arranger;
+    const size_t padded = state->layout.count * state->layout.panel;
+    kmcl_sketch(job, &state->sketcher, pass->centroids, labeler->clusters, arranger->of_centroids);
+    kmcl_fill(job, state->largest, 0, LARGEST_BYTES);
+    kmcl_launch(
+        job, arranger->kernel,
+        kmcl_items_for(job->context, padded * ARRANGE_TEAM, state->sketcher.shape.pitch / 4),
+        KMCL_ARGUMENTS(KMCL_MEM(arranger->of_centroids.coordinates),
+                       KMCL_MEM(arranger->of_centroids.extents), KMCL_UINT(labeler->clusters),
+                       KMCL_UINT(padded), KMCL_MEM(state->panels), KMCL_MEM(state->biases),
+                       KMCL_MEM(state->largest)));
+}
+
+static void prepare(kmcl_job *job, kmcl_labeler *labeler, kmcl_sketch_state *state)
 {
     gpu_scorer *scorer = state->scorer = kmcl_host_array(job, 1, sizeof *scorer);
     if (!scorer)
@@ -178,4 +216,5 @@ static void screen(kmcl_job *job, const kmcl_sketch_state *state, size_t count,
     launch_tiled(job, state, *(const tiled_kernel *)state->scorer, count, arguments);
 }
 
-const kmcl_scorer kmcl_gpu_scorer = {layout, cost, prepare, label, prepare_screen, screen};
+const kmcl_scorer kmcl_gpu_scorer = {layout,  cost,  prepare_panels, arrange,
+                                     prepare, label, prepare_screen, screen};

@@ -183,7 +183,10 @@ kmcl_sketcher kmcl_sketcher_create(kmcl_job *job, const kmcl_labeler *labeler,
     const kmcl_rows input = input_shape(&sketcher);
     kmcl_recipe recipe = kmcl_recipe_for_rows(&input);
     kmcl_define_sketch_shape(&recipe, sketcher.shape);
-    sketcher.make = kmcl_kernel_of(job, recipe, "labeling/sketch_make.cl", "make_sketches");
+    const bool cpu = job->context->cpu_kernels;
+    const char *file = cpu ? "labeling/sketch_panels_cpu.cl" : "labeling/sketch_make.cl";
+    sketcher.make = kmcl_kernel_of(job, recipe, file, "make_sketches");
+    sketcher.make_panels = cpu ? kmcl_kernel_of(job, recipe, file, "sketch_panels") : NULL;
     return sketcher;
 }
 
@@ -195,8 +198,8 @@ kmcl_sketches kmcl_sketches_create(kmcl_job *job, const kmcl_sketcher *sketcher,
         kmcl_device_array(job, padded, sizeof(cl_float2))};
 }
 
-void kmcl_sketch(kmcl_job *job, const kmcl_sketcher *sketcher, cl_mem points, size_t count,
-                 kmcl_sketches sketches)
+void kmcl_sketch_with(kmcl_job *job, const kmcl_sketcher *sketcher, const kmcl_kernel *kernel,
+                      size_t items, cl_mem points, size_t count, const kmcl_arguments *more)
 {
     const kmcl_holding *mark = kmcl_job_mark(job);
     const size_t width = sketcher->shape.width;
@@ -214,12 +217,21 @@ void kmcl_sketch(kmcl_job *job, const kmcl_sketcher *sketcher, cl_mem points, si
         /* The last coordinate is the root of a difference that each product may have rounded. */
         input_error = (cl_float)sqrt((double)products * 0x1p-50);
     }
-    const kmcl_rows input = input_shape(sketcher);
-    kmcl_launch(job, sketcher->make, kmcl_items_for_distances(job->context, &input, count, 4),
-                KMCL_ARGUMENTS(KMCL_MEM(points), KMCL_UINT(count), KMCL_MEM(sketcher->origin),
-                               KMCL_DOUBLE(sketcher->scale), KMCL_STRUCT(input_error),
-                               KMCL_MEM(sketches.coordinates), KMCL_MEM(sketches.extents)));
+    kmcl_arguments *arguments =
+        KMCL_ARGUMENTS(KMCL_MEM(points), KMCL_UINT(count), KMCL_MEM(sketcher->origin),
+                       KMCL_DOUBLE(sketcher->scale), KMCL_STRUCT(input_error));
+    kmcl_arguments_append(arguments, more);
+    kmcl_launch(job, kernel, items, arguments);
     kmcl_job_free_since(job, mark);
+}
+
+void kmcl_sketch(kmcl_job *job, const kmcl_sketcher *sketcher, cl_mem points, size_t count,
+                 kmcl_sketches sketches)
+{
+    const kmcl_rows input = input_shape(sketcher);
+    kmcl_sketch_with(job, sketcher, sketcher->make,
+                     kmcl_items_for_distances(job->context, &input, count, 4), points, count,
+                     KMCL_ARGUMENTS(KMCL_MEM(sketches.coordinates), KMCL_MEM(sketches.extents)));
 }
 
 static void sketch_chunk(kmcl_job *job, const void *sketcher, cl_mem points, size_t count,

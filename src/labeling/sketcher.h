@@ -32,6 +32,7 @@ typedef struct kmcl_sketcher {
     cl_mem axes;
     const kmcl_kernel *project;
     const kmcl_kernel *make;
+    const kmcl_kernel *make_panels; /* on a CPU */
 } kmcl_sketcher;
 
 /* `axes` is NULL for sketches of all features. */
@@ -48,6 +49,10 @@ kmcl_sketches kmcl_sketches_create(kmcl_job *job, const kmcl_sketcher *sketcher,
 /* `points` are rows or centroids. */
 void kmcl_sketch(kmcl_job *job, const kmcl_sketcher *sketcher, cl_mem points, size_t count,
                  kmcl_sketches sketches);
+
+/* The same by another kernel of the program, which takes `more` after the points and the map. */
+void kmcl_sketch_with(kmcl_job *job, const kmcl_sketcher *sketcher, const kmcl_kernel *kernel,
+                      size_t items, cl_mem points, size_t count, const kmcl_arguments *more);
 
 /* The sketches of the sketcher's rows, per chunk. The sketcher has to outlive them. */
 const kmcl_sketches *kmcl_sketch_rows(kmcl_job *job, const kmcl_sketcher *sketcher);

@@ -35,6 +35,47 @@ static void projected(rig on)
     every_kind_of_sample(on, (shape){1009, WIDE, 70}, 6, "projected");
 }
 
+static bool has_launched(outcome found, const char *kernel)
+{
+    for (size_t i = 0; i < found.summary->measurement_count; i++)
+        if (strcmp(found.summary->measurements[i].kernel, kernel) == 0)
+            return true;
+    return false;
+}
+
+/* Long enough for most rows to settle, and large enough that a CPU then skips them. */
+static void every_kind_through_the_sieve(rig on, shape size, const char *method)
+{
+    const char *settings = scoped_text("labeling.method=%s", method);
+    every_kind_of_sample(on, size, 14, method);
+    const problem task = sample_problem(SAMPLE_NORMAL, on.type, size, 1);
+    const outcome found =
+        fit_as_reference(on, task, 60, scoped_text("%s output.measurements=true", settings));
+    assert_true(runs_gpu_kernels(on) || has_launched(found, "plan_sieve"));
+    on.max_buffer = 32768;
+    fit_as_reference(on, task, 60, settings);
+}
+
+static void settled_rows_are_skipped(rig on)
+{
+    every_kind_through_the_sieve(on, (shape){3001, NARROW, 200}, "direct");
+    every_kind_through_the_sieve(on, (shape){1009, WIDE, 70}, "direct");
+    every_kind_through_the_sieve(on, (shape){1009, WIDE, 200}, "sketch");
+    every_kind_through_the_sieve(on, (shape){1009, WIDE, 200}, "projected");
+}
+
+/* A CPU then keeps only the minima of groups of panels. */
+static void many_short_centroids(rig on)
+{
+    every_kind_through_the_sieve(on, (shape){3301, NARROW, 1600}, "sketch");
+}
+
+/* Means of long rows lie near the origin, where a CPU rounds them to a finer grid. */
+static void few_long_centroids(rig on)
+{
+    every_kind_through_the_sieve(on, (shape){1201, 128, 7}, "sketch");
+}
+
 /* Rows lie within a few rounding steps of the plane between two centroids. */
 static void rows_on_a_boundary(rig on)
 {
@@ -87,6 +128,9 @@ const test labeling_tests[] = {
     TEST(direct, EACH_OF_BOTH | ON_PORTABLE_CPU),
     TEST(sketch, EACH_OF_BOTH | ON_PORTABLE_CPU),
     TEST(projected, EACH_OF_BOTH | ON_PORTABLE_CPU),
+    TEST(settled_rows_are_skipped, ONCE | IN_FLOAT64),
+    TEST(many_short_centroids, ONCE),
+    TEST(few_long_centroids, ONCE),
     TEST(rows_on_a_boundary, EACH_OF_BOTH),
     TEST(with_each_pipeline, EACH_FAMILY),
     TEST(projection_needs_features, EACH_FAMILY),
