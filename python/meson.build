@@ -3,7 +3,14 @@ python = import('python').find_installation(pure: false)
 if meson.version().version_compare('>=1.3')
   python.extension_module(
     '_native',
-    files('native/bridge.c', 'native/data.c', 'native/fit.c', 'native/model.c', 'native/module.c'),
+    files(
+      'native/bridge.c',
+      'native/data.c',
+      'native/fit.c',
+      'native/loan.c',
+      'native/model.c',
+      'native/module.c',
+    ),
     include_directories: public_include,
     link_with: libkmeans_cl.get_static_lib(),
     # The process may also hold a shared libkmeans_cl of another version.

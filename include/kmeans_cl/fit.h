@@ -131,6 +131,9 @@ KMCL_API void kmcl_result_free(kmcl_result *result);
 KMCL_API const kmcl_summary *kmcl_result_summary(const kmcl_result *result);
 KMCL_API kmcl_model *kmcl_result_model(kmcl_result *result);
 
+/* Hands the model over, for the caller to free; the result then has none. */
+KMCL_API kmcl_model *kmcl_result_take_model(kmcl_result *result);
+
 /* One label per row. They stay on the device until asked for. */
 KMCL_API kmcl_status kmcl_result_labels(const kmcl_result *result, int32_t *labels);
 KMCL_API kmcl_status kmcl_result_labels_to_buffer(const kmcl_result *result, struct _cl_mem *labels,

@@ -5,7 +5,7 @@ from kmeans_cl._data import DeviceData, to_device
 from kmeans_cl._devices import Device, build_seconds, devices, strategies
 from kmeans_cl._estimator import KMeans
 from kmeans_cl._minibatch import MiniBatchKMeans
-from kmeans_cl._records import Candidate, Measurement
+from kmeans_cl._records import Candidate, Measurement, Refinement
 
 __all__ = [
     "Candidate",
@@ -14,6 +14,7 @@ __all__ = [
     "KMeans",
     "Measurement",
     "MiniBatchKMeans",
+    "Refinement",
     "build_seconds",
     "devices",
     "strategies",

@@ -34,7 +34,7 @@ from kmeans_cl._data import (
     weights_for,
 )
 from kmeans_cl._devices import Device, context_for
-from kmeans_cl._records import Candidate, Measurement
+from kmeans_cl._records import Candidate, Measurement, Refinement
 
 # What scikit-learn's n_init="auto" gives a random or callable start.
 _AUTO_RUNS = 10
@@ -58,7 +58,7 @@ def _print_iteration(iteration: int, moved: int) -> None:
     print(f"Iteration {iteration}, {moved} rows changed cluster.", flush=True)
 
 
-def _centroids_in(parts: _native.ModelParts, values: bytearray) -> Array:
+def _centroids_in(parts: _native.ModelParts, values: Any) -> Array:
     return np.frombuffer(values, DTYPES[parts[0]]).reshape(-1, parts[1])
 
 
@@ -109,6 +109,8 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         The mini-batches that were taken.
     masses_ : ndarray of shape (n_clusters,)
         Each cluster's row count, or its total weight.
+    refinement_ : Refinement
+        What `refine` did. `n_iter_` counts the iterations before it.
     device_ : Device
     plan_ : dict
         The pipeline, labeling, mass_update and centroid_update that ran.
@@ -474,7 +476,8 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
 
     def _keep(self, outcome: _native.Outcome, data: DeviceData, *, download: bool) -> None:
         result, parts, inertia, iterations, converged, _, masses, plan = outcome[:8]
-        launches, tried, self.streaming_, (self.n_steps_, _) = outcome[8:]
+        launches, tried, self.streaming_, (self.n_steps_, _), refinement = outcome[8:]
+        self.refinement_ = Refinement(*refinement)
         self.cluster_centers_ = _centroids_in(parts, parts[2])
         self.inertia_ = inertia
         self.n_iter_ = iterations

@@ -15,10 +15,10 @@ _Measurement: TypeAlias = tuple[int, int, str, str, int, int, int, float]
 
 # Precision, features, centroids; scaled centroids, offset and scale, or None thrice; column names;
 # metric.
-ModelParts: TypeAlias = tuple[int, int, bytearray, Any, Any, Any, list[str], int]
+ModelParts: TypeAlias = tuple[int, int, Any, Any, Any, Any, list[str], int]
 
 # Result, model, inertia, iterations, converged, clusters in use, masses, plan, measurements,
-# candidates, streaming, and the number and size of the mini-batches.
+# candidates, streaming, the number and size of the mini-batches, and the refinement.
 Outcome: TypeAlias = tuple[
     Result,
     ModelParts,
@@ -32,6 +32,7 @@ Outcome: TypeAlias = tuple[
     list[tuple[int, float, float]],
     dict[str, int] | None,
     tuple[int, int],
+    tuple[int, int, int, float],
 ]
 
 def version() -> str: ...

@@ -22,3 +22,12 @@ class Candidate(NamedTuple):
     clusters: int
     inertia: float
     silhouette: float
+
+
+class Refinement(NamedTuple):
+    """What `refine` did after the iterations."""
+
+    trials: int
+    kept: int
+    iterations: int
+    inertia_before: float

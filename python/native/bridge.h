@@ -53,7 +53,12 @@ bool has_size(const Py_buffer *buffer, size_t rows, size_t columns, size_t size)
 /* Appends a new reference to a list, or drops both and leaves NULL. */
 void append_to(PyObject **list, PyObject *item);
 
-/* (precision, features, centroids, scaled centroids, offset, scale, columns, metric) */
-PyObject *describe_model(const kmcl_model *model);
+/* A buffer over bytes of `owner`'s, or None for NULL. The type is defined once, beforehand. */
+bool define_loans(void);
+PyObject *lend(PyObject *owner, const void *bytes, size_t size);
+
+/* (precision, features, centroids, scaled centroids, offset, scale, columns, metric). Takes over
+ * the model. */
+PyObject *describe_model(kmcl_model *model);
 
 #endif

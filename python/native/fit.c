@@ -73,8 +73,9 @@ static PyObject *describe_streaming(const kmcl_streaming *streaming)
 static PyObject *describe_result(PyObject *capsule, kmcl_result *result)
 {
     const kmcl_summary *s = kmcl_result_summary(result);
+    const kmcl_refinement refined = s->refinement;
     return Py_BuildValue(
-        "(NNdnNnN{ssssssss}NNN(nn))", capsule, describe_model(kmcl_result_model(result)),
+        "(NNdnNnN{ssssssss}NNN(nn)(nnnd))", capsule, describe_model(kmcl_result_take_model(result)),
         s->inertia, (Py_ssize_t)s->iterations, PyBool_FromLong(s->converged),
         (Py_ssize_t)s->clusters_in_use,
         PyByteArray_FromStringAndSize((const char *)s->masses,
@@ -82,7 +83,8 @@ static PyObject *describe_result(PyObject *capsule, kmcl_result *result)
         "pipeline", s->plan.pipeline, "labeling", s->plan.labeling, "mass_update",
         s->plan.mass_update, "centroid_update", s->plan.centroid_update, describe_measurements(s),
         describe_candidates(s), describe_streaming(&s->streaming), (Py_ssize_t)s->batches,
-        (Py_ssize_t)s->batch_size);
+        (Py_ssize_t)s->batch_size, (Py_ssize_t)refined.trials, (Py_ssize_t)refined.kept,
+        (Py_ssize_t)refined.iterations, refined.inertia_before);
 }
 
 static PyObject *fit(PyObject *Py_UNUSED(module), PyObject *arguments)

@@ -1,11 +1,6 @@
 /* Making, applying, saving and loading models. */
 #include "bridge.h"
 
-static PyObject *bytes_or_none(const void *values, size_t bytes)
-{
-    return values ? PyByteArray_FromStringAndSize(values, (Py_ssize_t)bytes) : Py_NewRef(Py_None);
-}
-
 static PyObject *describe_columns(const kmcl_model *model)
 {
     PyObject *list = PyList_New(0);
@@ -14,20 +9,25 @@ static PyObject *describe_columns(const kmcl_model *model)
     return list;
 }
 
-PyObject *describe_model(const kmcl_model *model)
+PyObject *describe_model(kmcl_model *model)
 {
+    PyObject *owner = wrap(KMCL_OK, MODEL, model, NULL);
+    if (!owner)
+        return NULL;
     const kmcl_type precision = kmcl_model_precision(model);
     const size_t clusters = kmcl_model_clusters(model);
     const size_t features = kmcl_model_features(model);
     const size_t bytes = clusters * features * kmcl_type_size(precision);
     const kmcl_scaling scaling = kmcl_model_scaling(model);
-    return Py_BuildValue(
+    PyObject *parts = Py_BuildValue(
         "(inNNNNNi)", (int)precision, (Py_ssize_t)features,
-        bytes_or_none(kmcl_model_centroids(model), bytes),
-        bytes_or_none(scaling.offset ? kmcl_model_scaled_centroids(model) : NULL, bytes),
-        bytes_or_none(scaling.offset, features * sizeof(double)),
-        bytes_or_none(scaling.scale, features * sizeof(double)), describe_columns(model),
+        lend(owner, kmcl_model_centroids(model), bytes),
+        lend(owner, scaling.offset ? kmcl_model_scaled_centroids(model) : NULL, bytes),
+        lend(owner, scaling.offset, features * sizeof(double)),
+        lend(owner, scaling.scale, features * sizeof(double)), describe_columns(model),
         (int)kmcl_model_metric(model));
+    Py_DECREF(owner);
+    return parts;
 }
 
 static PyObject *make_model(PyObject *Py_UNUSED(module), PyObject *arguments)
@@ -99,9 +99,7 @@ static PyObject *load(PyObject *Py_UNUSED(module), PyObject *argument)
     kmcl_model *model = NULL;
     kmcl_status status = KMCL_OK;
     WITHOUT_GIL(status = kmcl_model_load(path, &model));
-    PyObject *description = status == KMCL_OK ? describe_model(model) : raise_status(status);
-    kmcl_model_free(model);
-    return description;
+    return status == KMCL_OK ? describe_model(model) : raise_status(status);
 }
 
 static PyObject *predict(PyObject *Py_UNUSED(module), PyObject *arguments)

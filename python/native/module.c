@@ -128,7 +128,7 @@ PyMODINIT_FUNC PyInit__native(void);
 PyMODINIT_FUNC PyInit__native(void)
 {
     PyObject *module = PyModule_Create(&definition);
-    if (module && (PyModule_AddFunctions(module, data_functions) != 0 ||
+    if (module && (!define_loans() || PyModule_AddFunctions(module, data_functions) != 0 ||
                    PyModule_AddFunctions(module, fit_functions) != 0 ||
                    PyModule_AddFunctions(module, model_functions) != 0))
         Py_CLEAR(module);

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #define KIB 1024
+#define HUGE_PAGE_BYTES (2 * KMCL_MIB)
 #define CONTROL_GROUPS "/sys/fs/cgroup"
 
 /* What follows `key` on the first line that starts with it; NULL if none does. */
@@ -73,6 +74,15 @@ size_t kmcl_available_memory(void)
         left = kmcl_min(left,
                         less(limit.rlim_cur, find_number("/proc/self/status", "VmData:", 0) * KIB));
     return kmcl_min(left, left_in_control_group());
+}
+
+void *kmcl_with_huge_pages(void *memory, size_t bytes)
+{
+    const size_t skipped = -(uintptr_t)memory % HUGE_PAGE_BYTES;
+    if (memory && bytes >= 2 * HUGE_PAGE_BYTES)
+        madvise((char *)memory + skipped, (bytes - skipped) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES,
+                MADV_HUGEPAGE);
+    return memory;
 }
 
 const char *kmcl_spill_folder(void)

@@ -12,6 +12,10 @@
  * group and `ulimit -d` leave. It reads several files, so it is not for small calls. */
 size_t kmcl_available_memory(void);
 
+/* Fresh pages can cost more than all that is done with them, so a large allocation asks for huge
+ * ones. Returns `memory`, which may be NULL. */
+void *kmcl_with_huge_pages(void *memory, size_t bytes);
+
 /* Where blocks on disk go: $TMPDIR, or /var/tmp, since /tmp is often in memory. */
 const char *kmcl_spill_folder(void);
 

@@ -11,6 +11,7 @@
 #include "engine/silhouette.h"
 #include "model/model.h"
 #include "runtime/launch.h"
+#include "runtime/transfer.h"
 
 #include <math.h>
 #include <string.h>
@@ -82,7 +83,7 @@ static void upload_start(kmcl_job *job, const kmcl_rows *rows, const kmcl_fit_ex
     const kmcl_type given_precision = kmcl_model_precision(extras->start);
     const kmcl_scaling scaling = extras->scaling;
     if (given_precision == rows->precision && !scaling.offset) {
-        kmcl_write(job, centroids, given, count * kmcl_type_size(given_precision));
+        kmcl_upload(job, centroids, given, count * kmcl_type_size(given_precision));
         return;
     }
     void *values = kmcl_host_array(job, count, kmcl_type_size(rows->precision));
@@ -97,7 +98,7 @@ static void upload_start(kmcl_job *job, const kmcl_rows *rows, const kmcl_fit_ex
                     "the start is too large for the data's precision at row %zu, column %zu",
                     first / rows->features, j);
         }
-    kmcl_write(job, centroids, values, count * kmcl_type_size(rows->precision));
+    kmcl_upload(job, centroids, values, count * kmcl_type_size(rows->precision));
 }
 
 static void take_start(kmcl_job *job, const kmcl_problem *problem, const kmcl_fit_extras *extras,

@@ -1,6 +1,7 @@
 #include "engine/outcome.h"
 
 #include "engine/inertia.h"
+#include "runtime/transfer.h"
 
 #include <string.h>
 
@@ -21,7 +22,8 @@ static void keep(kmcl_job *job, kmcl_lloyd *lloyd, const kmcl_run *run, bool mea
         outcome->masses = kmcl_host_array(job, sums->clusters, sizeof *outcome->masses);
     }
     const kmcl_holding *mark = kmcl_job_mark(job);
-    kmcl_read(job, run->centroids, outcome->centroids, sums->clusters * kmcl_row_bytes(sums->rows));
+    kmcl_download(job, run->centroids, outcome->centroids,
+                  sums->clusters * kmcl_row_bytes(sums->rows));
     const cl_long *counters = kmcl_read_masses(job, sums);
     if (measure)
         outcome->inertia = kmcl_inertia_of_run(job, lloyd, run);

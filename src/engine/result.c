@@ -155,6 +155,13 @@ kmcl_model *kmcl_result_model(kmcl_result *result)
     return result->model;
 }
 
+kmcl_model *kmcl_result_take_model(kmcl_result *result)
+{
+    kmcl_model *model = result->model;
+    result->model = NULL;
+    return model;
+}
+
 kmcl_status kmcl_result_labels(const kmcl_result *result, int32_t *labels)
 {
     KMCL_REQUIRE(result);

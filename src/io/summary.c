@@ -65,6 +65,13 @@ static json_t *json_summary(const results *run)
         json_object_set_new(root, "batches", json_integer((json_int_t)summary->batches));
         json_object_set_new(root, "batch_size", json_integer((json_int_t)summary->batch_size));
     }
+    const kmcl_refinement *refined = &summary->refinement;
+    if (refined->trials)
+        json_object_set_new(root, "refinement",
+                            json_pack("{sI sI sI sf}", "trials", (json_int_t)refined->trials,
+                                      "kept", (json_int_t)refined->kept, "iterations",
+                                      (json_int_t)refined->iterations, "inertia_before",
+                                      refined->inertia_before));
     if (summary->candidate_count) {
         json_object_set_new(root, "candidates", json_candidates(summary));
         json_object_set_new(root, "silhouette_points",
@@ -181,6 +188,10 @@ void print_summary(FILE *stream, const results *run)
             fputs(summary->converged ? "converged after" : "not converged after", stream);
         fprintf(stream, " %zu iteration%s\n", summary->iterations, plural(summary->iterations));
     }
+    const kmcl_refinement *refined = &summary->refinement;
+    if (refined->kept)
+        fprintf(stream, "Refined: from inertia %.10g, by %zu of %zu trial%s\n",
+                refined->inertia_before, refined->kept, refined->trials, plural(refined->trials));
     fprintf(stream, "Time:    %.3f s (read %.3f, setup %.3f, %s %.3f)\n\n",
             clock_seconds() - run->seconds.started, run->seconds.read, run->seconds.setup,
             run->fitted ? "fit" : "predict", run->seconds.fit);

@@ -1,14 +1,21 @@
 #include "model/model.h"
 
+#include "base/host_memory.h"
 #include "base/layout.h"
+#include "base/parallel.h"
 #include "base/sizes.h"
 #include "base/status.h"
 
 #include <float.h>
 #include <jansson.h>
 #include <math.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum {
+    VALUES_PER_PIECE = 1 << 19
+};
 
 struct kmcl_model {
     size_t clusters;
@@ -40,7 +47,30 @@ kmcl_status kmcl_scaling_check(kmcl_scaling scaling, size_t features)
 
 static void *allocate_centroids(const kmcl_model *model)
 {
-    return malloc(model->clusters * model->features * kmcl_type_size(model->precision));
+    const size_t bytes = model->clusters * model->features * kmcl_type_size(model->precision);
+    return kmcl_with_huge_pages(malloc(bytes), bytes);
+}
+
+typedef struct copying {
+    kmcl_model *model;
+    const void *centroids;
+    kmcl_layout layout;
+    size_t piece_rows;
+    atomic_bool finite;
+} copying;
+
+static void copy_piece(void *user, size_t worker, size_t piece)
+{
+    (void)worker;
+    copying *all = user;
+    const kmcl_model *model = all->model;
+    const size_t first = piece * all->piece_rows;
+    const size_t count = kmcl_min(all->piece_rows, model->clusters - first);
+    char *target =
+        (char *)model->scaled + first * model->features * kmcl_type_size(model->precision);
+    kmcl_pack_rows(all->centroids, all->layout, first, count, model->precision, target);
+    if (!kmcl_all_finite(target, model->precision, count * model->features))
+        all->finite = false;
 }
 
 static kmcl_status copy_centroids(kmcl_model *model, const void *centroids, kmcl_layout layout)
@@ -48,8 +78,10 @@ static kmcl_status copy_centroids(kmcl_model *model, const void *centroids, kmcl
     model->scaled = allocate_centroids(model);
     if (!model->scaled)
         return KMCL_OUT_OF_MEMORY();
-    kmcl_pack_rows(centroids, layout, 0, layout.rows, model->precision, model->scaled);
-    if (kmcl_all_finite(model->scaled, model->precision, layout.rows * layout.columns))
+    copying all = {model, centroids, layout, kmcl_divide_up(VALUES_PER_PIECE, layout.columns),
+                   true};
+    kmcl_parallel_for(kmcl_divide_up(layout.rows, all.piece_rows), copy_piece, &all);
+    if (all.finite)
         return KMCL_OK;
     for (size_t i = 0; i < layout.rows * layout.columns; i++) {
         const double value = kmcl_real_at(model->scaled, model->precision, i);

@@ -1,6 +1,7 @@
 #include "runtime/job.h"
 
 #include "base/clock.h"
+#include "base/host_memory.h"
 #include "base/sizes.h"
 #include "runtime/buffer.h"
 #include "runtime/launch.h"
@@ -40,6 +41,7 @@ static kmcl_holding *hold(kmcl_job *job, kmcl_holding **list, size_t bytes)
         job->status = KMCL_OUT_OF_MEMORY();
         return NULL;
     }
+    kmcl_with_huge_pages(holding->bytes, bytes);
     holding->next = *list;
     *list = holding;
     return holding;

@@ -3,6 +3,8 @@
 #include "runtime/pager.h"
 #include "runtime/staging.h"
 
+#include <string.h>
+
 typedef struct pieces {
     const kmcl_transfer *transfer;
     char *bytes;
@@ -81,4 +83,38 @@ void kmcl_run_transfer(kmcl_job *job, const kmcl_transfer *transfer)
     pinned.buffer = kmcl_pin(job, transfer->buffer);
     (transfer->count > items_each(transfer) ? kmcl_run_large_transfer : run_small)(job, &pinned);
     kmcl_unpin(job, transfer->buffer);
+}
+
+static void copy_in(const void *values, size_t first, size_t count, void *bytes)
+{
+    memcpy(bytes, (const char *)values + first, count);
+}
+
+static void copy_out(const void *values, size_t first, size_t count, void *bytes)
+{
+    memcpy((char *)values + first, bytes, count);
+}
+
+void kmcl_upload(kmcl_job *job, cl_mem buffer, const void *values, size_t bytes)
+{
+    if (bytes > 2 * KMCL_PIECE_BYTES)
+        kmcl_run_transfer(job, &(kmcl_transfer){.buffer = buffer,
+                                                .count = bytes,
+                                                .size = 1,
+                                                .to_device = true,
+                                                .convert = copy_in,
+                                                .user = values});
+    else
+        kmcl_write(job, buffer, values, bytes);
+}
+
+void kmcl_download(kmcl_job *job, cl_mem buffer, void *values, size_t bytes)
+{
+    if (bytes > 2 * KMCL_PIECE_BYTES)
+        kmcl_run_transfer(
+            job,
+            &(kmcl_transfer){
+                .buffer = buffer, .count = bytes, .size = 1, .convert = copy_out, .user = values});
+    else
+        kmcl_read(job, buffer, values, bytes);
 }

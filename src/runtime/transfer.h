@@ -28,4 +28,8 @@ void kmcl_run_large_transfer(kmcl_job *job, const kmcl_transfer *transfer);
 /* With host memory in place of the buffer. */
 void kmcl_convert_in_place(const kmcl_transfer *transfer, void *bytes);
 
+/* kmcl_write() and kmcl_read(), but as transfers where the bytes are many. */
+void kmcl_upload(kmcl_job *job, cl_mem buffer, const void *values, size_t bytes);
+void kmcl_download(kmcl_job *job, cl_mem buffer, void *values, size_t bytes);
+
 #endif

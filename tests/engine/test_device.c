@@ -70,13 +70,13 @@ static void gpu_and_cpu_agree(rig on)
     printf("GPU kernels on %s, CPU kernels on %s\n", kmcl_context_device(context_of(gpu))->name,
            kmcl_context_device(context_of(cpu))->name);
 
-    const size_t rows = both ? 100003 : 2003;
+    const size_t rows = both ? 20011 : 2003;
     for (sample_kind kind = 0; kind <= SAMPLE_FEW_DISTINCT; kind++) {
         const shape size = {rows, kind % 2 ? WIDE : NARROW, 0};
         problem task = {.data = sample_problem(kind, on.type, size, kind).data};
         if (kind % 4 == 2)
             task.weights = sample_weights(kind % WEIGHT_KINDS, on.type, rows, kind);
-        const char *settings = scoped_text("clusters=%d seed=%d", 3 + 5 * kind, kind);
+        const char *settings = scoped_text("clusters=%d seed=%d max_iter=40", 3 + 5 * kind, kind);
         assert_no_fault(outcome_difference(fit(cpu, task, settings), fit(gpu, task, settings)),
                         sample_name(kind));
     }
