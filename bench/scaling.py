@@ -49,17 +49,22 @@ def _timed_fit(run: ours.Lloyd, repeats: int) -> tuple[KMeans, float]:
     return run.fit(), median_seconds(run.fit, repeats)
 
 
-def _pinned_rate(arrays: TorchArrays) -> float:
+def _host_rates(arrays: TorchArrays, data: Array) -> dict[str, float]:
+    """Bytes a second: pinning new memory, copying into it on all cores, and uploading from it."""
     torch = arrays.torch
-    host = torch.zeros(PINNED_PROBE_BYTES, dtype=torch.uint8, pin_memory=True)
-    device = torch.empty_like(host, device=arrays.device)
+    source = torch.from_numpy(data).view(torch.uint8).flatten()[:PINNED_PROBE_BYTES]
+    begin = time.perf_counter()
+    pinned = torch.empty_like(source, pin_memory=True)
+    seconds = {"pinning": time.perf_counter() - begin}
+    device = torch.empty_like(source, device=arrays.device)
 
     def upload() -> None:
-        device.copy_(host, non_blocking=True)
+        device.copy_(pinned, non_blocking=True)
         arrays.wait()
 
-    upload()
-    return PINNED_PROBE_BYTES / median_seconds(upload, 5)
+    seconds["copying"] = median_seconds(partial(pinned.copy_, source), 5)
+    seconds["uploading"] = median_seconds(upload, 5)
+    return {name: len(source) / taken for name, taken in seconds.items()}
 
 
 def _flash_peers(arrays: TorchArrays, problem: Problem) -> Iterator[Peer]:
@@ -86,8 +91,10 @@ def stream(session: Session, workload: Workload, problem: Problem, record: Recor
     say(f"  with no limit: {duration(record['unlimited_seconds'])}")
     arrays = session.arrays
     if isinstance(arrays, TorchArrays):
-        record["pinned_rate"] = _pinned_rate(arrays)
-        say(f"  pinned transfers: {record['pinned_rate'] / 1e9:.1f} GB/s")
+        rates = _host_rates(arrays, problem.data)
+        record["pinned_rate"] = rates["uploading"]
+        listed = ", ".join(f"{name} {rate / 1e9:.1f}" for name, rate in rates.items())
+        say(f"  pinned memory, in GB/s: {listed}")
     record["runs"] = []
     for variant in session.variants:
         settings = {"memory_limit": str(size // 4), **variant}

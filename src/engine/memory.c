@@ -15,6 +15,8 @@
 #define CPU_CHUNK_BYTES_PER_UNIT (4 * KMCL_MIB)
 #define LARGEST_CPU_CHUNK_BYTES (64 * KMCL_MIB)
 #define LARGEST_GPU_CHUNK_BYTES (256 * KMCL_MIB)
+/* What PoCL takes to build a program and hand out its binary. It crashes without. */
+#define COMPILER_BYTES (512 * KMCL_MIB)
 #define SMALL_TABLES_BYTES 65536.0
 /* The part of the limit that the tables of kmcl_table_room() leave. */
 #define FIXED_SHARE 0.75
@@ -38,12 +40,18 @@ typedef struct needs {
     double working_row; /* for each row of a chunk, if they are streamed */
 } needs;
 
+/* The rest is for the driver, the caller and the file's cache. */
+static size_t free_host_memory(void)
+{
+    const size_t available = kmcl_available_memory();
+    return available - kmcl_min(available, kmcl_max(available / 4, COMPILER_BYTES));
+}
+
 size_t kmcl_free_memory(const kmcl_context *context, size_t wanted)
 {
-    /* The rest is for the driver, and on a CPU for the caller and the file's cache. */
     if (context->device.info.kind == KMCL_DEVICE_CPU)
-        return wanted <= KMCL_SURELY_AVAILABLE_BYTES ? KMCL_SURELY_AVAILABLE_BYTES
-                                                     : kmcl_available_memory() / 4 * 3;
+        return kmcl_max(KMCL_SURELY_AVAILABLE_BYTES,
+                        wanted > KMCL_SURELY_AVAILABLE_BYTES ? free_host_memory() : 0);
     const size_t usable = context->device.info.memory_bytes / 8 * 7;
     return usable - kmcl_min(usable, context->data_bytes);
 }
