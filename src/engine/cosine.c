@@ -16,7 +16,7 @@ static void launch(kmcl_job *job, const kmcl_rows *shape, const char *name, cl_m
 {
     kmcl_arguments *arguments = KMCL_ARGUMENTS(KMCL_MEM(rows), KMCL_UINT(count));
     kmcl_arguments_append(arguments, rest);
-    kmcl_launch(job, kmcl_kernel_of(job, kmcl_recipe_for_rows(shape), "engine/remoteness.cl", name),
+    kmcl_launch(job, kmcl_kernel_of(job, kmcl_recipe_for_rows(shape), "engine/cosine.cl", name),
                 kmcl_items_for(job->context, count, 16 + 2 * shape->features), arguments);
 }
 

@@ -99,8 +99,7 @@ void kmcl_absorb_rows(kmcl_job *job, kmcl_lloyd *lloyd, double *seen)
     find_rates(job, sums, seen, rates);
     cl_mem uploaded = kmcl_device_copy(job, rates, clusters, sizeof *rates);
     kmcl_launch(
-        job,
-        kmcl_kernel_of(job, kmcl_recipe_for_rows(rows), "engine/remoteness.cl", "blend_centroids"),
+        job, kmcl_kernel_of(job, kmcl_recipe_for_rows(rows), "engine/blend.cl", "blend_centroids"),
         kmcl_items_for(job->context, clusters * rows->features, 2),
         KMCL_ARGUMENTS(KMCL_MEM(centroids), KMCL_UINT(clusters), KMCL_MEM(uploaded),
                        KMCL_MEM(means)));

@@ -80,8 +80,7 @@ static void measure_slab(kmcl_job *job, const round_state *round, const uint64_t
     cl_mem measured = kmcl_device_array(job, count, sizeof *regrets);
     cl_mem chosen = kmcl_device_copy(job, choices, count, sizeof *choices);
     kmcl_launch(
-        job,
-        kmcl_kernel_of(job, kmcl_recipe_for_rows(rows), "engine/remoteness.cl", "measure_regret"),
+        job, kmcl_kernel_of(job, kmcl_recipe_for_rows(rows), "engine/regret.cl", "measure_regret"),
         kmcl_items_for_distances(job->context, rows, count, 2),
         KMCL_ARGUMENTS(KMCL_MEM(values), KMCL_UINT(count), KMCL_MEM(weights),
                        KMCL_MEM(task->centroids), KMCL_MEM(chosen), KMCL_INT(exponent),
