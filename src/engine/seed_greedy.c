@@ -11,11 +11,13 @@ enum {
     /* As in the kernels. */
     POOL = KMCL_SCREENED_POINTS,
     MAX_TRIALS = 15,
+    SCREENED_BATCH_ROWS = 4,
     /* A double of these bytes is greater than any potential. */
     UNREACHED_BYTE = 0x7f,
     MOST_POOLS_PER_WAIT = 32,
-    /* Most have nothing to do but read a word for each row. Tuned on an H100. */
-    SCREENED_ROWS_PER_TEAM = 16
+    /* Tuned on an H100, where a group's gains cost more to add up than a few rows to try. */
+    ROWS_PER_TEAM = 16,
+    BUSY_TEAMS_PER_UNIT = 256
 };
 
 typedef struct greedy_step {
@@ -39,6 +41,18 @@ typedef struct seeder {
     cl_mem centroids;
 } seeder;
 
+static size_t items_for_trying(const kmcl_context *context, const seeder *s, size_t count)
+{
+    const kmcl_rows *rows = s->lottery.rows;
+    const size_t batches = s->screen.near ? kmcl_divide_up(count, SCREENED_BATCH_ROWS) : count;
+    if (context->cpu_kernels)
+        return kmcl_items_for_distances(context, rows, batches,
+                                        s->screen.near ? 1 : s->trials / 4 + 1);
+    const size_t busy = context->device.info.compute_units * (size_t)BUSY_TEAMS_PER_UNIT;
+    return kmcl_items_for_distances(context, rows,
+                                    kmcl_min(batches, kmcl_max(count / ROWS_PER_TEAM, busy)), 1);
+}
+
 static void try_candidates(kmcl_job *job, const seeder *s)
 {
     const kmcl_lottery *lottery = &s->lottery;
@@ -46,10 +60,7 @@ static void try_candidates(kmcl_job *job, const seeder *s)
     const cl_mem *near = s->screen.near;
     for (size_t chunk = 0; kmcl_ok(job) && chunk < rows->chunks; chunk++) {
         const size_t count = kmcl_rows_in(rows, chunk);
-        const size_t teams = kmcl_divide_up(count, SCREENED_ROWS_PER_TEAM);
-        kmcl_launch(job, s->try_candidates,
-                    kmcl_items_for_distances(job->context, rows, teams,
-                                             near ? 4 : SCREENED_ROWS_PER_TEAM * s->trials / 4),
+        kmcl_launch(job, s->try_candidates, items_for_trying(job->context, s, count),
                     KMCL_ARGUMENTS(KMCL_MEM(rows->values[chunk]), KMCL_UINT(count),
                                    KMCL_MEM(kmcl_weights_in(rows, chunk)),
                                    KMCL_MEM(lottery->potentials[chunk]),

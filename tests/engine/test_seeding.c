@@ -1,22 +1,23 @@
-/* k-means++ and random rows. A start is not visible, so tests read it from one iteration. */
+/* k-means++, kmeans|| and random rows. A start is not visible, so tests read it from one iteration.
+ */
 #include "groups.h"
 
 #include <math.h>
 
-static const char *const inits[] = {"kmeans++", "random"};
+static const char *const inits[] = {"kmeans++", "random", "kmeans||"};
 
 static void same_bytes_everywhere(rig on)
 {
     const sample_kind kinds[] = {SAMPLE_BLOBS, SAMPLE_HEAVY_TAILS, SAMPLE_GRID, SAMPLE_ROW_SCALES};
     const rig native = {.type = on.type};
     for (size_t i = 0; i < COUNT(kinds) * COUNT(inits); i++) {
-        const bool weighted = i % 3 == 0;
+        const bool weighted = i % 4 == 0;
         const shape size = {6007, weighted ? NARROW : WIDE, 0};
-        problem task = {.data = sample_problem(kinds[i / 2], on.type, size, i).data};
+        problem task = {.data = sample_problem(kinds[i / COUNT(inits)], on.type, size, i).data};
         if (weighted)
-            task.weights = sample_weights((weight_kind)(i / 3), on.type, size.rows, i);
+            task.weights = sample_weights((weight_kind)(i / 4), on.type, size.rows, i);
         const char *settings =
-            scoped_text("clusters=24 max_iter=2 seed=%zu init=%s", i, inits[i % 2]);
+            scoped_text("clusters=24 max_iter=2 seed=%zu init=%s", i, inits[i % COUNT(inits)]);
         const outcome expected = fit(native, task, settings);
 
         on.max_buffer = 50001;
@@ -55,11 +56,13 @@ static void first_draw_follows_the_weights(rig on)
     const int draws = 600;
     const matrix weight_sets[] = {{0}, COLUMN(on.type, 0.5, 8, 1.5, 2)};
     for (size_t i = 0; i < COUNT(inits) * COUNT(weight_sets); i++) {
-        const problem task = {.data = counting(on.type, 4), .weights = weight_sets[i / 2]};
+        const problem task = {.data = counting(on.type, 4),
+                              .weights = weight_sets[i / COUNT(inits)]};
         double counts[4] = {0};
         for (int seed = 0; seed < draws; seed++) {
-            const outcome found = fit(
-                on, task, scoped_text("clusters=4 max_iter=1 init=%s seed=%d", inits[i % 2], seed));
+            const outcome found = fit(on, task,
+                                      scoped_text("clusters=4 max_iter=1 init=%s seed=%d",
+                                                  inits[i % COUNT(inits)], seed));
             assert_near(found.inertia, 0, 0);
             counts[(size_t)matrix_at(found.centroids, 0, 0)]++;
         }
@@ -70,8 +73,63 @@ static void first_draw_follows_the_weights(rig on)
     }
 }
 
+enum {
+    FEW_ROWS = 5,
+    FEW_TRIALS = 3 /* 2 + ln 5 */
+};
+
+/* `chosen` has a bit for each row that is a centroid. */
+static double potential_of_row(problem task, size_t row, unsigned chosen)
+{
+    double least = INFINITY;
+    for (size_t other = 0; other < FEW_ROWS; other++)
+        if (chosen >> other & 1)
+            least = fmin(least, reference_distance(task.data, row, task.data, other).value);
+    return weight_of(task, row) * (chosen ? least : 1);
+}
+
+static double total_potential(problem task, unsigned chosen)
+{
+    double total = 0;
+    for (size_t row = 0; row < FEW_ROWS; row++)
+        total += potential_of_row(task, row, chosen);
+    return total;
+}
+
+/* That the best of the trials is this row: none is better, and not all are worse. */
+static double chance_of_row(problem task, size_t row, unsigned chosen)
+{
+    const double own = potential_of_row(task, row, chosen) / total_potential(task, chosen);
+    double worse = 0;
+    for (size_t other = 0; other < FEW_ROWS; other++)
+        if (total_potential(task, chosen | 1U << other) > total_potential(task, chosen | 1U << row))
+            worse += potential_of_row(task, other, chosen) / total_potential(task, chosen);
+    return chosen ? pow(own + worse, FEW_TRIALS) - pow(worse, FEW_TRIALS) : own;
+}
+
+/* The third centroid mostly comes from a pool that was drawn before the second was known. */
+static void later_draws_follow_greedy_kmeans_plus_plus(rig on)
+{
+    const int draws = 2000;
+    const problem task = {.data = COLUMN(on.type, 0, 1, 2, 3, 4),
+                          .weights = COLUMN(on.type, 1.1, 0.7, 2.3, 0.53, 1.71)};
+    double chances[FEW_ROWS] = {0}, counts[FEW_ROWS] = {0};
+    for (size_t i = 0; i < (size_t)FEW_ROWS * FEW_ROWS * FEW_ROWS; i++) {
+        const size_t first = i % FEW_ROWS, second = i / FEW_ROWS % FEW_ROWS,
+                     third = i / FEW_ROWS / FEW_ROWS;
+        chances[third] += chance_of_row(task, first, 0) * chance_of_row(task, second, 1U << first) *
+                          chance_of_row(task, third, 1U << first | 1U << second);
+    }
+    for (int seed = 0; seed < draws; seed++) {
+        const outcome found = fit(on, task, scoped_text("clusters=5 max_iter=1 seed=%d", seed));
+        counts[(size_t)matrix_at(found.centroids, 2, 0)]++;
+    }
+    for (size_t row = 0; row < FEW_ROWS; row++)
+        assert_near(counts[row], draws * chances[row], 4 / sqrt(draws * chances[row]));
+}
+
 /* One group holds nearly all rows, so random rows would miss most of the others. */
-static void kmeans_plus_plus_finds_small_groups(rig on)
+static void small_groups_are_found(rig on)
 {
     const size_t groups = 16;
     const double units[] = {1, 1e25, 1e-30};
@@ -83,7 +141,9 @@ static void kmeans_plus_plus_finds_small_groups(rig on)
             matrix_set(task.data, row, 0,
                        units[seed % COUNT(units)] * (1e4 * (double)group + random_normal(&noise)));
         }
-        const outcome found = fit(on, task, scoped_text("clusters=16 max_iter=1 seed=%zu", seed));
+        const outcome found = fit(on, task,
+                                  scoped_text("clusters=16 max_iter=1 seed=%zu init=%s", seed,
+                                              seed % 2 ? "kmeans||" : "kmeans++"));
         for (size_t group = 1; group < groups; group++)
             assert_near(found.masses[found.labels[group * 1250]], 2, 0);
     }
@@ -118,7 +178,8 @@ const test seeding_tests[] = {
     TEST(same_bytes_everywhere, EACH_OF_BOTH),
     TEST(same_bytes_from_every_strategy, ONCE),
     TEST(first_draw_follows_the_weights, ONCE),
-    TEST(kmeans_plus_plus_finds_small_groups, EACH_PRECISION),
+    TEST(later_draws_follow_greedy_kmeans_plus_plus, ONCE),
+    TEST(small_groups_are_found, EACH_PRECISION),
     TEST(seeds_differ_and_repeat, ONCE),
     TEST(fewer_weighted_rows_than_clusters, EACH_PRECISION),
     {0},
