@@ -274,6 +274,8 @@ kmcl_status kmcl_job_end(kmcl_job *job)
 {
     kmcl_wait(job);
     kmcl_job_free_since(job, NULL);
+    /* Pages that outlive the job have just been fetched. */
+    kmcl_wait(job);
     kmcl_end_paging(job);
     kmcl_release_timings(job);
     if (job->status == KMCL_ERROR_MEMORY)
