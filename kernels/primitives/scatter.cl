@@ -55,6 +55,34 @@ INLINE ulong move_runs(global element *restrict indexed, ulong window_first, ulo
 #define move_runs(indexed, window_first, window, map, plain, next, end) (next)
 #endif
 
+#if CPU_KERNELS && ROWS && LOCAL_SIZE == 1
+
+#define ROWS_AHEAD 8
+
+/* Moves the whole vectors of item `next`, and returns the element to go on from. */
+INLINE uint move_vectors(global element *indexed, ulong window_first, ulong window,
+                         global const map_index *map, global element *plain, ulong next, ulong end,
+                         uint width)
+{
+    const ulong place = map[next] - window_first;
+    if (place >= window)
+        return width - 1;
+    const ulong later = map[LESSER(next + ROWS_AHEAD, end - 1)] - window_first;
+    global const element *ahead = indexed + (later < window ? later : place) * width;
+    global element *own = indexed + place * width, *listed = plain + next * width;
+    uint word = 0;
+    for (; word + 16 <= width; word += 16) {
+        PREFETCH(ahead + word);
+        STORE(16, LOAD(16, (SCATTER ? listed : own) + word), (SCATTER ? own : listed) + word);
+    }
+    PREFETCH(ahead + width - 1);
+    return word;
+}
+
+#else
+#define move_vectors(indexed, window_first, window, map, plain, next, end, width) (ITEM % team)
+#endif
+
 KERNEL MOVE(global element *indexed, ulong indexed_first, ulong window_first, ulong window,
             global const map_index *map, ulong map_first, ulong count, global element *plain,
             ulong plain_first, uint width, uint team, global ulong *first_bad, ulong first_bad_at)
@@ -77,7 +105,8 @@ KERNEL MOVE(global element *indexed, ulong indexed_first, ulong window_first, ul
         UNROLLED
         for (uint i = 0; i < MOVED_AT_ONCE; i++)
             places[i] = next + i * gap < end ? map[next + i * gap] - window_first : NOWHERE;
-        for (uint word = ITEM % team; word < width; word += team) {
+        for (uint word = move_vectors(indexed, window_first, window, map, plain, next, end, width);
+             word < width; word += team) {
             element moved[MOVED_AT_ONCE];
             UNROLLED
             for (uint i = 0; i < MOVED_AT_ONCE; i++)

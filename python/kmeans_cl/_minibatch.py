@@ -118,7 +118,7 @@ class MiniBatchKMeans(KMeans):
 
     def _keep(self, outcome: _native.Outcome, data: DeviceData, *, download: bool) -> None:
         super()._keep(outcome, data, download=download)
-        batches, batch_size = outcome[-1]
+        batches, batch_size = outcome[11]
         self._seen = self.masses_.copy()
         if batches:
             self.n_iter_ = -(-batches * batch_size // len(data))

@@ -11,10 +11,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Rows are gathered and measured in slabs that take at most this, with their sketches. */
-#define SLAB_BYTES (96 * KMCL_MIB)
+/* Rows are gathered and measured in slabs that take at most this, with their sketches. A CPU's
+ * stays in its cache. */
+#define CPU_SLAB_BYTES (24 * KMCL_MIB)
+#define GPU_SLAB_BYTES (1536 * KMCL_MIB)
 
 enum {
+    GPU_SLAB_SHARE = 32,
     SLAB_ROW_STATE = 96,
     /* Sorting fewer offers takes less than starting threads. */
     FEWEST_SORTED_IN_PARALLEL = 20000
@@ -99,8 +102,11 @@ static offer *make_offers(kmcl_job *job, const round_state *round, size_t *count
     *count = 0;
     for (size_t row = 0; row < rows->count; row++)
         *count += excess_of(round, (size_t)round->labels[row]) > 0;
-    const size_t fit =
-        kmcl_table_room(job, SLAB_BYTES) / (3 * kmcl_row_bytes(rows) + SLAB_ROW_STATE);
+    const size_t bytes =
+        job->context->cpu_kernels
+            ? CPU_SLAB_BYTES
+            : kmcl_min(GPU_SLAB_BYTES, job->context->device.info.memory_bytes / GPU_SLAB_SHARE);
+    const size_t fit = kmcl_table_room(job, bytes) / (3 * kmcl_row_bytes(rows) + SLAB_ROW_STATE);
     const size_t slab_rows = kmcl_min(*count, kmcl_clamp(fit, 1, rows->chunk_rows));
     offer *list = kmcl_host_array(job, *count, sizeof *list);
     uint64_t *indices = kmcl_host_array(job, slab_rows, sizeof *indices);
