@@ -74,7 +74,20 @@ static void variants(rig on)
                 fit(on, task, "tol=0 max_iter=1 max_cluster_size=47"));
 }
 
+static void widening(rig on)
+{
+    const uint16_t halves[7 * NARROW] = {[7 * NARROW - 1] = 0xc000};
+    float values[7 * NARROW];
+    kmcl_data *data = NULL;
+    assert_ok(kmcl_data_copy_from_host(context_of(on), halves,
+                                       kmcl_row_major(KMCL_FLOAT16, 7, NARROW), NULL, &data));
+    assert_ok(kmcl_data_read(data, NULL, 7, values));
+    kmcl_data_free(data);
+    assert_near(values[7 * NARROW - 1], -2, 0);
+}
+
 const test race_tests[] = {
+    TEST(widening, ON_PORTABLE_GPU | ON_PORTABLE_CPU | IN_FLOAT32),
     TEST(strategies, ON_PORTABLE_GPU | ON_PORTABLE_CPU | IN_FLOAT32),
     TEST(tiles_and_odd_launches, ON_PORTABLE_GPU | ON_PORTABLE_CPU | IN_FLOAT64),
     TEST(weights_and_chunks, ON_PORTABLE_GPU | ON_PORTABLE_CPU | IN_FLOAT64),
