@@ -48,6 +48,7 @@ kernel_files = files(
   'labeling/sketch_search_cpu.cl',
   'labeling/sketch_search_gpu.cl',
   'labeling/sketch_settle_gpu.cl',
+  'primitives/checksum.cl',
   'primitives/convert.cl',
   'primitives/element.cl',
   'primitives/find_first.cl',

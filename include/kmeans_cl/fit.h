@@ -25,6 +25,19 @@ typedef struct kmcl_progress {
 /* Called on the fitting thread after each step. Return false to cancel. */
 typedef bool (*kmcl_progress_callback)(const kmcl_progress *progress, void *user);
 
+typedef enum kmcl_checkpoint_event {
+    KMCL_CHECKPOINT_SAVED,
+    KMCL_CHECKPOINT_RESUMED,
+    KMCL_CHECKPOINT_PASSED_OVER, /* the fit starts from the beginning; only this has a reason */
+} kmcl_checkpoint_event;
+
+/* Says what a fit does with the file that the option `checkpoint` names; on the first rank only. */
+typedef void (*kmcl_checkpoint_callback)(kmcl_checkpoint_event event, const char *reason,
+                                         void *user);
+
+/* A checkpoint's name ends in this while it is being written. */
+#define KMCL_CHECKPOINT_DRAFT ".partial"
+
 /* What a fit takes beside data and options. Zero what you do not use. */
 typedef struct kmcl_fit_extras {
     /* One column on the same context: none negative, not all zero. Weights are rounded to the
@@ -36,7 +49,8 @@ typedef struct kmcl_fit_extras {
     /* Applied to the data, and kept in the model. */
     kmcl_scaling scaling;
     kmcl_progress_callback progress;
-    void *user;
+    kmcl_checkpoint_callback checkpoint;
+    void *user; /* for both callbacks */
     /* If the data is one rank's share. Every rank calls kmcl_fit() with the same options, start and
      * scaling, and gets the same status and result, but for the labels, which are of its own rows.
      */

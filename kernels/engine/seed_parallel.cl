@@ -3,7 +3,7 @@
 #include "common/labels.cl"
 
 /* Hands each row to its nearest among the round's candidates, if that lowers its potential. Without
- * labels, there is one candidate. A team owns a row. */
+ * labels, there is one candidate. `owners` may be NULL. A team owns a row. */
 KERNEL lower_potentials(global const real *restrict rows, uint count,
                         global const real *restrict weights, global const label *restrict labels,
                         global const real *restrict candidates, uint first_candidate, int exponent,
@@ -17,7 +17,8 @@ KERNEL lower_potentials(global const real *restrict rows, uint count,
                          WEIGHT_OF(weights, row), exponent);
         if (DISTANCE_MEMBER == 0 && (!labels || potential < potentials[row])) {
             potentials[row] = potential;
-            owners[row] = first_candidate + nearest;
+            if (owners)
+                owners[row] = first_candidate + nearest;
         }
     }
 }

@@ -95,6 +95,13 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     pipeline, strategy, mass_update, centroid_update, labeling, per_device
         As in the config, with dicts and lists for what is nested there. They change the time
         and nothing else.
+    checkpoint : path, optional
+        A file in which a long `fit` saves its state, and from which the same fit goes on after
+        being stopped. It needs a fixed `random_state`, and is left in place at the end.
+    checkpoint_interval : float
+        The least number of seconds between checkpoints.
+    resume : {"auto", True, False}
+        "auto" goes on from the checkpoint if it is of this fit; True refuses any other.
     measurements : bool
         Whether to time every kernel launch.
 
@@ -150,6 +157,9 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         centroid_update: Mapping[str, object] | None = None,
         labeling: Mapping[str, object] | None = None,
         per_device: Sequence[Mapping[str, object]] | None = None,
+        checkpoint: str | os.PathLike[str] | None = None,
+        checkpoint_interval: float = 2,
+        resume: bool | str = "auto",
         measurements: bool = False,
     ) -> None:
         self.n_clusters = n_clusters
@@ -177,6 +187,9 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         self.centroid_update = centroid_update
         self.labeling = labeling
         self.per_device = per_device
+        self.checkpoint = checkpoint
+        self.checkpoint_interval = checkpoint_interval
+        self.resume = resume
         self.measurements = measurements
 
     def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
@@ -326,7 +339,20 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
             settings["init"] = self.init
         if isinstance(self.init, str) or self.algorithm == "minibatch":
             settings["seed"] = self._seed()
+        settings["resume"] = self.resume
+        if self.checkpoint is not None:
+            self._check_repeatable(seeded="seed" in settings)
+            settings["checkpoint"] = os.fspath(self.checkpoint)
+            settings["checkpoint_interval"] = self.checkpoint_interval
         return settings
+
+    def _check_repeatable(self, *, seeded: bool) -> None:
+        fixed = self.seed is not None or isinstance(self.random_state, int | Integral)
+        if callable(self.init) or (seeded and not fixed):
+            raise ValueError(
+                "only the same fit can resume from a checkpoint, so it needs an integer "
+                "random_state, and an init that is not a callable"
+            )
 
     def _metric(self) -> int:
         if self.metric not in _METRICS:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import Self
 
@@ -67,6 +68,9 @@ class MiniBatchKMeans(KMeans):
         centroid_update: Mapping[str, object] | None = None,
         labeling: Mapping[str, object] | None = None,
         per_device: Sequence[Mapping[str, object]] | None = None,
+        checkpoint: str | os.PathLike[str] | None = None,
+        checkpoint_interval: float = 2,
+        resume: bool | str = "auto",
         measurements: bool = False,
     ) -> None:
         shared = {name: value for name, value in locals().items() if name in _SHARED}

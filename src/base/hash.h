@@ -2,8 +2,9 @@
 #ifndef KMCL_BASE_HASH_H
 #define KMCL_BASE_HASH_H
 
+#include <inttypes.h>
 #include <stddef.h>
-#include <stdint.h>
+#include <stdio.h>
 
 /* Number `counter` of the SplitMix64 stream that starts at `key`. */
 static inline uint64_t kmcl_random(uint64_t key, uint64_t counter)
@@ -23,5 +24,16 @@ static inline uint64_t kmcl_hash(uint64_t hash, const void *bytes, size_t count)
 }
 
 #define KMCL_HASH_START 0xcbf29ce484222325ULL
+
+typedef struct kmcl_hex_text {
+    char digits[17];
+} kmcl_hex_text;
+
+static inline kmcl_hex_text kmcl_hex(uint64_t hash)
+{
+    kmcl_hex_text text;
+    snprintf(text.digits, sizeof text.digits, "%016" PRIx64, hash);
+    return text;
+}
 
 #endif

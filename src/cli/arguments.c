@@ -18,8 +18,8 @@ static bool is_flag(const char *word)
 
 static bool is_truth_value(const char *word)
 {
-    static const char *const spellings[] = {"true", "false", "yes", "no", "on",
-                                            "off",  "1",     "0",   NULL};
+    static const char *const spellings[] = {"true", "false", "yes", "no",   "on",
+                                            "off",  "1",     "0",   "auto", NULL};
     size_t i = 0;
     while (spellings[i] && strcasecmp(word, spellings[i]) != 0)
         i++;
@@ -31,7 +31,7 @@ static bool is_boolean_key(const char *name)
     const kmcl_option_info *option = NULL;
     for (size_t i = 0; (option = kmcl_option_at(i)) && strcmp(option->key, name) != 0;)
         i++;
-    return option && option->type == KMCL_OPTION_BOOLEAN;
+    return option && strstr(option->values, "true, false");
 }
 
 /* Adds the flag's long name. `*attached` is a value in the same word: --seed=1, -k3. */

@@ -1,6 +1,7 @@
 #include "cli/fit.h"
 
 #include "base/sizes.h"
+#include "cli/checkpoint.h"
 #include "cli/commands.h"
 #include "cli/launcher.h"
 #include "io/bulk.h"
@@ -141,7 +142,9 @@ static kmcl_status run_steps(fit_job *fit, const arguments *parsed)
 {
     job *work = &fit->work;
     kmcl_fit_extras extras = {.progress = show_progress};
+    checkpoint_use checkpoint;
     TRY(job_start(work, parsed, parsed->operands[0], NULL));
+    TRY(checkpoint_arrange(&checkpoint, work->options, &extras));
     TRY(fit_read_inputs(fit, &extras));
     TRY(ranks_agree(KMCL_OK));
     extras.ranks = ranks_of_process()->count > 1 ? ranks_of_process() : NULL;
@@ -149,7 +152,10 @@ static kmcl_status run_steps(fit_job *fit, const arguments *parsed)
     TRY(checked(kmcl_fit(work->data, work->options, &extras, &fit->result)));
     progress_clear();
     job_lap(work, &work->seconds.fit);
-    return finish(fit);
+    TRY(finish(fit));
+    if (ranks_of_process()->rank == 0)
+        checkpoint_remove(&checkpoint);
+    return KMCL_OK;
 }
 
 static kmcl_status run_fit(const arguments *parsed)
@@ -176,7 +182,9 @@ const command fit_command = {
             "  kmeans-cl fit penguins.csv -k 3 --input.scale standard -o out\n"
             "  kmeans-cl fit cities.csv -k 20 --input.columns lat,lon --input.weights pop\n"
             "  kmeans-cl fit vectors.npy -k 1024 --device gpu --output.format npy -o out\n"
-            "  kmeans-cl fit -c run.yaml --max-iter 50 --json\n\n"
+            "  kmeans-cl fit -c run.yaml --max-iter 50 --json\n"
+            "  kmeans-cl fit vectors.npy -k 1024 -o out --resume\n"
+            "  mpirun -n 4 kmeans-cl fit vectors.npy -k 1024 -o out\n\n"
             "Flags:\n"
             "  -c, --config FILE  Read the keys from a YAML file\n"
             "  -k N               Short for --clusters; a range such as 2..20 picks the best\n"

@@ -3,6 +3,7 @@ command_library = static_library(
   io_sources,
   files(
     'arguments.c',
+    'checkpoint.c',
     'fit.c',
     'generate.c',
     'job.c',

@@ -70,12 +70,17 @@ static uint64_t integer_of(const kmcl_options *options, kmcl_key key)
     return value->text ? value->integer : (uint64_t)kmcl_option_table[key].default_number;
 }
 
+static double number_of(const kmcl_options *options, kmcl_key key)
+{
+    const kmcl_value *value = &options->values[key];
+    return value->text ? value->number : kmcl_option_table[key].default_number;
+}
+
 kmcl_settings kmcl_settings_of(const kmcl_options *options, const kmcl_device_info *device)
 {
     if (!options)
         options = &defaults;
     const kmcl_options *entry = entry_for(options, device);
-    const kmcl_value *tol = &options->values[KMCL_KEY_TOL];
     const char *selector = options->values[KMCL_KEY_DEVICE].text;
     return (kmcl_settings){
         .clusters = integer_of(options, KMCL_KEY_CLUSTERS),
@@ -84,7 +89,7 @@ kmcl_settings kmcl_settings_of(const kmcl_options *options, const kmcl_device_in
         .n_init = integer_of(options, KMCL_KEY_N_INIT),
         .refine = (kmcl_refine)integer_of(options, KMCL_KEY_REFINE),
         .max_iter = integer_of(options, KMCL_KEY_MAX_ITER),
-        .tol = tol->text ? tol->number : kmcl_option_table[KMCL_KEY_TOL].default_number,
+        .tol = number_of(options, KMCL_KEY_TOL),
         .seed = integer_of(options, KMCL_KEY_SEED),
         .metric = (kmcl_metric)integer_of(options, KMCL_KEY_METRIC),
         .algorithm = (kmcl_algorithm)integer_of(options, KMCL_KEY_ALGORITHM),
@@ -99,6 +104,9 @@ kmcl_settings kmcl_settings_of(const kmcl_options *options, const kmcl_device_in
         .mass_update = update_settings(options, entry, KMCL_KEY_MASS_UPDATE),
         .centroid_update = update_settings(options, entry, KMCL_KEY_CENTROID_UPDATE),
         .labeling = unless_auto(resolve(options, entry, KMCL_KEY_LABELING)),
+        .checkpoint = options->values[KMCL_KEY_CHECKPOINT].text,
+        .checkpoint_interval = number_of(options, KMCL_KEY_CHECKPOINT_INTERVAL),
+        .resume = (kmcl_resume)integer_of(options, KMCL_KEY_RESUME),
         .measurements = integer_of(options, KMCL_KEY_MEASUREMENTS) != 0,
     };
 }

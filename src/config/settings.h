@@ -37,6 +37,12 @@ typedef enum kmcl_pipeline {
     KMCL_PIPELINE_THREE_STAGE,
 } kmcl_pipeline;
 
+typedef enum kmcl_resume {
+    KMCL_RESUME_AUTO,
+    KMCL_RESUME_ALWAYS,
+    KMCL_RESUME_NEVER,
+} kmcl_resume;
+
 typedef struct kmcl_settings {
     size_t clusters;      /* 0: not set */
     size_t last_clusters; /* the end of a range that starts at `clusters`; else 0 */
@@ -58,7 +64,10 @@ typedef struct kmcl_settings {
     kmcl_pipeline pipeline;
     kmcl_update_settings mass_update;
     kmcl_update_settings centroid_update;
-    const char *labeling; /* NULL: auto */
+    const char *labeling;   /* NULL: auto */
+    const char *checkpoint; /* NULL: none */
+    double checkpoint_interval;
+    kmcl_resume resume;
     bool measurements;
 } kmcl_settings;
 

@@ -110,6 +110,13 @@ const kmcl_option kmcl_option_table[KMCL_KEY_COUNT] = {
         "a list such as [{match: gpu, strategy: part_local}]",
         "The first entry that matches the device sets keys from memory_limit to labeling"),
 
+    [KMCL_KEY_CHECKPOINT] = PLAIN("checkpoint", KMCL_OPTION_PATH, NULL, "a file",
+        "Where a long fit saves its state; the command's default is in output.dir"),
+    [KMCL_KEY_CHECKPOINT_INTERVAL] = NUMBER("checkpoint_interval", 2,
+        "The least number of seconds between checkpoints"),
+    [KMCL_KEY_RESUME] = CHOICE("resume", "auto", "true, false",
+        "Whether to go on from the checkpoint; auto does if it is of this fit"),
+
     [KMCL_KEY_OUTPUT_DIR] = PLAIN("output.dir", KMCL_OPTION_PATH, NULL,
         "a folder", "Where to write the results; if unset, no file is written"),
     [KMCL_KEY_FORMAT] = CHOICE("output.format", "csv", "npy",

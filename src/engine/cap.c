@@ -108,3 +108,13 @@ bool kmcl_cap_go_back(kmcl_job *job, const kmcl_cap *cap, cl_mem centroids)
                   cap->stages->sums.clusters * kmcl_row_bytes(&cap->problem->rows));
     return cap->since_best > 0;
 }
+
+void kmcl_archive_cap(kmcl_archive *archive, kmcl_cap *cap)
+{
+    kmcl_archive_count(archive, "labelings", &cap->labelings, SIZE_MAX);
+    if (cap->labelings == 0)
+        return;
+    kmcl_archive_count(archive, "since_best", &cap->since_best, SIZE_MAX);
+    kmcl_archive_doubles(archive, "lowest_inertia", &cap->lowest_inertia, 1);
+    kmcl_archive_buffer(archive, "best_centroids", cap->best_centroids, cap->stages->sums.clusters);
+}

@@ -3,6 +3,7 @@
 #ifndef KMCL_ENGINE_CAP_H
 #define KMCL_ENGINE_CAP_H
 
+#include "engine/archive.h"
 #include "engine/pipeline.h"
 
 typedef struct kmcl_cap {
@@ -35,6 +36,8 @@ kmcl_cap *kmcl_cap_create(kmcl_job *job, kmcl_problem *problem, kmcl_stages *sta
 /* Follows kmcl_assign_rows() with the same arguments, and corrects its labels, sums and record.
  * Set `labelings` to 0 before a run's first. */
 void kmcl_enforce_cap(kmcl_job *job, kmcl_cap *cap, cl_mem centroids, cl_mem records, size_t slot);
+
+void kmcl_archive_cap(kmcl_archive *archive, kmcl_cap *cap);
 
 bool kmcl_cap_has_stalled(const kmcl_cap *cap);
 

@@ -117,7 +117,6 @@ static void seed(kmcl_job *job, kmcl_problem *problem, const kmcl_settings *sett
 {
     const uint64_t key = key_of(settings, SEEDING_STREAM, run);
     const kmcl_seeding seeding = {settings->clusters, key, settings->labeling, reporter, centroids};
-    job->stamp.run = run;
     job->stamp.iteration = 0;
     if (extras->start)
         take_start(job, problem, extras, centroids);
@@ -136,11 +135,12 @@ static void start_by_batches(kmcl_job *job, kmcl_problem *problem, const kmcl_se
 {
     const size_t size = kmcl_batching_for(settings, &problem->rows).init_size;
     const bool sampled = !extras->start && size < kmcl_total_rows(&problem->rows);
-    if (!sampled)
+    const bool seeded = kmcl_resumes_in_batches(job, reporter->checkpoint);
+    if (!sampled && !seeded)
         seed(job, problem, settings, extras, run, reporter, centroids);
     const kmcl_holding *mark = kmcl_job_mark(job);
     const kmcl_urn urn = kmcl_urn_create(job, problem);
-    if (sampled) {
+    if (sampled && !seeded) {
         cl_mem drawn =
             kmcl_draw_from_urn(job, &urn, size, key_of(settings, INIT_SAMPLE_STREAM, run));
         kmcl_problem sample = kmcl_problem_of_draw(&urn, &drawn, size);
@@ -150,17 +150,18 @@ static void start_by_batches(kmcl_job *job, kmcl_problem *problem, const kmcl_se
     kmcl_job_free_since(job, mark);
 }
 
-static void run_once(kmcl_job *job, kmcl_lloyd *lloyd, const kmcl_settings *settings, size_t run,
-                     const kmcl_reporter *reporter, kmcl_outcome *outcome)
+typedef struct runs {
+    size_t done;
+    const kmcl_settings *settings;
+    kmcl_outcome best;
+} runs;
+
+static void list_runs(kmcl_archive *archive, void *state)
 {
-    const kmcl_run first = kmcl_lloyd_run(job, lloyd, lloyd->max_iter, reporter);
-    kmcl_keep_first_run(job, lloyd, &first, outcome);
-    if (!kmcl_ok(job))
-        return;
-    const uint64_t key = key_of(settings, REFINING_STREAM, run);
-    kmcl_refiner refiner = kmcl_refiner_start(lloyd, outcome, settings->refine, key);
-    while (kmcl_refine_once(job, &refiner, lloyd, reporter, outcome))
-        continue;
+    runs *so_far = state;
+    kmcl_archive_count(archive, "done", &so_far->done, so_far->settings->n_init - 1);
+    if (so_far->done > 0)
+        kmcl_archive_outcome(archive, "runs.best", &so_far->best, so_far->settings->clusters);
 }
 
 static kmcl_outcome best_run(kmcl_job *job, kmcl_lloyd *lloyd, kmcl_problem *problem,
@@ -174,34 +175,41 @@ static kmcl_outcome best_run(kmcl_job *job, kmcl_lloyd *lloyd, kmcl_problem *pro
         looping.max_iter = 1;
         looping.refine = KMCL_REFINE_NONE;
     }
-    kmcl_outcome best = {0};
+    runs so_far = {.settings = settings};
+    kmcl_outcome *best = &so_far.best;
     kmcl_outcome latest = {0};
-    for (size_t run = 0; kmcl_ok(job) && run < settings->n_init; run++, reporter->run++) {
-        if (batching.batches)
-            start_by_batches(job, problem, settings, extras, run, reporter, start);
-        else
-            seed(job, problem, settings, extras, run, reporter, start);
-        if (run == 0)
+    kmcl_section section = {.name = "runs", .list = list_runs, .state = &so_far};
+    kmcl_enter_section(job, reporter->checkpoint, &section);
+    const size_t first = so_far.done;
+    reporter->run += first;
+    for (size_t run = first; kmcl_ok(job) && run < settings->n_init;
+         so_far.done = ++run, reporter->run++) {
+        job->stamp.run = run;
+        if (!kmcl_resumes_in_run(job, reporter->checkpoint, settings->clusters, start))
+            (batching.batches ? start_by_batches : seed)(job, problem, settings, extras, run,
+                                                         reporter, start);
+        if (run == first)
             kmcl_lloyd_prepare(job, lloyd, problem, settings->clusters, &looping, start);
-        run_once(job, lloyd, &looping, run, reporter, &latest);
-        if (run == 0 || latest.inertia < best.inertia) {
+        kmcl_run_and_refine(job, lloyd, looping.refine, key_of(settings, REFINING_STREAM, run),
+                            reporter, &latest);
+        if (run == 0 || latest.inertia < best->inertia) {
             /* The next run writes over the one that has just lost. */
-            const kmcl_outcome loser = best;
-            best = latest;
+            const kmcl_outcome loser = *best;
+            *best = latest;
             latest = loser;
         }
     }
-    kmcl_check_inertia(job, best.inertia);
-    best.batches = batching.batches;
-    best.batch_size = batching.batch_size;
-    return best;
+    kmcl_leave_section(reporter->checkpoint);
+    kmcl_relabel_outcome(job, lloyd, best);
+    kmcl_check_inertia(job, best->inertia);
+    best->batches = batching.batches;
+    best->batch_size = batching.batch_size;
+    return *best;
 }
 
 static kmcl_result *fit_one(kmcl_job *job, kmcl_problem *problem, const kmcl_settings *settings,
-                            const kmcl_fit_extras *extras)
+                            const kmcl_fit_extras *extras, kmcl_reporter reporter)
 {
-    kmcl_reporter reporter = {
-        .callback = extras->progress, .user = extras->user, .runs = settings->n_init};
     kmcl_lloyd lloyd = {0};
     const kmcl_outcome best = best_run(job, &lloyd, problem, settings, extras, &reporter);
     return kmcl_result_create(job, &best, &lloyd, extras->scaling);
@@ -241,40 +249,88 @@ static kmcl_result *fit_partly(kmcl_job *job, kmcl_problem *problem, kmcl_settin
     return kmcl_result_create(job, &outcome, &lloyd, extras->scaling);
 }
 
-/* Fits each number of clusters as fit_one() would, and keeps the first of highest silhouette. */
-static kmcl_result *fit_range(kmcl_job *job, kmcl_problem *problem, kmcl_settings settings,
-                              const kmcl_fit_extras *extras)
+typedef struct range {
+    size_t count;
+    size_t done;
+    double *inertias;
+    double *silhouettes;
+} range;
+
+static void list_range(kmcl_archive *archive, void *state)
 {
-    const size_t count = settings.last_clusters - settings.clusters + 1;
-    kmcl_reporter reporter = {
-        .callback = extras->progress, .user = extras->user, .runs = count * settings.n_init};
-    kmcl_candidate *candidates = kmcl_host_array(job, count, sizeof *candidates);
+    range *so_far = state;
+    kmcl_archive_count(archive, "done", &so_far->done, so_far->count);
+    kmcl_archive_doubles(archive, "inertias", so_far->inertias, so_far->done);
+    kmcl_archive_doubles(archive, "silhouettes", so_far->silhouettes, so_far->done);
+}
+
+/* The first of highest silhouette. */
+static size_t leader_of(const range *so_far)
+{
+    size_t leader = 0;
+    for (size_t i = 1; i < so_far->done; i++)
+        leader = so_far->silhouettes[i] > so_far->silhouettes[leader] ? i : leader;
+    return leader;
+}
+
+/* Fits each number of clusters as fit_one() would, and keeps the leader. A checkpoint does not hold
+ * that fit, so one from before it is made again at the end. */
+static kmcl_result *fit_range(kmcl_job *job, kmcl_problem *problem, kmcl_settings settings,
+                              const kmcl_fit_extras *extras, kmcl_reporter reporter)
+{
+    const size_t fewest = settings.clusters, count = settings.last_clusters - fewest + 1;
+    range so_far = {count, 0, kmcl_host_array(job, count, sizeof(double)),
+                    kmcl_host_array(job, count, sizeof(double))};
     const kmcl_silhouette_sample sample =
         kmcl_draw_silhouette_sample(job, problem, settings.clusters, settings.last_clusters,
                                     kmcl_random(settings.seed, SILHOUETTE_STREAM));
     /* Now, or it would be freed with the first fit's memory. */
     kmcl_take_sample(job, &problem->rows, &problem->sample);
+    kmcl_section section = {.name = "range", .list = list_range, .state = &so_far};
+    kmcl_enter_section(job, reporter.checkpoint, &section);
     kmcl_result *chosen = NULL;
-    double highest = -INFINITY;
-    for (size_t i = 0; kmcl_ok(job) && i < count; i++, settings.clusters++) {
+    while (kmcl_ok(job) && (so_far.done < count || !chosen)) {
+        const size_t i = so_far.done < count ? so_far.done : leader_of(&so_far);
+        settings.clusters = fewest + i;
+        reporter.run = so_far.done * settings.n_init;
+        reporter.runs = kmcl_max(count, so_far.done + 1) * settings.n_init;
         const kmcl_holding *mark = kmcl_job_mark(job);
         kmcl_release_timings(job);
         job->measuring = settings.measurements;
         kmcl_lloyd lloyd = {0};
         const kmcl_outcome best = best_run(job, &lloyd, problem, &settings, extras, &reporter);
         job->measuring = false; /* the measurements are those of the chosen fit alone */
-        candidates[i] = (kmcl_candidate){
-            settings.clusters, kmcl_reported_inertia(problem, best.inertia),
-            kmcl_measure_silhouette(job, &sample, &problem->rows, best.labels, settings.clusters)};
-        if (candidates[i].silhouette > highest) {
-            highest = candidates[i].silhouette;
+        so_far.inertias[i] = kmcl_reported_inertia(problem, best.inertia);
+        so_far.silhouettes[i] =
+            kmcl_measure_silhouette(job, &sample, &problem->rows, best.labels, settings.clusters);
+        so_far.done = kmcl_max(so_far.done, i + 1);
+        if (leader_of(&so_far) == i) {
             kmcl_result_free(chosen);
             chosen = kmcl_result_create(job, &best, &lloyd, extras->scaling);
         }
         kmcl_job_free_since(job, mark);
     }
+    kmcl_leave_section(reporter.checkpoint);
+    kmcl_candidate *candidates = kmcl_host_array(job, count, sizeof *candidates);
+    for (size_t i = 0; candidates && i < count; i++)
+        candidates[i] = (kmcl_candidate){fewest + i, so_far.inertias[i], so_far.silhouettes[i]};
     kmcl_result_add_candidates(job, chosen, candidates, count, sample.count);
     return chosen;
+}
+
+static kmcl_result *fit_whole(kmcl_job *job, kmcl_problem *problem, const kmcl_settings *settings,
+                              const kmcl_options *options, const kmcl_fit_extras *extras)
+{
+    const kmcl_reporter reporter = {
+        .callback = extras->progress,
+        .user = extras->user,
+        .checkpoint = kmcl_checkpoint_open(job, &problem->rows, settings, options, extras),
+        .runs = settings->n_init};
+    kmcl_result *result = settings->last_clusters
+                              ? fit_range(job, problem, *settings, extras, reporter)
+                              : fit_one(job, problem, settings, extras, reporter);
+    kmcl_checkpoint_close(reporter.checkpoint);
+    return result;
 }
 
 /* `seen` is the caller's array of a partial fit, or NULL for a whole one. */
@@ -323,9 +379,8 @@ static kmcl_status fit(const kmcl_data *data, const kmcl_options *options,
         kmcl_require_directions(&job, &problem);
     double *masses = seen ? copy_seen(&job, given.start ? seen : NULL, settings.clusters) : NULL;
     if (kmcl_ok(&job))
-        *result = seen                     ? fit_partly(&job, &problem, settings, &given, masses)
-                  : settings.last_clusters ? fit_range(&job, &problem, settings, &given)
-                                           : fit_one(&job, &problem, &settings, &given);
+        *result = seen ? fit_partly(&job, &problem, settings, &given, masses)
+                       : fit_whole(&job, &problem, &settings, options, &given);
     kmcl_link_close(&job, &link);
     if (masses && kmcl_wait(&job))
         memcpy(seen, masses, settings.clusters * sizeof *seen);

@@ -1,9 +1,9 @@
 #include "engine/identity.h"
 
 #include "base/hash.h"
+#include "config/settings.h"
 #include "runtime/ranks.h"
 
-#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -23,10 +23,19 @@ __attribute__((format(printf, 3, 4))) static void add(listing *list, const char 
     list->identity.names[list->count++] = name;
 }
 
+/* Alike however it was typed, and in any locale. */
+static void add_number(listing *list, const char *name, double number)
+{
+    add(list, name, "%.15g", number);
+    char *comma = strchr(list->identity.values[list->count - 1], ',');
+    if (comma)
+        *comma = '.';
+}
+
 static void add_checksum(listing *list, const char *name, bool given, uint64_t checksum)
 {
     if (given)
-        add(list, name, "checksum %016" PRIx64, checksum);
+        add(list, name, "checksum %s", kmcl_hex(checksum).digits);
     else
         add(list, name, "none");
 }
@@ -59,7 +68,10 @@ kmcl_identity kmcl_identity_of(const kmcl_rows *rows, const kmcl_options *option
         /* A start counts by its values, wherever its file lies. */
         if (key == KMCL_KEY_INIT && extras->start)
             value = "a given start";
-        add(&list, name, "%s", value ? value : "unset");
+        if (key == KMCL_KEY_TOL)
+            add_number(&list, name, kmcl_settings_of(options, NULL).tol);
+        else
+            add(&list, name, "%s", value ? value : "unset");
     }
     add_checksum(&list, "start", extras->start,
                  extras->start ? checksum_of_start(extras->start) : 0);

@@ -1,4 +1,5 @@
-/* All that decides a fit's result, the values of the rows aside. Ranks must agree in it. */
+/* All that decides a fit's result, the values of the rows aside. Ranks must agree in it, and a
+ * checkpoint with its fit. */
 #ifndef KMCL_ENGINE_IDENTITY_H
 #define KMCL_ENGINE_IDENTITY_H
 
@@ -7,6 +8,7 @@
 
 enum {
     KMCL_TRAIT_BYTES = 48,
+    KMCL_TRAIT_AFTER_VERSION = 1,
     KMCL_TRAITS = 7 + KMCL_KEY_PRECISION - KMCL_KEY_CLUSTERS
 };
 

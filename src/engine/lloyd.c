@@ -139,18 +139,76 @@ static kmcl_record refill(kmcl_job *job, kmcl_lloyd *lloyd, size_t iteration, km
     return records[1];
 }
 
+static void reserve_moved(kmcl_job *job, kmcl_lloyd *lloyd, size_t count)
+{
+    if (count <= lloyd->capacity)
+        return;
+    const size_t capacity = kmcl_max(FIRST_CAPACITY, 2 * count);
+    uint64_t *longer = kmcl_host_array(job, capacity, sizeof *longer);
+    if (longer && lloyd->moved)
+        memcpy(longer, lloyd->moved, lloyd->capacity * sizeof *longer);
+    lloyd->moved = longer;
+    lloyd->capacity = capacity;
+}
+
 static void count_iteration(kmcl_job *job, kmcl_lloyd *lloyd, kmcl_run *run, uint64_t moved)
 {
-    if (run->iterations == lloyd->capacity) {
-        lloyd->capacity = kmcl_max(FIRST_CAPACITY, 2 * lloyd->capacity);
-        uint64_t *longer = kmcl_host_array(job, lloyd->capacity, sizeof *longer);
-        if (longer && lloyd->moved)
-            memcpy(longer, lloyd->moved, run->iterations * sizeof *longer);
-        lloyd->moved = longer;
-    }
+    reserve_moved(job, lloyd, run->iterations + 1);
     if (lloyd->moved)
         lloyd->moved[run->iterations++] = moved;
     run->moved = lloyd->moved;
+}
+
+typedef struct running {
+    kmcl_lloyd *lloyd;
+    kmcl_run *run;
+    size_t max_iter;
+} running;
+
+/* The centroids are those that the last iteration started from, since the labels belong to them. */
+static void list_run(kmcl_archive *archive, void *state)
+{
+    const running *now = state;
+    kmcl_lloyd *lloyd = now->lloyd;
+    kmcl_archive_count(archive, "iterations", &now->run->iterations, now->max_iter - 1);
+    const size_t done = now->run->iterations;
+    reserve_moved(archive->job, lloyd, done);
+    kmcl_archive_counts(archive, "moved", lloyd->moved, done);
+    kmcl_archive_buffer(archive, "centroids", lloyd->centroids[done ? (done - 1) % 2 : 0],
+                        lloyd->stages.sums.clusters);
+    if (lloyd->cap)
+        kmcl_archive_cap(archive, lloyd->cap);
+}
+
+typedef struct run_start {
+    cl_mem centroids;
+    size_t clusters;
+} run_start;
+
+static void list_start(kmcl_archive *archive, void *state)
+{
+    const run_start *start = state;
+    kmcl_archive_buffer(archive, "centroids", start->centroids, start->clusters);
+}
+
+bool kmcl_resumes_in_run(kmcl_job *job, kmcl_checkpoint *checkpoint, size_t clusters, cl_mem start)
+{
+    const kmcl_section section = {
+        .name = "lloyd", .list = list_start, .state = &(run_start){start, clusters}};
+    return kmcl_resumes_in(job, checkpoint, &section);
+}
+
+/* Brings back the labels, sums and centroids that the iteration left. */
+static void repeat_iteration(kmcl_job *job, kmcl_lloyd *lloyd, size_t iteration)
+{
+    const kmcl_cap cap = lloyd->cap ? *lloyd->cap : (kmcl_cap){0};
+    kmcl_record records[2];
+    if (iterate(job, lloyd, iteration, iteration + 1, true, records) && records[1].empty > 0)
+        refill(job, lloyd, iteration, records[1]);
+    if (lloyd->cap) {
+        lloyd->cap->labelings = cap.labelings;
+        lloyd->cap->since_best = cap.since_best;
+    }
 }
 
 kmcl_run kmcl_lloyd_run(kmcl_job *job, kmcl_lloyd *lloyd, size_t max_iter,
@@ -162,7 +220,12 @@ kmcl_run kmcl_lloyd_run(kmcl_job *job, kmcl_lloyd *lloyd, size_t max_iter,
     if (lloyd->cap)
         lloyd->cap->labelings = 0;
     kmcl_clear_stages(job, &lloyd->stages);
+    kmcl_section section = {
+        .name = "lloyd", .list = list_run, .state = &(running){lloyd, &run, max_iter}};
+    if (kmcl_enter_section(job, reporter->checkpoint, &section) && run.iterations > 0)
+        repeat_iteration(job, lloyd, run.iterations - 1);
     while (kmcl_ok(job) && !run.converged && run.iterations < max_iter) {
+        kmcl_offer_checkpoint(job, reporter->checkpoint);
         kmcl_record records[1 + MOST_ITERATIONS_PER_WAIT];
         const size_t count = iterate(job, lloyd, run.iterations, max_iter,
                                      run.iterations == 0 || had_empty, records);
@@ -177,6 +240,7 @@ kmcl_run kmcl_lloyd_run(kmcl_job *job, kmcl_lloyd *lloyd, size_t max_iter,
                 break;
         }
     }
+    kmcl_leave_section(reporter->checkpoint);
     if (kmcl_ok(job) && last.moved > 0)
         assign_alone(job, lloyd, run.iterations);
     run.centroids = lloyd->centroids[run.iterations % 2];

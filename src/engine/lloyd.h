@@ -36,6 +36,10 @@ void kmcl_lloyd_prepare(kmcl_job *job, kmcl_lloyd *lloyd, kmcl_problem *problem,
 kmcl_run kmcl_lloyd_run(kmcl_job *job, kmcl_lloyd *lloyd, size_t max_iter,
                         const kmcl_reporter *reporter);
 
+/* Whether a checkpoint goes on inside a run, which then needs no start. `start` gets centroids of
+ * that run, to prepare with. */
+bool kmcl_resumes_in_run(kmcl_job *job, kmcl_checkpoint *checkpoint, size_t clusters, cl_mem start);
+
 /* The halves of a lone iteration from the start, with no refill. The first takes the rows afresh;
  * the second leaves their means in centroids[1]. */
 void kmcl_lloyd_assign(kmcl_job *job, kmcl_lloyd *lloyd);

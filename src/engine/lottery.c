@@ -1,7 +1,7 @@
 /* The host side of kernels/engine/lottery.cl. */
 #include "engine/lottery.h"
 
-#include "runtime/launch.h"
+#include "labeling/labeler.h"
 
 /* As in the kernels. */
 enum {
@@ -124,4 +124,24 @@ void kmcl_draw_rows(kmcl_job *job, const kmcl_lottery *lottery, size_t count, ui
     kmcl_sum_buffer_over_ranks(job, rows, drawn, 0, drawn_bytes);
     if (lots)
         kmcl_sum_buffer_over_ranks(job, rows, lots, 0, lot_bytes);
+}
+
+void kmcl_lower_potentials(kmcl_job *job, const kmcl_lottery *lottery, const kmcl_newcomers *near)
+{
+    const kmcl_rows *rows = lottery->rows;
+    kmcl_recipe recipe = kmcl_recipe_for_weighted_rows(rows);
+    kmcl_recipe_define(&recipe, "LABEL_BYTES", kmcl_label_bytes(near->count));
+    const kmcl_kernel *kernel =
+        kmcl_kernel_of(job, recipe, "engine/seed_parallel.cl", "lower_potentials");
+    for (size_t chunk = 0; kmcl_ok(job) && chunk < rows->chunks; chunk++) {
+        const size_t count = kmcl_rows_in(rows, chunk);
+        kmcl_launch(job, kernel, kmcl_items_for_distances(job->context, rows, count, 1),
+                    KMCL_ARGUMENTS(KMCL_MEM(rows->values[chunk]), KMCL_UINT(count),
+                                   KMCL_MEM(kmcl_weights_in(rows, chunk)),
+                                   KMCL_MEM(near->labels ? near->labels[chunk] : NULL),
+                                   KMCL_MEM(near->points), KMCL_UINT(near->first_number),
+                                   KMCL_INT(lottery->exponent),
+                                   KMCL_MEM(lottery->potentials[chunk]),
+                                   KMCL_MEM(near->owners ? near->owners[chunk] : NULL)));
+    }
 }

@@ -25,4 +25,16 @@ kmcl_lottery kmcl_lottery_create(kmcl_job *job, const kmcl_problem *problem);
 void kmcl_draw_rows(kmcl_job *job, const kmcl_lottery *lottery, size_t count, uint64_t key,
                     cl_mem drawn, cl_mem lots);
 
+/* Points that rows may lie nearer to than their potentials say. */
+typedef struct kmcl_newcomers {
+    cl_mem points;
+    size_t count;         /* that the labels are sized for */
+    const cl_mem *labels; /* each row's nearest; NULL: the first, whatever the potential was */
+    /* If not NULL, gets `first_number` plus its label for each row whose potential falls. */
+    const cl_mem *owners;
+    size_t first_number;
+} kmcl_newcomers;
+
+void kmcl_lower_potentials(kmcl_job *job, const kmcl_lottery *lottery, const kmcl_newcomers *near);
+
 #endif

@@ -1,5 +1,7 @@
 library_sources += files(
+  'archive.c',
   'cap.c',
+  'checkpoint.c',
   'cosine.c',
   'data.c',
   'fit.c',

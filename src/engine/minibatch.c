@@ -108,6 +108,27 @@ void kmcl_absorb_rows(kmcl_job *job, kmcl_lloyd *lloyd, double *seen)
     kmcl_job_free_since(job, mark);
 }
 
+typedef struct learning {
+    size_t done;
+    size_t batches;
+    size_t clusters;
+    double *seen;
+    cl_mem centroids;
+} learning;
+
+static void list_batches(kmcl_archive *archive, void *state)
+{
+    learning *now = state;
+    kmcl_archive_count(archive, "done", &now->done, now->batches);
+    kmcl_archive_doubles(archive, "seen", now->seen, now->clusters);
+    kmcl_archive_buffer(archive, "centroids", now->centroids, now->clusters);
+}
+
+bool kmcl_resumes_in_batches(kmcl_job *job, kmcl_checkpoint *checkpoint)
+{
+    return kmcl_resumes_in(job, checkpoint, &(kmcl_section){.name = "batches"});
+}
+
 void kmcl_run_batches(kmcl_job *job, const kmcl_urn *urn, const kmcl_settings *settings,
                       uint64_t key, const kmcl_reporter *reporter, cl_mem centroids)
 {
@@ -124,20 +145,26 @@ void kmcl_run_batches(kmcl_job *job, const kmcl_urn *urn, const kmcl_settings *s
     cl_mem drawn = NULL;
     kmcl_problem batch = kmcl_problem_of_draw(urn, &drawn, batching.batch_size);
     kmcl_lloyd lloyd = {0};
-    for (size_t step = 0; kmcl_ok(job) && step < batching.batches; step++) {
+    learning now = {0, batching.batches, settings->clusters, seen, centroids};
+    kmcl_section section = {.name = "batches", .list = list_batches, .state = &now};
+    kmcl_enter_section(job, reporter->checkpoint, &section);
+    const size_t first = now.done;
+    for (size_t step = first; kmcl_ok(job) && step < batching.batches; now.done = ++step) {
+        kmcl_offer_checkpoint(job, reporter->checkpoint);
         const double kept = (double)step / (double)(step + FORGETTING);
         for (size_t cluster = 0; cluster < settings->clusters; cluster++)
             seen[cluster] = fmax(LEAST_SEEN, seen[cluster] * kept);
         drawn = kmcl_draw_from_urn(job, urn, batching.batch_size, kmcl_random(key, step));
-        if (step == 0)
+        if (step == first)
             kmcl_lloyd_prepare(job, &lloyd, &batch, settings->clusters, &once, centroids);
         else
             lloyd.stages.labeler.method->prepare(job, &lloyd.stages.labeler);
         kmcl_absorb_rows(job, &lloyd, seen);
         /* The first step makes the plan and the tables that all steps use. */
-        mark = step == 0 ? kmcl_job_mark(job) : mark;
+        mark = step == first ? kmcl_job_mark(job) : mark;
         kmcl_job_free_since(job, mark);
         kmcl_report(job, reporter, KMCL_STAGE_BATCHES, step + 1, batching.batches, 0);
     }
+    kmcl_leave_section(reporter->checkpoint);
     kmcl_job_free_since(job, start);
 }

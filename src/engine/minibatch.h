@@ -20,6 +20,9 @@ kmcl_batching kmcl_batching_for(const kmcl_settings *settings, const kmcl_rows *
 /* The most rows that the fit, or those of its range, will gather at once. */
 size_t kmcl_most_rows_drawn(kmcl_settings settings, const kmcl_rows *rows);
 
+/* Whether a checkpoint goes on among the batches, which then need no start. */
+bool kmcl_resumes_in_batches(kmcl_job *job, kmcl_checkpoint *checkpoint);
+
 /* Takes `centroids` through the batches, in place. */
 void kmcl_run_batches(kmcl_job *job, const kmcl_urn *urn, const kmcl_settings *settings,
                       uint64_t key, const kmcl_reporter *reporter, cl_mem centroids);

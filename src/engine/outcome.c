@@ -12,15 +12,28 @@ double kmcl_inertia_of_run(kmcl_job *job, const kmcl_lloyd *lloyd, const kmcl_ru
                                 sums->clusters);
 }
 
+static void provide_arrays(kmcl_job *job, const kmcl_rows *rows, size_t clusters,
+                           kmcl_outcome *outcome)
+{
+    if (!outcome->centroids) {
+        outcome->centroids = kmcl_host_array(job, clusters, kmcl_row_bytes(rows));
+        outcome->masses = kmcl_host_array(job, clusters, sizeof *outcome->masses);
+    }
+}
+
+static void take_labels(kmcl_lloyd *lloyd, kmcl_outcome *outcome)
+{
+    cl_mem *old_labels = outcome->labels;
+    outcome->labels = lloyd->stages.labels;
+    lloyd->stages.labels = old_labels;
+}
+
 /* Takes the inertia too if `measure`, within the same wait. */
 static void keep(kmcl_job *job, kmcl_lloyd *lloyd, const kmcl_run *run, bool measure,
                  kmcl_outcome *outcome)
 {
     const kmcl_sums *sums = &lloyd->stages.sums;
-    if (!outcome->centroids) {
-        outcome->centroids = kmcl_host_array(job, sums->clusters, kmcl_row_bytes(sums->rows));
-        outcome->masses = kmcl_host_array(job, sums->clusters, sizeof *outcome->masses);
-    }
+    provide_arrays(job, sums->rows, sums->clusters, outcome);
     const kmcl_holding *mark = kmcl_job_mark(job);
     kmcl_download(job, run->centroids, outcome->centroids,
                   sums->clusters * kmcl_row_bytes(sums->rows));
@@ -32,9 +45,7 @@ static void keep(kmcl_job *job, kmcl_lloyd *lloyd, const kmcl_run *run, bool mea
         outcome->masses[cluster] = kmcl_mass_of(sums, counters, cluster);
     kmcl_job_free_since(job, mark);
 
-    cl_mem *old_labels = outcome->labels;
-    outcome->labels = lloyd->stages.labels;
-    lloyd->stages.labels = old_labels;
+    take_labels(lloyd, outcome);
     outcome->converged = run->converged;
 }
 
@@ -54,4 +65,38 @@ void kmcl_keep_first_run(kmcl_job *job, kmcl_lloyd *lloyd, const kmcl_run *run,
     outcome->moved = kmcl_host_array(job, run->iterations, sizeof *outcome->moved);
     if (kmcl_ok(job))
         memcpy(outcome->moved, run->moved, run->iterations * sizeof *outcome->moved);
+}
+
+void kmcl_archive_outcome(kmcl_archive *archive, const char *name, kmcl_outcome *outcome,
+                          size_t clusters)
+{
+    kmcl_refinement *refinement = &outcome->refinement;
+    const char *section = archive->section;
+    archive->section = name;
+    kmcl_archive_count(archive, "iterations", &outcome->iterations, INT32_MAX);
+    if (archive->loading) {
+        provide_arrays(archive->job, archive->rows, clusters, outcome);
+        outcome->moved = kmcl_host_array(archive->job, outcome->iterations, sizeof *outcome->moved);
+    }
+    kmcl_archive_counts(archive, "moved", outcome->moved, outcome->iterations);
+    kmcl_archive_flag(archive, "converged", &outcome->converged);
+    kmcl_archive_doubles(archive, "inertia", &outcome->inertia, 1);
+    kmcl_archive_count(archive, "trials", &refinement->trials, SIZE_MAX);
+    kmcl_archive_count(archive, "kept_trials", &refinement->kept, SIZE_MAX);
+    kmcl_archive_count(archive, "trial_iterations", &refinement->iterations, SIZE_MAX);
+    kmcl_archive_doubles(archive, "inertia_before", &refinement->inertia_before, 1);
+    kmcl_archive_centroids(archive, "centroids", outcome->centroids, clusters);
+    kmcl_archive_doubles(archive, "masses", outcome->masses, clusters);
+    archive->section = section;
+}
+
+void kmcl_relabel_outcome(kmcl_job *job, kmcl_lloyd *lloyd, kmcl_outcome *outcome)
+{
+    const kmcl_sums *sums = &lloyd->stages.sums;
+    if (!kmcl_ok(job) || outcome->labels)
+        return;
+    kmcl_write(job, lloyd->centroids[0], outcome->centroids,
+               sums->clusters * kmcl_row_bytes(sums->rows));
+    kmcl_lloyd_assign(job, lloyd);
+    take_labels(lloyd, outcome);
 }

@@ -29,4 +29,10 @@ void kmcl_keep_run(kmcl_job *job, kmcl_lloyd *lloyd, const kmcl_run *run, double
 void kmcl_keep_first_run(kmcl_job *job, kmcl_lloyd *lloyd, const kmcl_run *run,
                          kmcl_outcome *outcome);
 
+/* For a checkpoint, with `name` before each variable's. Loading leaves the outcome without labels,
+ * which the second function finds again. That takes the loop's start. */
+void kmcl_archive_outcome(kmcl_archive *archive, const char *name, kmcl_outcome *outcome,
+                          size_t clusters);
+void kmcl_relabel_outcome(kmcl_job *job, kmcl_lloyd *lloyd, kmcl_outcome *outcome);
+
 #endif

@@ -1,11 +1,12 @@
 #ifndef KMCL_ENGINE_PROGRESS_H
 #define KMCL_ENGINE_PROGRESS_H
 
-#include "runtime/job.h"
+#include "engine/checkpoint.h"
 
 typedef struct kmcl_reporter {
     kmcl_progress_callback callback;
     void *user;
+    kmcl_checkpoint *checkpoint; /* or NULL */
     size_t run;
     size_t runs;
     /* While refining, these are reported in place of the iterations. */

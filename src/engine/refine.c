@@ -27,20 +27,42 @@ enum {
     CLUSTERS_PER_MOVE = 16
 };
 
+/* With the outcome, and the wanderer during a walk, `search` is all that one run hands to the next.
+ */
+typedef struct refiner_state {
+    struct {
+        size_t most_moves;
+        size_t failures; /* trials since the last one that gained anything to speak of */
+        size_t steps;    /* of this walk */
+        size_t steps_left;
+        bool wandering;  /* trials build on the wanderer */
+        size_t long_run; /* its most iterations, once a trial has got that far */
+    } search;
+    bool thorough;
+    uint64_t key;
+    size_t budget; /* iterations */
+    size_t patience;
+    kmcl_survey survey;
+    const kmcl_outcome *surveyed; /* whose mergers it has */
+    kmcl_outcome wanderer;
+} refiner_state;
+
 static double work_per_iteration(const kmcl_sums *shape)
 {
     return (double)kmcl_total_rows(shape->rows) * (double)(shape->clusters + 16) *
            (double)(shape->rows->features + 4);
 }
 
-kmcl_refiner kmcl_refiner_start(const kmcl_lloyd *lloyd, const kmcl_outcome *outcome,
-                                kmcl_refine effort, uint64_t key)
+/* `outcome` is that of a first run. */
+static refiner_state start_refiner(const kmcl_lloyd *lloyd, const kmcl_outcome *outcome,
+                                   kmcl_refine effort, uint64_t key)
 {
     const kmcl_sums *shape = &lloyd->stages.sums;
     const double work = work_per_iteration(shape);
-    kmcl_refiner refiner = {.search.most_moves = kmcl_divide_up(shape->clusters, CLUSTERS_PER_MOVE),
-                            .thorough = effort == KMCL_REFINE_THOROUGH,
-                            .key = key};
+    refiner_state refiner = {.search.most_moves =
+                                 kmcl_divide_up(shape->clusters, CLUSTERS_PER_MOVE),
+                             .thorough = effort == KMCL_REFINE_THOROUGH,
+                             .key = key};
     if (refiner.thorough) {
         refiner.budget = SIZE_MAX;
         refiner.patience =
@@ -55,14 +77,14 @@ kmcl_refiner kmcl_refiner_start(const kmcl_lloyd *lloyd, const kmcl_outcome *out
     return refiner;
 }
 
-static size_t budget_left(const kmcl_refiner *refiner, const kmcl_outcome *outcome)
+static size_t budget_left(const refiner_state *refiner, const kmcl_outcome *outcome)
 {
     const kmcl_refinement *so_far = &outcome->refinement;
     const size_t spent = so_far->iterations + so_far->trials * TRIAL_OVERHEAD;
     return refiner->budget - kmcl_min(spent, refiner->budget);
 }
 
-static kmcl_relocation next_relocation(const kmcl_refiner *refiner, uint64_t key)
+static kmcl_relocation next_relocation(const refiner_state *refiner, uint64_t key)
 {
     const double failures = (double)refiner->search.failures;
     kmcl_relocation how = {.most_moves = refiner->search.most_moves,
@@ -88,7 +110,7 @@ typedef struct trial {
 } trial;
 
 /* A short run shows whether the start is promising; only then is it run to its end. */
-static void run_trial(kmcl_job *job, const kmcl_refiner *refiner, kmcl_lloyd *lloyd,
+static void run_trial(kmcl_job *job, refiner_state *refiner, kmcl_lloyd *lloyd,
                       const kmcl_reporter *reporter, kmcl_outcome *outcome, trial *made)
 {
     const size_t most = outcome->converged
@@ -98,20 +120,22 @@ static void run_trial(kmcl_job *job, const kmcl_refiner *refiner, kmcl_lloyd *ll
         kmcl_min(most, refiner->thorough ? THOROUGH_TRIAL_ITERATIONS : AUTO_TRIAL_ITERATIONS);
     const double shift_scale = lloyd->shift_scale;
     lloyd->shift_scale *= refiner->thorough ? THOROUGH_PRECISION : 1;
-    made->run = kmcl_lloyd_run(job, lloyd, first, reporter);
-    made->inertia = kmcl_inertia_of_run(job, lloyd, &made->run);
-    outcome->refinement.iterations += made->run.iterations;
-    if (made->inertia < outcome->inertia && !made->run.converged && first < most) {
-        kmcl_lloyd_restart_from(job, lloyd, &made->run);
-        made->run = kmcl_lloyd_run(job, lloyd, most - first, reporter);
+    size_t *long_run = &refiner->search.long_run;
+    do {
+        made->run = kmcl_lloyd_run(job, lloyd, *long_run ? *long_run : first, reporter);
         made->inertia = kmcl_inertia_of_run(job, lloyd, &made->run);
         outcome->refinement.iterations += made->run.iterations;
-    }
+        const bool promising =
+            !*long_run && made->inertia < outcome->inertia && !made->run.converged;
+        *long_run = promising ? most - first : 0;
+        if (*long_run)
+            kmcl_lloyd_restart_from(job, lloyd, &made->run);
+    } while (*long_run);
     lloyd->shift_scale = shift_scale;
 }
 
 /* Moves some centroids of `base`, and counts the trial in the outcome. */
-static trial make_trial(kmcl_job *job, kmcl_refiner *refiner, kmcl_lloyd *lloyd,
+static trial make_trial(kmcl_job *job, refiner_state *refiner, kmcl_lloyd *lloyd,
                         kmcl_reporter reporter, const kmcl_outcome *base, kmcl_outcome *outcome)
 {
     const kmcl_sums *shape = &lloyd->stages.sums;
@@ -142,7 +166,7 @@ static trial make_trial(kmcl_job *job, kmcl_refiner *refiner, kmcl_lloyd *lloyd,
 
 /* Where single trials have long failed, they are annealed: each builds on the last that lost
  * only a little, and less and less toward the end. */
-static size_t steps_of_walk(const kmcl_refiner *refiner)
+static size_t steps_of_walk(const refiner_state *refiner)
 {
     const size_t failures = refiner->search.failures;
     return refiner->thorough && failures >= refiner->patience / 8
@@ -150,7 +174,7 @@ static size_t steps_of_walk(const kmcl_refiner *refiner)
                : 1;
 }
 
-static void judge(kmcl_refiner *refiner, const trial *made, double gain)
+static void judge(refiner_state *refiner, const trial *made, double gain)
 {
     if (gain > (refiner->thorough ? THOROUGH_LEAST_GAIN : AUTO_LEAST_GAIN))
         refiner->search.failures = 0;
@@ -160,36 +184,85 @@ static void judge(kmcl_refiner *refiner, const trial *made, double gain)
         refiner->search.failures++;
 }
 
-bool kmcl_refine_once(kmcl_job *job, kmcl_refiner *refiner, kmcl_lloyd *lloyd,
-                      const kmcl_reporter *reporter, kmcl_outcome *outcome)
+static bool start_walk(refiner_state *refiner, const kmcl_outcome *outcome, size_t clusters)
 {
-    const size_t clusters = lloyd->stages.sums.clusters;
-    if (!kmcl_ok(job) || refiner->search.failures >= refiner->patience ||
+    if (refiner->search.failures >= refiner->patience ||
         budget_left(refiner, outcome) < AUTO_TRIAL_COST || clusters == 1 ||
         !kmcl_can_survey(outcome, clusters))
         return false;
+    refiner->search.steps = refiner->search.steps_left = steps_of_walk(refiner);
+    refiner->search.wandering = false;
+    return true;
+}
+
+static void take_step(kmcl_job *job, refiner_state *refiner, kmcl_lloyd *lloyd,
+                      const kmcl_reporter *reporter, kmcl_outcome *outcome)
+{
+    const double clusters = (double)lloyd->stages.sums.clusters;
+    const kmcl_outcome *base = refiner->search.wandering ? &refiner->wanderer : outcome;
+    const trial made = make_trial(job, refiner, lloyd, *reporter, base, outcome);
+    const size_t left = refiner->search.steps_left--;
+    const double loss = (made.inertia / base->inertia - 1) * clusters;
+    judge(refiner, &made, (1 - made.inertia / outcome->inertia) * clusters);
+    if (made.inertia < outcome->inertia) {
+        kmcl_keep_run(job, lloyd, &made.run, made.inertia, outcome);
+        outcome->refinement.kept++;
+        refiner->search.steps_left = 0;
+        refiner->surveyed = NULL;
+    } else if (left > 1 && loss < WANDERING_LOSS * (double)left / (double)refiner->search.steps &&
+               made.inertia != base->inertia) {
+        kmcl_keep_run(job, lloyd, &made.run, made.inertia, &refiner->wanderer);
+        refiner->search.wandering = true;
+        refiner->surveyed = NULL;
+    }
+}
+
+typedef struct refining {
+    refiner_state *refiner;
+    kmcl_outcome *outcome;
+    size_t clusters;
+} refining;
+
+/* Checkpoints are taken inside a trial's run. Its survey is simply made again. */
+static void list_refining(kmcl_archive *archive, void *state)
+{
+    const refining *now = state;
+    refiner_state *refiner = now->refiner;
+    kmcl_archive_count(archive, "most_moves", &refiner->search.most_moves, now->clusters);
+    kmcl_archive_count(archive, "failures", &refiner->search.failures, SIZE_MAX);
+    kmcl_archive_count(archive, "steps", &refiner->search.steps, SIZE_MAX);
+    kmcl_archive_count(archive, "steps_left", &refiner->search.steps_left, refiner->search.steps);
+    kmcl_archive_flag(archive, "wandering", &refiner->search.wandering);
+    kmcl_archive_count(archive, "long_run", &refiner->search.long_run, INT32_MAX);
+    kmcl_archive_count(archive, "budget", &refiner->budget, SIZE_MAX);
+    kmcl_archive_outcome(archive, "refining.best", now->outcome, now->clusters);
+    if (refiner->search.wandering)
+        kmcl_archive_outcome(archive, "refining.wanderer", &refiner->wanderer, now->clusters);
+}
+
+void kmcl_run_and_refine(kmcl_job *job, kmcl_lloyd *lloyd, kmcl_refine effort, uint64_t key,
+                         const kmcl_reporter *reporter, kmcl_outcome *outcome)
+{
+    const size_t clusters = lloyd->stages.sums.clusters;
+    if (!kmcl_resumes_in(job, reporter->checkpoint, &(kmcl_section){.name = "refining"})) {
+        const kmcl_run first = kmcl_lloyd_run(job, lloyd, lloyd->max_iter, reporter);
+        kmcl_keep_first_run(job, lloyd, &first, outcome);
+    }
+    if (!kmcl_ok(job))
+        return;
     const bool measuring = job->measuring;
     job->measuring = false;
-    const kmcl_outcome *base = outcome;
-    const size_t steps = steps_of_walk(refiner);
-    for (size_t left = steps; kmcl_ok(job) && left > 0; left--) {
-        const trial made = make_trial(job, refiner, lloyd, *reporter, base, outcome);
-        const double gain = (1 - made.inertia / outcome->inertia) * (double)clusters;
-        judge(refiner, &made, gain);
-        if (made.inertia < outcome->inertia) {
-            kmcl_keep_run(job, lloyd, &made.run, made.inertia, outcome);
-            outcome->refinement.kept++;
-            refiner->surveyed = NULL;
-            break;
-        }
-        const double loss = (made.inertia / base->inertia - 1) * (double)clusters;
-        if (left > 1 && loss < WANDERING_LOSS * (double)left / (double)steps &&
-            made.inertia != base->inertia) {
-            kmcl_keep_run(job, lloyd, &made.run, made.inertia, &refiner->wanderer);
-            base = &refiner->wanderer;
-            refiner->surveyed = NULL;
-        }
-    }
+    refiner_state refiner = start_refiner(lloyd, outcome, effort, key);
+    kmcl_section section = {.name = "refining",
+                            .list = list_refining,
+                            .state = &(refining){&refiner, outcome, clusters}};
+    if (kmcl_enter_section(job, reporter->checkpoint, &section))
+        kmcl_relabel_outcome(job, lloyd, outcome);
+    if (refiner.search.wandering)
+        kmcl_relabel_outcome(job, lloyd, &refiner.wanderer);
+    while (kmcl_ok(job) &&
+           (refiner.search.steps_left > 0 || start_walk(&refiner, outcome, clusters)))
+        take_step(job, &refiner, lloyd, reporter, outcome);
+    kmcl_leave_section(reporter->checkpoint);
     job->measuring = measuring;
-    return true;
 }

@@ -39,6 +39,8 @@ typedef struct seeder {
     cl_mem lots;
     cl_mem step;
     cl_mem centroids;
+    size_t chosen; /* as of the last wait */
+    size_t pools_used;
 } seeder;
 
 static size_t items_for_trying(const kmcl_context *context, const seeder *s, size_t count)
@@ -127,6 +129,36 @@ static void prepare(kmcl_job *job, seeder *s, kmcl_problem *problem, bool screen
         kmcl_screen_prepare(job, &s->screen, rows, &problem->sample, s->pool);
 }
 
+static void list_seeding(kmcl_archive *archive, void *state)
+{
+    seeder *s = state;
+    kmcl_archive_count(archive, "chosen", &s->chosen, s->clusters);
+    kmcl_archive_count(archive, "pools_used", &s->pools_used, SIZE_MAX);
+    kmcl_archive_buffer(archive, "centroids", s->centroids, s->chosen);
+}
+
+/* Finds the potentials again that the centroids of a checkpoint had left. */
+static void take_chosen(kmcl_job *job, const seeder *s, kmcl_problem *problem, const char *labeling)
+{
+    const kmcl_holding *mark = kmcl_job_mark(job);
+    kmcl_labeler labeler = {
+        .rows = &problem->rows, .clusters = s->chosen, .sample = &problem->sample};
+    const kmcl_labeling_pass pass = {
+        .centroids = s->centroids,
+        .labels = kmcl_per_row_array(job, labeler.rows, kmcl_label_bytes(s->chosen))};
+    kmcl_choose_labeling(job, &labeler, labeling, s->centroids, 1, false);
+    if (kmcl_ok(job))
+        labeler.method->prepare(job, &labeler);
+    kmcl_label_rows(job, &labeler, &pass);
+    kmcl_lower_potentials(job, &s->lottery,
+                          &(kmcl_newcomers){.points = s->centroids, .count = s->chosen});
+    kmcl_lower_potentials(
+        job, &s->lottery,
+        &(kmcl_newcomers){.points = s->centroids, .count = s->chosen, .labels = pass.labels});
+    kmcl_write(job, s->step, &(greedy_step){.chosen = s->chosen}, sizeof(greedy_step));
+    kmcl_job_free_since(job, mark);
+}
+
 void kmcl_seed_greedily(kmcl_job *job, kmcl_problem *problem, const kmcl_seeding *seeding)
 {
     const kmcl_rows *rows = &problem->rows;
@@ -134,12 +166,22 @@ void kmcl_seed_greedily(kmcl_job *job, kmcl_problem *problem, const kmcl_seeding
     seeder s = {.clusters = clusters,
                 /* scikit-learn's number. */
                 .trials = kmcl_min(2 + (size_t)log((double)clusters), MAX_TRIALS),
-                .centroids = seeding->centroids};
+                .centroids = seeding->centroids,
+                .chosen = 1};
+    kmcl_checkpoint *checkpoint = seeding->reporter->checkpoint;
+    kmcl_section section = {.name = "seeding", .list = list_seeding, .state = &s};
+    const bool resumed = kmcl_enter_section(job, checkpoint, &section);
+    /* Now, or it would be freed with the memory of labeling. */
+    if (resumed)
+        kmcl_take_sample(job, rows, &problem->sample);
     const bool screened =
         kmcl_screening_pays(job, rows, &problem->sample, seeding->labeling, clusters * s.trials);
     const kmcl_holding *mark = kmcl_job_mark(job);
     prepare(job, &s, problem, screened, kmcl_random(seeding->key, 0));
-    take_first(job, &s);
+    if (resumed)
+        take_chosen(job, &s, problem, seeding->labeling);
+    else
+        take_first(job, &s);
 
     const size_t pool_steps = POOL / s.trials;
     const size_t pools_per_wait =
@@ -148,16 +190,19 @@ void kmcl_seed_greedily(kmcl_job *job, kmcl_problem *problem, const kmcl_seeding
             : kmcl_steps_per_wait(job->context,
                                   (double)(rows->count * POOL) * (double)(16 + rows->features),
                                   MOST_POOLS_PER_WAIT);
-    cl_ulong chosen = 1;
-    for (size_t pools_used = 0; kmcl_ok(job) && chosen < clusters;) {
-        const size_t missing = clusters - chosen;
+    while (kmcl_ok(job) && s.chosen < clusters) {
+        kmcl_offer_checkpoint(job, checkpoint);
+        const size_t missing = clusters - s.chosen;
         const size_t pools = kmcl_min(pools_per_wait, kmcl_divide_up(missing, pool_steps));
         for (size_t i = 0; i < pools; i++)
             use_pool(job, &s, kmcl_min(pool_steps, missing - i),
-                     kmcl_random(seeding->key, ++pools_used));
+                     kmcl_random(seeding->key, ++s.pools_used));
+        cl_ulong chosen = 0;
         kmcl_read_at(job, s.step, offsetof(greedy_step, chosen), &chosen, sizeof chosen);
         kmcl_wait(job);
-        kmcl_report(job, seeding->reporter, KMCL_STAGE_SEEDING, chosen, clusters, 0);
+        s.chosen = chosen;
+        kmcl_report(job, seeding->reporter, KMCL_STAGE_SEEDING, s.chosen, clusters, 0);
     }
+    kmcl_leave_section(checkpoint);
     kmcl_job_free_since(job, mark);
 }

@@ -34,17 +34,8 @@ static const kmcl_kernel *kernel_of(kmcl_job *job, const oversampler *s, const c
 static void admit(kmcl_job *job, oversampler *s, const cl_mem *labels)
 {
     const kmcl_rows *rows = s->lottery.rows;
-    const kmcl_kernel *kernel = kernel_of(job, s, "lower_potentials");
-    for (size_t chunk = 0; kmcl_ok(job) && chunk < rows->chunks; chunk++) {
-        const size_t count = kmcl_rows_in(rows, chunk);
-        kmcl_launch(job, kernel, kmcl_items_for_distances(job->context, rows, count, 1),
-                    KMCL_ARGUMENTS(KMCL_MEM(rows->values[chunk]), KMCL_UINT(count),
-                                   KMCL_MEM(kmcl_weights_in(rows, chunk)),
-                                   KMCL_MEM(labels ? labels[chunk] : NULL), KMCL_MEM(s->drawn),
-                                   KMCL_UINT(s->count), KMCL_INT(s->lottery.exponent),
-                                   KMCL_MEM(s->lottery.potentials[chunk]),
-                                   KMCL_MEM(s->owners[chunk])));
-    }
+    kmcl_lower_potentials(job, &s->lottery,
+                          &(kmcl_newcomers){s->drawn, s->per_round, labels, s->owners, s->count});
     const size_t added = labels ? s->per_round : 1;
     kmcl_copy_at(job, s->drawn, s->candidates, s->count * kmcl_row_bytes(rows),
                  added * kmcl_row_bytes(rows));

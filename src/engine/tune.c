@@ -82,6 +82,8 @@ static kmcl_status shorten_fits(kmcl_options *options)
     KMCL_TRY(kmcl_options_set(options, "max_iter", text));
     KMCL_TRY(kmcl_options_set(options, "n_init", "1"));
     KMCL_TRY(kmcl_options_set(options, "init", "random"));
+    KMCL_TRY(kmcl_options_set(options, "checkpoint", NULL));
+    KMCL_TRY(kmcl_options_set(options, "resume", NULL));
     return kmcl_options_set(options, "output.measurements", "false");
 }
 

@@ -1,1 +1,1 @@
-library_sources += files('model.c', 'model_file.c', 'safetensors.c')
+library_sources += files('checkpoint_file.c', 'model.c', 'model_file.c', 'safetensors.c')

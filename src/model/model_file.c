@@ -5,8 +5,6 @@
 #include "base/status.h"
 #include "model/safetensors.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -34,11 +32,7 @@ typedef struct contents {
     const char *columns; /* a JSON array, or NULL */
 } contents;
 
-typedef struct checksum {
-    char digits[17];
-} checksum;
-
-static checksum checksum_of(const contents *c)
+static kmcl_hex_text checksum_of(const contents *c)
 {
     const uint64_t shape[] = {c->tensors[CENTROIDS].rows, c->tensors[CENTROIDS].columns};
     unsigned char shape_bytes[sizeof shape];
@@ -48,9 +42,7 @@ static checksum checksum_of(const contents *c)
         state = kmcl_hash(state, c->tensors[i].values, kmcl_tensor_bytes(&c->tensors[i]));
     if (c->columns)
         state = kmcl_hash(state, c->columns, strlen(c->columns));
-    checksum sum;
-    snprintf(sum.digits, sizeof sum.digits, "%016" PRIx64, state);
-    return sum;
+    return kmcl_hex(state);
 }
 
 /* NULL if memory ran out. */
@@ -91,33 +83,25 @@ kmcl_status kmcl_model_save(const kmcl_model *model, const char *path)
     if (named && !columns)
         return KMCL_OUT_OF_MEMORY();
     const contents c = contents_of(model, columns);
-    const checksum sum = checksum_of(&c);
+    const kmcl_hex_text sum = checksum_of(&c);
     json_t *metadata =
         json_pack("{s:s, s:s, s:s, s:s, s:s*, s:s}", "format", FORMAT, "format_version",
                   FORMAT_VERSION, "metric", metric_names[kmcl_model_metric(model)], "scaling",
                   c.first ? "none" : "affine", "columns", columns, "checksum", sum.digits);
     const kmcl_status status =
-        metadata ? kmcl_safetensors_write(path, metadata, c.tensors + c.first, TENSORS - c.first)
-                 : KMCL_OUT_OF_MEMORY();
+        metadata
+            ? kmcl_safetensors_write(path, NULL, metadata, c.tensors + c.first, TENSORS - c.first)
+            : KMCL_OUT_OF_MEMORY();
     json_decref(metadata);
     free(columns);
     return status;
 }
 
-static const char *field(const kmcl_safetensors *file, const char *key)
-{
-    return json_string_value(json_object_get(file->metadata, key));
-}
-
-static bool field_is(const kmcl_safetensors *file, const char *key, const char *expected)
-{
-    return field(file, key) && strcmp(field(file, key), expected) == 0;
-}
-
 static kmcl_metric metric_of(const kmcl_safetensors *file)
 {
-    return field_is(file, "metric", metric_names[KMCL_METRIC_COSINE]) ? KMCL_METRIC_COSINE
-                                                                      : KMCL_METRIC_EUCLIDEAN;
+    return kmcl_safetensors_field_is(file, "metric", metric_names[KMCL_METRIC_COSINE])
+               ? KMCL_METRIC_COSINE
+               : KMCL_METRIC_EUCLIDEAN;
 }
 
 static kmcl_status damaged(const char *how)
@@ -127,27 +111,28 @@ static kmcl_status damaged(const char *how)
 
 static kmcl_status check_format(const kmcl_safetensors *file)
 {
-    if (!field_is(file, "format", FORMAT))
+    if (!kmcl_safetensors_field_is(file, "format", FORMAT))
         return KMCL_FAIL(KMCL_ERROR_FILE, "it is a safetensors file, but not a kmeans-cl model");
-    const char *version = field(file, "format_version");
+    const char *version = kmcl_safetensors_field(file, "format_version");
     if (version && strtol(version, NULL, 10) > strtol(FORMAT_VERSION, NULL, 10))
         return KMCL_FAIL(KMCL_ERROR_FILE,
                          "it has format version %.20s and needs a newer kmeans-cl: this one "
                          "(" KMCL_VERSION ") reads version " FORMAT_VERSION,
                          version);
-    if (!field_is(file, "format_version", FORMAT_VERSION))
+    if (!kmcl_safetensors_field_is(file, "format_version", FORMAT_VERSION))
         return damaged("it has no format version");
-    if (!field_is(file, "metric", metric_names[metric_of(file)]))
+    if (!kmcl_safetensors_field_is(file, "metric", metric_names[metric_of(file)]))
         return damaged("its metric is of no known kind");
-    if (!field_is(file, "scaling", "none") && !field_is(file, "scaling", "affine"))
+    if (!kmcl_safetensors_field_is(file, "scaling", "none") &&
+        !kmcl_safetensors_field_is(file, "scaling", "affine"))
         return damaged("its scaling is of no known kind");
     return KMCL_OK;
 }
 
 static kmcl_status find_contents(const kmcl_safetensors *file, contents *c)
 {
-    c->first = field_is(file, "scaling", "none") ? CENTROIDS : OFFSET;
-    c->columns = field(file, "columns");
+    c->first = kmcl_safetensors_field_is(file, "scaling", "none") ? CENTROIDS : OFFSET;
+    c->columns = kmcl_safetensors_field(file, "columns");
     for (size_t i = c->first; i < TENSORS; i++)
         KMCL_TRY(kmcl_safetensors_find(file, tensor_names[i], &c->tensors[i]));
     const kmcl_tensor *centroids = &c->tensors[CENTROIDS];
@@ -160,7 +145,7 @@ static kmcl_status find_contents(const kmcl_safetensors *file, contents *c)
         if (i <= SCALE && (uintptr_t)tensor->values % sizeof(double) != 0)
             return damaged("its scaling is not aligned");
     }
-    if (!field_is(file, "checksum", checksum_of(c).digits))
+    if (!kmcl_safetensors_field_is(file, "checksum", checksum_of(c).digits))
         return damaged("its checksum does not match");
     return KMCL_OK;
 }

@@ -101,19 +101,19 @@ static kmcl_status replace_file(const char *path, const char *draft, const char 
     return KMCL_ERROR_FILE;
 }
 
-kmcl_status kmcl_safetensors_write(const char *path, json_t *metadata, const kmcl_tensor *tensors,
-                                   size_t count)
+kmcl_status kmcl_safetensors_write(const char *path, const char *draft, json_t *metadata,
+                                   const kmcl_tensor *tensors, size_t count)
 {
     char *header = header_text(metadata, tensors, count);
-    char *draft = draft_name(path);
+    char *name = draft ? strdup(draft) : draft_name(path);
     kmcl_status status = KMCL_OK;
-    if (!header || !draft)
+    if (!header || !name)
         status = KMCL_OUT_OF_MEMORY();
     else if (strlen(header) > MAX_HEADER_BYTES)
         status = BAD_FILE("cannot write %s: the column names take more than 100 MB", path);
     else
-        status = replace_file(path, draft, header, tensors, count);
-    free(draft);
+        status = replace_file(path, name, header, tensors, count);
+    free(name);
     free(header);
     return status;
 }
@@ -191,6 +191,17 @@ void kmcl_safetensors_close(kmcl_safetensors *file)
 {
     json_decref(file->header);
     free(file->data);
+}
+
+const char *kmcl_safetensors_field(const kmcl_safetensors *file, const char *key)
+{
+    return json_string_value(json_object_get(file->metadata, key));
+}
+
+bool kmcl_safetensors_field_is(const kmcl_safetensors *file, const char *key, const char *expected)
+{
+    const char *found = kmcl_safetensors_field(file, key);
+    return found && strcmp(found, expected) == 0;
 }
 
 kmcl_status kmcl_safetensors_find(const kmcl_safetensors *file, const char *name,

@@ -17,9 +17,10 @@ typedef struct kmcl_tensor {
 
 size_t kmcl_tensor_bytes(const kmcl_tensor *tensor);
 
-/* The file appears whole or not at all. `metadata` is an object of strings. */
-kmcl_status kmcl_safetensors_write(const char *path, json_t *metadata, const kmcl_tensor *tensors,
-                                   size_t count);
+/* The file appears whole or not at all. `metadata` is an object of strings. `draft` names it while
+ * it is being written; NULL for a new name. */
+kmcl_status kmcl_safetensors_write(const char *path, const char *draft, json_t *metadata,
+                                   const kmcl_tensor *tensors, size_t count);
 
 typedef struct kmcl_safetensors {
     json_t *header;
@@ -31,6 +32,10 @@ typedef struct kmcl_safetensors {
 /* Fills a zeroed struct, which the caller closes after a failure too. Messages omit the path. */
 kmcl_status kmcl_safetensors_read(const char *path, kmcl_safetensors *file);
 void kmcl_safetensors_close(kmcl_safetensors *file);
+
+/* A string of the metadata; NULL if there is no such key. */
+const char *kmcl_safetensors_field(const kmcl_safetensors *file, const char *key);
+bool kmcl_safetensors_field_is(const kmcl_safetensors *file, const char *key, const char *expected);
 
 /* Its values belong to the file. */
 kmcl_status kmcl_safetensors_find(const kmcl_safetensors *file, const char *name,

@@ -1,4 +1,5 @@
 library_sources += files(
+  'checksum.c',
   'convert.c',
   'extrema.c',
   'fold.c',

@@ -1,6 +1,7 @@
 /* An entry is a file named after its key: a checksum of the key and the binary, then the binary. */
 #include "runtime/binary_cache.h"
 
+#include "base/files.h"
 #include "base/hash.h"
 #include "base/sizes.h"
 
@@ -64,15 +65,6 @@ unsigned char *kmcl_cache_load(const char *folder, uint64_t key, size_t *size)
     return binary;
 }
 
-void kmcl_make_parents(char *path)
-{
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        mkdir(path, S_IRWXU);
-        *slash = '/';
-    }
-}
-
 bool kmcl_replace_file(const char *path, const void *head, size_t head_size, const void *body,
                        size_t body_size)
 {
@@ -96,7 +88,7 @@ void kmcl_cache_store(const char *folder, uint64_t key, const unsigned char *bin
     char path[PATH_MAX];
     if (!entry_path(folder, key, path))
         return;
-    kmcl_make_parents(path);
+    kmcl_make_parents(path, S_IRWXU);
     const uint64_t checksum = kmcl_hash(key, binary, size);
     kmcl_replace_file(path, &checksum, sizeof checksum, binary, size);
 }

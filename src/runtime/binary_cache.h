@@ -17,7 +17,6 @@ void kmcl_cache_store(const char *folder, uint64_t key, const unsigned char *bin
 
 /* For the other files in such a folder. A file is written in two parts, and appears whole or not at
  * all; after a failure, errno says why. */
-void kmcl_make_parents(char *path);
 bool kmcl_replace_file(const char *path, const void *head, size_t head_size, const void *body,
                        size_t body_size);
 

@@ -4,6 +4,7 @@
  */
 #include "runtime/tuning.h"
 
+#include "base/files.h"
 #include "base/hash.h"
 #include "base/sizes.h"
 #include "base/status.h"
@@ -220,7 +221,7 @@ kmcl_status kmcl_tuning_store(kmcl_context *context, const char *shape_class,
                               const kmcl_tuned *tuned, size_t serial_limit)
 {
     kmcl_tuning *tuning = context->tuning;
-    kmcl_make_parents(tuning->path);
+    kmcl_make_parents(tuning->path, S_IRWXU);
     /* Held from reading to renaming, so that two tuners keep each other's winners. */
     const int folder = open(tuning->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (folder >= 0)

@@ -6,6 +6,7 @@
 
 extern const test cache_tests[];
 extern const test case_tests[];
+extern const test checkpoint_tests[];
 extern const test data_tests[];
 extern const test device_tests[];
 extern const test fit_tests[];

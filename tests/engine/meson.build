@@ -1,6 +1,7 @@
 groups = [
   'cache',
   'cases',
+  'checkpoint',
   'data',
   'device',
   'fit',

@@ -122,12 +122,7 @@ static void assert_ranks_give(outcome expected, team *all)
         memcpy(labels, expected.labels, all->rows * sizeof *labels);
         memcpy(labels + one->first_row, found.labels, kmcl_data_rows(one->data) * sizeof *labels);
         found.labels = labels;
-        assert_same(expected, found);
-        assert_memory_equal(expected.summary->moved, found.summary->moved,
-                            expected.iterations * sizeof(uint64_t));
-        if (expected.summary->candidates)
-            assert_memory_equal(expected.summary->candidates, found.summary->candidates,
-                                expected.summary->candidate_count * sizeof(kmcl_candidate));
+        assert_same_history(expected, found);
     }
 }
 

@@ -172,6 +172,18 @@ outcome outcome_of(kmcl_result *result)
     return found;
 }
 
+void assert_same_history(outcome expected, outcome found)
+{
+    const kmcl_summary *a = expected.summary, *b = found.summary;
+    assert_same(expected, found);
+    assert_memory_equal(a->moved, b->moved, a->iterations * sizeof *a->moved);
+    assert_memory_equal(&a->refinement, &b->refinement, sizeof a->refinement);
+    assert_int_equal(a->candidate_count, b->candidate_count);
+    if (a->candidates)
+        assert_memory_equal(a->candidates, b->candidates,
+                            a->candidate_count * sizeof *a->candidates);
+}
+
 kmcl_status try_fit(rig on, problem task, const char *settings, outcome *found)
 {
     const kmcl_fit_extras extras = {

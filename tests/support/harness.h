@@ -83,6 +83,10 @@ kmcl_model *model_of(matrix centroids);
 /* Takes over the result. */
 outcome outcome_of(kmcl_result *result);
 
+/* For two results of the engine: the same bytes, reached by the same iterations, trials and
+ * candidates. */
+void assert_same_history(outcome expected, outcome found);
+
 /* `found` may be NULL. */
 kmcl_status try_fit(rig on, problem task, const char *settings, outcome *found);
 outcome fit(rig on, problem task, const char *settings);
