@@ -1,5 +1,5 @@
-/* What refining has to know about each cluster: its error, a row that adds to it, and the cost of
- * doing without its centroid. */
+/* What refining has to know about each cluster: where to split it and what that may gain, and the
+ * cost of doing without its centroid. */
 #include "common/distance.cl"
 #include "common/labels.cl"
 #include "common/random.cl"
@@ -14,28 +14,55 @@ INLINE void raise_to(global ulong *highest, ulong lot)
             break;
 }
 
-/* Sums each cluster's terms of the inertia as whole tickets, 2^61 to a `unit`, in the group's
- * table. Each cluster also keeps its highest lot: a row's priority is its tickets over a uniform
- * variate. The tables follow the lots. A team owns a row. */
-KERNEL survey_rows(global const real *restrict rows, uint count,
-                   global const real *restrict weights, global const label *restrict labels,
-                   global const real *restrict centroids, double per_unit, ulong first_row,
-                   ulong key, uint table_count, uint stride, global ulong *lots)
+#define ROW_PARAMETERS                                                                             \
+    global const real *restrict rows, uint count, global const real *restrict weights,             \
+        global const label *restrict labels, global const real *restrict centroids,                \
+        double per_unit
+
+/* A term of the inertia, 2^61 to a unit. */
+INLINE double tickets_of(distance_value distance, real weight, double per_unit)
 {
-    global ulong *errors = lots + (1 + get_group_id(0) % table_count) * stride;
+    return weigh_distance(distance, weight, 0) * per_unit * 0x1p61;
+}
+
+/* Keeps each cluster's highest lot: a row's priority is its tickets over a uniform variate. A team
+ * owns a row. */
+KERNEL draw_probes(ROW_PARAMETERS, ulong first_row, ulong key, global ulong *lots)
+{
     const share mine = share_of(count, ITEM / DISTANCE_TEAM, ITEMS / DISTANCE_TEAM, 16384);
     FOR_SHARE (row, count, mine) {
         const uint cluster = labels[row];
-        const distance_value distance = canonical_distance(ROW(rows, row), ROW(centroids, cluster));
         const double tickets =
-            weigh_distance(distance, WEIGHT_OF(weights, row), 0) * per_unit * 0x1p61;
-        if (DISTANCE_MEMBER != 0 || tickets < 1)
-            continue;
-        atom_add(errors + cluster, (long)tickets);
+            tickets_of(canonical_distance(ROW(rows, row), ROW(centroids, cluster)),
+                       WEIGHT_OF(weights, row), per_unit);
         const double priority =
             tickets / (double)(long)(random_bits(key, first_row + row) >> 40 | 1);
-        raise_to(lots + cluster,
-                 (ulong)(as_uint((float)priority) >> 15) << ROW_BITS | (first_row + row));
+        if (DISTANCE_MEMBER == 0 && tickets >= 1)
+            raise_to(lots + cluster,
+                     (ulong)(as_uint((float)priority) >> 15) << ROW_BITS | (first_row + row));
+    }
+}
+
+/* Sums, in the group's table, each cluster's error along the line from its centroid to its probe.
+ * The law of cosines gives that part of a row's error. A team owns a row. */
+KERNEL measure_spreads(ROW_PARAMETERS, global const real *restrict probes, uint table_count,
+                       uint stride, global ulong *tables)
+{
+    global ulong *spreads = tables + get_group_id(0) % table_count * stride;
+    const share mine = share_of(count, ITEM / DISTANCE_TEAM, ITEMS / DISTANCE_TEAM, 16384);
+    FOR_SHARE (row, count, mine) {
+        const uint cluster = labels[row];
+        global const real *centroid = ROW(centroids, cluster), *probe = ROW(probes, cluster);
+        const distance_value own = canonical_distance(ROW(rows, row), centroid);
+        const double to_centroid = weigh_distance(own, 1, 0);
+        const double to_probe = weigh_distance(canonical_distance(ROW(rows, row), probe), 1, 0);
+        const double line = weigh_distance(canonical_distance(probe, centroid), 1, 0);
+        const double product = (to_centroid - to_probe + line) * 0.5;
+        const double squared_cosine = product / to_centroid * (product / line);
+        const double tickets = tickets_of(own, WEIGHT_OF(weights, row), per_unit);
+        if (DISTANCE_MEMBER == 0 && tickets >= 1)
+            atom_add(spreads + cluster,
+                     (long)(tickets * (squared_cosine < 1 ? squared_cosine : 1)));
     }
 }
 

@@ -141,7 +141,7 @@ static trial make_trial(kmcl_job *job, refiner_state *refiner, kmcl_lloyd *lloyd
     const kmcl_sums *shape = &lloyd->stages.sums;
     const size_t number = outcome->refinement.trials;
     const uint64_t key = kmcl_random(refiner->key, number);
-    if (!refiner->survey.errors)
+    if (!refiner->survey.gains)
         refiner->survey = kmcl_survey_create(job, shape->clusters);
     kmcl_take_survey(job, shape, base, kmcl_random(key, 0), refiner->surveyed != base,
                      &refiner->survey);

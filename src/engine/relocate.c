@@ -7,9 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A split seldom takes away more of a cluster's error. */
-#define LIKELY_GAIN 0.5
-
 typedef struct ranked {
     double score;
     size_t cluster;
@@ -37,7 +34,7 @@ static double discount(const kmcl_relocation *how, size_t draw)
     return root * root;
 }
 
-/* Pairs the cheapest mergers with the greatest errors; no cluster takes part twice. */
+/* Pairs the cheapest mergers with the greatest gains; no cluster takes part twice. */
 static size_t choose_moves(kmcl_job *job, const kmcl_survey *survey, size_t clusters,
                            const kmcl_relocation *how, move *moves)
 {
@@ -48,7 +45,7 @@ static size_t choose_moves(kmcl_job *job, const kmcl_survey *survey, size_t clus
         return 0;
     for (size_t i = 0; i < clusters; i++) {
         spare[i] = (ranked){survey->mergers[i].cost / discount(how, 2 * i), i};
-        needy[i] = (ranked){-survey->errors[i] * discount(how, 2 * i + 1), i};
+        needy[i] = (ranked){-survey->gains[i] * discount(how, 2 * i + 1), i};
     }
     qsort(spare, clusters, sizeof *spare, by_score);
     qsort(needy, clusters, sizeof *needy, by_score);
@@ -56,7 +53,7 @@ static size_t choose_moves(kmcl_job *job, const kmcl_survey *survey, size_t clus
     size_t count = 0;
     for (size_t i = 0, next = 0; i < clusters && count < how->most_moves; i++) {
         const size_t split = needy[i].cluster;
-        if (used[split] || survey->errors[split] == 0)
+        if (used[split] || survey->gains[split] == 0)
             continue;
         used[split] = true;
         while (next < clusters &&
@@ -66,7 +63,7 @@ static size_t choose_moves(kmcl_job *job, const kmcl_survey *survey, size_t clus
         if (next == clusters)
             break;
         const kmcl_merger merger = survey->mergers[spare[next].cluster];
-        if (count >= how->bold_moves && merger.cost > LIKELY_GAIN * survey->errors[split])
+        if (count >= how->bold_moves && merger.cost > survey->gains[split])
             break;
         moves[count++] = (move){spare[next].cluster, merger.partner, split};
         used[spare[next].cluster] = used[merger.partner] = true;
@@ -81,7 +78,7 @@ static size_t choose_nudges(const kmcl_survey *survey, size_t clusters, uint64_t
     const size_t pair[] = {first, survey->mergers[first].partner};
     size_t count = 0;
     for (size_t i = 0; i < KMCL_COUNT(pair); i++)
-        if (survey->errors[pair[i]] > 0)
+        if (survey->gains[pair[i]] > 0)
             moves[count++] = (move){pair[i], pair[i], pair[i]};
     return count;
 }
@@ -119,7 +116,7 @@ size_t kmcl_relocate(kmcl_job *job, const kmcl_sums *shape, const kmcl_outcome *
         const char *old = outcome->centroids;
         memcpy(centroids, old, shape->clusters * bytes);
         for (size_t i = 0; i < count; i++)
-            indices[i] = survey->drawn[moves[i].split];
+            indices[i] = survey->probes[moves[i].split];
         kmcl_gather_to_host(job, rows, indices, count, drawn);
         for (size_t i = 0; i < count; i++) {
             const move m = moves[i];

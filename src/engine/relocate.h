@@ -10,11 +10,11 @@ typedef struct kmcl_relocation {
     size_t bold_moves; /* how many may be unlikely to pay */
     /* From 0 to 1: how far chance, and not the survey, picks the clusters. */
     double chance;
-    /* How far from the split cluster's centroid to its drawn row the freed centroid goes. */
+    /* How far from the split cluster's centroid to its probe the freed centroid goes. */
     double reach;
     /* Whether the freed centroid's partner takes its place between the two, or stays. */
     bool merges;
-    /* In place of moves, a cluster and its partner step toward their own drawn rows. */
+    /* In place of moves, a cluster and its partner step toward their own probes. */
     bool nudges;
     uint64_t key;
 } kmcl_relocation;

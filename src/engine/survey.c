@@ -1,7 +1,12 @@
 /* The host side of kernels/engine/survey.cl. */
 #include "engine/survey.h"
 
+#include "primitives/scatter.h"
+
 #include <math.h>
+
+/* Of the spread along a line, if it is normal. */
+#define GAIN_OF_SPLIT (2 / M_PI)
 
 enum {
     /* As in the kernels. */
@@ -15,8 +20,8 @@ enum {
 
 kmcl_survey kmcl_survey_create(kmcl_job *job, size_t clusters)
 {
-    return (kmcl_survey){kmcl_host_array(job, clusters, sizeof(double)),
-                         kmcl_host_array(job, clusters, sizeof(uint64_t)),
+    return (kmcl_survey){kmcl_host_array(job, clusters, sizeof(uint64_t)),
+                         kmcl_host_array(job, clusters, sizeof(double)),
                          kmcl_host_array(job, clusters, sizeof(kmcl_merger))};
 }
 
@@ -48,44 +53,67 @@ static void find_mergers(kmcl_job *job, const kmcl_sums *shape, cl_mem centroids
     kmcl_read(job, found, mergers, clusters * sizeof *mergers);
 }
 
-static void survey_rows(kmcl_job *job, const kmcl_sums *shape, cl_mem centroids,
-                        const kmcl_outcome *outcome, uint64_t key, const kmcl_survey *survey)
+typedef struct subject {
+    const kmcl_sums *shape;
+    const cl_mem *labels;
+    cl_mem centroids;
+    int unit; /* the exponent of the inertia */
+} subject;
+
+static void launch_on_chunk(kmcl_job *job, const subject *of, const char *name, size_t chunk,
+                            const kmcl_arguments *more)
 {
-    const kmcl_rows *rows = shape->rows;
-    const size_t clusters = shape->clusters;
-    const int unit = ilogb(outcome->inertia);
+    const kmcl_rows *rows = of->shape->rows;
+    const size_t count = kmcl_rows_in(rows, chunk);
+    kmcl_arguments *arguments = KMCL_ARGUMENTS(
+        KMCL_MEM(rows->values[chunk]), KMCL_UINT(count), KMCL_MEM(kmcl_weights_in(rows, chunk)),
+        KMCL_MEM(of->labels[chunk]), KMCL_MEM(of->centroids), KMCL_DOUBLE(ldexp(1, -of->unit)));
+    kmcl_arguments_append(arguments, more);
+    kmcl_launch(job, kernel_of(job, of->shape, name),
+                kmcl_items_for_distances(job->context, rows, count, 3), arguments);
+}
+
+static void draw_probes(kmcl_job *job, const subject *of, uint64_t key, uint64_t *probes)
+{
+    const kmcl_rows *rows = of->shape->rows;
+    const size_t clusters = of->shape->clusters;
+    cl_mem lots = kmcl_device_zeros(job, clusters, sizeof(cl_ulong));
+    for (size_t chunk = 0; kmcl_ok(job) && chunk < rows->chunks; chunk++)
+        launch_on_chunk(job, of, "draw_probes", chunk,
+                        KMCL_ARGUMENTS(KMCL_ULONG(kmcl_first_row_of(rows, chunk)), KMCL_ULONG(key),
+                                       KMCL_MEM(lots)));
+    kmcl_read(job, lots, probes, clusters * sizeof *probes);
+    kmcl_wait(job);
+    kmcl_max_over_ranks(job, rows, probes, clusters);
+    for (size_t cluster = 0; kmcl_ok(job) && cluster < clusters; cluster++)
+        probes[cluster] &= (1ULL << ROW_BITS) - 1;
+}
+
+static void measure_gains(kmcl_job *job, const subject *of, const kmcl_survey *survey)
+{
+    const kmcl_rows *rows = of->shape->rows;
+    const size_t clusters = of->shape->clusters;
     const size_t stride = kmcl_round_up(clusters, CELLS_PER_CACHE_LINE);
     const size_t table_count =
         kmcl_clamp(MOST_TABLE_CELLS / stride, 1,
                    kmcl_min(MOST_TABLES, job->context->device.info.compute_units));
-    /* The lots come first, so that one read fetches all. */
-    const size_t cells = (1 + table_count) * stride;
-    cl_mem buffer = kmcl_device_zeros(job, cells, sizeof(cl_ulong));
-    uint64_t *lots = kmcl_host_array(job, cells, sizeof *lots);
-    const kmcl_kernel *kernel = kernel_of(job, shape, "survey_rows");
-    for (size_t chunk = 0; kmcl_ok(job) && chunk < rows->chunks; chunk++) {
-        const size_t count = kmcl_rows_in(rows, chunk);
-        kmcl_launch(job, kernel, kmcl_items_for_distances(job->context, rows, count, 2),
-                    KMCL_ARGUMENTS(KMCL_MEM(rows->values[chunk]), KMCL_UINT(count),
-                                   KMCL_MEM(kmcl_weights_in(rows, chunk)),
-                                   KMCL_MEM(outcome->labels[chunk]), KMCL_MEM(centroids),
-                                   KMCL_DOUBLE(ldexp(1, -unit)),
-                                   KMCL_ULONG(kmcl_first_row_of(rows, chunk)), KMCL_ULONG(key),
-                                   KMCL_UINT(table_count), KMCL_UINT(stride), KMCL_MEM(buffer)));
-    }
-    kmcl_read(job, buffer, lots, cells * sizeof *lots);
+    const size_t cells = table_count * stride;
+    cl_mem probes = kmcl_gather(job, rows, survey->probes, clusters);
+    cl_mem tables = kmcl_device_zeros(job, cells, sizeof(cl_ulong));
+    for (size_t chunk = 0; kmcl_ok(job) && chunk < rows->chunks; chunk++)
+        launch_on_chunk(job, of, "measure_spreads", chunk,
+                        KMCL_ARGUMENTS(KMCL_MEM(probes), KMCL_UINT(table_count), KMCL_UINT(stride),
+                                       KMCL_MEM(tables)));
+    uint64_t *tickets = kmcl_host_array(job, cells, sizeof *tickets);
+    kmcl_read(job, tables, tickets, cells * sizeof *tickets);
     if (!kmcl_wait(job))
         return;
-    uint64_t *tickets = lots + stride;
-    for (size_t table = 1; table < table_count; table++)
-        for (size_t cluster = 0; cluster < clusters; cluster++)
-            tickets[cluster] += tickets[table * stride + cluster];
+    for (size_t cell = stride; cell < cells; cell++)
+        tickets[cell % stride] += tickets[cell];
     kmcl_sum_over_ranks(job, rows, tickets, clusters * sizeof *tickets);
-    kmcl_max_over_ranks(job, rows, lots, clusters);
-    for (size_t cluster = 0; cluster < clusters; cluster++) {
-        survey->errors[cluster] = ldexp((double)tickets[cluster], unit - TICKET_BITS);
-        survey->drawn[cluster] = lots[cluster] & ((1ULL << ROW_BITS) - 1);
-    }
+    for (size_t cluster = 0; cluster < clusters; cluster++)
+        survey->gains[cluster] =
+            GAIN_OF_SPLIT * ldexp((double)tickets[cluster], of->unit - TICKET_BITS);
 }
 
 void kmcl_take_survey(kmcl_job *job, const kmcl_sums *shape, const kmcl_outcome *outcome,
@@ -96,6 +124,8 @@ void kmcl_take_survey(kmcl_job *job, const kmcl_sums *shape, const kmcl_outcome 
         kmcl_device_view(job, outcome->centroids, shape->clusters, kmcl_row_bytes(shape->rows));
     if (changed)
         find_mergers(job, shape, centroids, outcome->masses, survey->mergers);
-    survey_rows(job, shape, centroids, outcome, key, survey);
+    const subject of = {shape, outcome->labels, centroids, ilogb(outcome->inertia)};
+    draw_probes(job, &of, key, survey->probes);
+    measure_gains(job, &of, survey);
     kmcl_job_free_since(job, mark);
 }

@@ -12,8 +12,10 @@ typedef struct kmcl_merger {
 
 /* Per cluster, in the job's memory. */
 typedef struct kmcl_survey {
-    double *errors;  /* its part of the inertia */
-    uint64_t *drawn; /* if that is positive, one of its rows, the likelier the more it adds */
+    /* One of its rows, the likelier the more it adds to the inertia; and what a split toward that
+     * row may gain, which is 0 if it has no such row. */
+    uint64_t *probes;
+    double *gains;
     kmcl_merger *mergers;
 } kmcl_survey;
 
