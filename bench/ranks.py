@@ -12,7 +12,7 @@ from bench.session import Record, Session, against, say
 from bench.timing import ITERATIONS, duration
 from bench.workloads import Problem, Workload
 
-# On this machine only. Unbound, the ranks' threads are placed as a lone process's are.
+# On this machine only. The command divides the cores among its ranks.
 MPIRUN = (
     "mpirun --allow-run-as-root --oversubscribe --bind-to none --mca plm isolated --mca pml ob1 "
     "--mca btl self,vader --mca btl_vader_single_copy_mechanism none --mca oob_tcp_if_include lo"

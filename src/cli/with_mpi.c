@@ -13,16 +13,39 @@
 static bool joined;
 static int turn;
 
-/* PoCL would start a thread for every core of the host, in every rank. */
+/* Part `part` of `parts` even ones; at least one core. */
+static cpu_set_t part_of(const cpu_set_t *cores, size_t part, size_t parts)
+{
+    const size_t count = (size_t)CPU_COUNT(cores), first = part * count / parts;
+    const size_t end = kmcl_max((part + 1) * count / parts, first + 1);
+    cpu_set_t taken = {0};
+    for (size_t core = 0, seen = 0; core < CPU_SETSIZE; core++)
+        if (CPU_ISSET(core, cores) && seen++ >= first && seen <= end)
+            CPU_SET(core, &taken);
+    return taken;
+}
+
+/* Ranks that were given the same cores divide them. A rank spins while it waits, and would keep
+ * another's threads from a core that they share. PoCL starts one for every core of the host unless
+ * it is told otherwise. */
 static void share_cores(MPI_Comm host)
 {
     int neighbours = 1;
-    cpu_set_t own = {0}, together = {0};
+    cpu_set_t own = {0};
     sched_getaffinity(0, sizeof own, &own);
     MPI_Comm_size(host, &neighbours);
-    MPI_Allreduce(&own, &together, sizeof own, MPI_BYTE, MPI_BOR, host);
-    const size_t fair = (size_t)(CPU_COUNT(&together) / neighbours);
-    char *threads = formatted("%zu", kmcl_clamp(fair, 1, (size_t)CPU_COUNT(&own)));
+    cpu_set_t *all = allocate((size_t)neighbours, sizeof own);
+    MPI_Allgather(&own, sizeof own, MPI_BYTE, all, sizeof own, MPI_BYTE, host);
+    size_t earlier = 0, others = 0;
+    for (int rank = 0; rank < neighbours; rank++) {
+        others += rank != turn && CPU_EQUAL(&all[rank], &own);
+        earlier += rank < turn && CPU_EQUAL(&all[rank], &own);
+    }
+    free(all);
+    const cpu_set_t part = part_of(&own, earlier, others + 1);
+    if (others < (size_t)CPU_COUNT(&own))
+        sched_setaffinity(0, sizeof part, &part);
+    char *threads = formatted("%zu", kmcl_max((size_t)CPU_COUNT(&part), 1));
     setenv("POCL_MAX_PTHREAD_COUNT", threads, false);
     free(threads);
 }

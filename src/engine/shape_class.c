@@ -7,7 +7,7 @@
 /* The least power of 2^bits that is not below `count`. */
 static size_t ceiling(size_t count, size_t bits)
 {
-    return (size_t)1 << kmcl_round_up((size_t)kmcl_bit_length(count - 1), bits);
+    return (size_t)1 << kmcl_round_up((size_t)kmcl_bit_length(count ? count - 1 : 0), bits);
 }
 
 kmcl_shape_class kmcl_shape_class_of(const kmcl_rows *rows, bool weighted, size_t clusters)

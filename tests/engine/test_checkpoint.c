@@ -2,7 +2,6 @@
 #include "groups.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -27,20 +26,10 @@ typedef struct watcher {
     const char *passed_over;
 } watcher;
 
-static void remove_folder(void *path)
-{
-    unlink(path);
-    *strrchr(path, '/') = '\0';
-    rmdir(path);
-}
-
 static watcher *new_watcher(void)
 {
-    const char *base = getenv("TMPDIR");
-    char *folder = mkdtemp(scoped_text("%s/kmeans-cl-test-XXXXXX", base ? base : "/tmp"));
-    assert_non_null(folder);
     watcher *made = scoped_array(1, sizeof *made);
-    made->path = scoped(scoped_text("%s/checkpoint", folder), remove_folder);
+    made->path = scoped_path();
     return made;
 }
 

@@ -194,17 +194,20 @@ static void each_rank_may_have_its_own_device_and_plan(rig on)
                         {.type = on.type, .max_buffer = 32768},
                         on,
                         on};
-    const char *const plans[] = {"", "labeling.method=sketch",
+    const char *const plans[] = {"", "labeling.method=sketch memory_limit=1MB",
                                  "labeling.method=projected pipeline=three_stage",
                                  "labeling.method=projected"};
     const size_t ends[] = {300, 1000, ROWS, ROWS};
-    const problem task = sample(on, SAMPLE_FAR_START, WIDE);
-    team *all = team_of(on, task, "", COUNT(ends), ends);
-    for (size_t rank = 0; rank < COUNT(ends); rank++) {
-        give_rows(&all->members[rank], rigs[rank], task, ends[rank]);
-        all->members[rank].options = options_of(plans[rank]);
+    const problem started = sample(on, SAMPLE_FAR_START, WIDE);
+    for (int seeded = 0; seeded < 2; seeded++) {
+        const problem task = seeded ? without_start(started) : started;
+        team *all = team_of(on, task, "", COUNT(ends), ends);
+        for (size_t rank = 0; rank < COUNT(ends); rank++) {
+            give_rows(&all->members[rank], rigs[rank], task, ends[rank]);
+            all->members[rank].options = options_of(plans[rank]);
+        }
+        assert_ranks_give(fit(on, task, ""), all);
     }
-    assert_ranks_give(fit(on, task, ""), all);
 }
 
 static size_t sums_in(rig on, size_t iterations)
@@ -288,6 +291,32 @@ static void one_rank_cancels_all_at_any_step(rig on)
     }
 }
 
+static void other_ranks_resume(rig on)
+{
+    const problem task = without_start(sample(on, SAMPLE_HEAVY_TAILS, NARROW));
+    const char *settings = "clusters=29..30 n_init=2";
+    const outcome expected = fit(on, task, settings);
+    for (size_t steps = 0;; steps += 1 + steps / 2) {
+        const char *saving = scoped_text("%s checkpoint=%s", settings, scoped_path());
+        size_t left = steps;
+        team *all =
+            team_of(on, task, scoped_text("%s checkpoint_interval=0", saving), SPLIT(0, 900, ROWS));
+        all->members[2].extras.progress = count_down;
+        all->members[2].extras.user = &left;
+        const bool stopped = run(all)->status == KMCL_CANCELLED;
+        for (size_t rank = 0; rank < all->count; rank++)
+            kmcl_result_free(all->members[rank].result);
+        assert_ranks_give(expected, team_of(on, task, scoped_text("%s resume=true", saving),
+                                            SPLIT(1, 1, 400, ROWS)));
+        if (!stopped) {
+            assert_ranks_fail(
+                team_of(on, task, scoped_text("%s resume=true tol=1", saving), SPLIT(400, ROWS)),
+                KMCL_ERROR_INPUT, "`tol` was 0.0001, and is now 1");
+            break;
+        }
+    }
+}
+
 const test rank_tests[] = {
     TEST(any_data_gives_the_bytes_of_one_process, EACH_OF_BOTH),
     TEST(any_start_gives_them, EACH_FAMILY),
@@ -297,5 +326,6 @@ const test rank_tests[] = {
     TEST(bad_input_on_one_rank_ends_all, ONCE),
     TEST(ranks_that_differ_are_refused, ONCE),
     TEST(one_rank_cancels_all_at_any_step, ONCE),
+    TEST(other_ranks_resume, ONCE),
     {0},
 };

@@ -3,6 +3,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 typedef struct entry {
     void *item;
@@ -42,6 +44,22 @@ char *scoped_text(const char *format, ...)
     const int length = vasprintf(&text, format, arguments);
     va_end(arguments);
     return scoped(allocated(length < 0 ? NULL : text), free);
+}
+
+static void remove_with_folder(void *path)
+{
+    unlink(path);
+    *strrchr(path, '/') = '\0';
+    rmdir(path);
+}
+
+const char *scoped_path(void)
+{
+    const char *base = getenv("TMPDIR");
+    char *folder = mkdtemp(scoped_text("%s/kmeans-cl-test-XXXXXX", base ? base : "/tmp"));
+    if (!folder)
+        abort();
+    return scoped(scoped_text("%s/file", folder), remove_with_folder);
 }
 
 void scope_end(void)

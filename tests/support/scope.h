@@ -12,6 +12,9 @@ void *scoped_array(size_t count, size_t size);
 
 char *scoped_text(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* Where a file can be made, in a new folder. Both are removed. */
+const char *scoped_path(void);
+
 /* Releases everything, the newest first. */
 void scope_end(void);
 
