@@ -63,6 +63,7 @@ kernel_files = files(
   'primitives/scatter.cl',
   'primitives/store_counts.cl',
   'primitives/sync_labels.cl',
+  'primitives/widen_compact.cl',
   'primitives/widen_labels.cl',
   'strategies/count.cl',
   'strategies/digits.cl',

@@ -58,7 +58,7 @@ static void widen(kmcl_job *job, const void *user, cl_mem source, size_t count,
     kmcl_recipe recipe = kmcl_recipe_for(how->to);
     kmcl_recipe_define(&recipe, "HALVES", how->from == KMCL_FLOAT16);
     kmcl_recipe_define(&recipe, "SIGNED_BYTES", how->from == KMCL_INT8);
-    kmcl_launch(job, kmcl_kernel_of(job, recipe, "primitives/convert.cl", "widen_compact"),
+    kmcl_launch(job, kmcl_kernel_of(job, recipe, "primitives/widen_compact.cl", "widen_compact"),
                 kmcl_items_for(job->context, values / VALUES_PER_ITEM + 1, VALUES_PER_ITEM),
                 KMCL_ARGUMENTS(KMCL_MEM(source), KMCL_ULONG(values), KMCL_MEM(*target)));
 }

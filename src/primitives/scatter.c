@@ -51,7 +51,7 @@ static void move_rows(kmcl_job *job, const kmcl_rows *rows, const cl_mem *chunks
     for (size_t i = 0; named && i < count; i++)
         if (indices[i] - rows->share.first < rows->count)
             named[(indices[i] - rows->share.first) / rows->chunk_rows] = true;
-    for (size_t chunk = 0; kmcl_ok(job) && chunk < rows->chunks; chunk++) {
+    for (size_t chunk = 0; named && kmcl_ok(job) && chunk < rows->chunks; chunk++) {
         if (!named[chunk])
             continue;
         movement.indexed =

@@ -88,7 +88,6 @@ static kmcl_status create(cl_device_id device, cl_command_queue queue, kmcl_cont
         return KMCL_OUT_OF_MEMORY();
     context->references = 1;
     pthread_mutex_init(&context->lock, NULL);
-    pthread_mutex_init(&context->staging_lock, NULL);
     kmcl_status status = kmcl_device_describe(device, &context->device);
     if (status == KMCL_OK)
         status = connect(context, queue);
@@ -161,7 +160,6 @@ void kmcl_context_free(kmcl_context *context)
     if (context->handle)
         clReleaseContext(context->handle);
     pthread_mutex_destroy(&context->lock);
-    pthread_mutex_destroy(&context->staging_lock);
     free(context->cache_folder);
     free(context);
 }

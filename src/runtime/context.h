@@ -25,15 +25,14 @@ struct kmcl_context {
     atomic_size_t serial_limit; /* the most values whose extremum one work-item finds */
     char *cache_folder;         /* NULL: none */
 
-    /* Guards the programs, their kernels' arguments, the spare buffers and the tuning. */
+    /* Guards the programs, their kernels' arguments, the spare and pinned buffers and the tuning.
+     */
     pthread_mutex_t lock;
     struct kmcl_kernel *kernels;
     struct kmcl_spare *spares;
+    struct kmcl_staging *staging;
     struct kmcl_tuning *tuning;
     _Atomic double build_seconds;
-
-    pthread_mutex_t staging_lock;
-    struct kmcl_staging *staging;
 
     bool own_memory;          /* the device's memory is not the host's, or is treated so */
     atomic_size_t data_bytes; /* of the device's memory, in the buffers of live data */

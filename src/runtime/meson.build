@@ -3,6 +3,7 @@ library_sources += files(
   'buffer.c',
   'context.c',
   'device.c',
+  'feeder.c',
   'hopper.c',
   'job.c',
   'launch.c',

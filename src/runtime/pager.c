@@ -5,6 +5,7 @@
 #include "base/host_memory.h"
 #include "base/sizes.h"
 #include "runtime/buffer.h"
+#include "runtime/feeder.h"
 #include "runtime/staging.h"
 
 #include <stdlib.h>
@@ -31,7 +32,7 @@ typedef struct kmcl_pager {
     idle_table idle[MAX_IDLE]; /* returned, but still counted; the oldest first */
     size_t idle_count;
     cl_command_queue queue; /* for transfers */
-    kmcl_crew *crew;
+    kmcl_feeder *feeder;    /* for the arrays that have none */
     kmcl_streaming report;
 } kmcl_pager;
 
@@ -98,7 +99,7 @@ void kmcl_end_paging(kmcl_job *job)
     }
     while (pager->idle_count > 0)
         release_oldest_idle(pager);
-    kmcl_crew_free(pager->crew);
+    kmcl_feeder_close(pager->feeder);
     free(pager);
     job->pager = NULL;
 }
@@ -347,7 +348,36 @@ void kmcl_unpin(kmcl_job *job, cl_mem buffer)
     clFlush(job->context->queue);
 }
 
-void kmcl_transfer_page(kmcl_job *job, const kmcl_transfer *transfer, cl_event unused)
+static const kmcl_page *next_missing(const kmcl_page *page)
+{
+    const kmcl_paged *array = page->array;
+    const size_t chunks = array->shape.chunks;
+    for (size_t step = 1; array->present_count < chunks && step < chunks; step++) {
+        const kmcl_page *next = &array->pages[(kmcl_chunk_of(page) + step) % chunks];
+        if (!next->buffers[0])
+            return next;
+    }
+    return NULL;
+}
+
+static cl_int upload_page(kmcl_job *job, const kmcl_transfer *transfer, bool read_ahead)
+{
+    const kmcl_page *page = transfer->user;
+    kmcl_paged *array = page->array;
+    kmcl_feeder **feeder = read_ahead ? &array->feeder : &job->pager->feeder;
+    const cl_int code =
+        *feeder ? CL_SUCCESS : kmcl_feeder_open(job->context, kmcl_page_bytes(array), feeder);
+    kmcl_transfer next = *transfer;
+    next.user = read_ahead ? next_missing(page) : NULL;
+    if (next.user)
+        next.count = kmcl_rows_in(&array->shape, kmcl_chunk_of(next.user));
+    return code == CL_SUCCESS
+               ? kmcl_feed(*feeder, job->pager->queue, transfer, next.user ? &next : NULL)
+               : code;
+}
+
+void kmcl_transfer_page(kmcl_job *job, const kmcl_transfer *transfer, cl_event unused,
+                        bool read_ahead)
 {
     kmcl_pager *pager = job->pager;
     pager->report.moved_bytes += transfer->count * transfer->size;
@@ -355,14 +385,13 @@ void kmcl_transfer_page(kmcl_job *job, const kmcl_transfer *transfer, cl_event u
         kmcl_run_large_transfer(job, transfer);
         return;
     }
-    if (!pager->crew)
-        pager->crew = kmcl_crew_create();
     job->busy = true;
     cl_event arrived = NULL;
     cl_int code =
         unused ? clEnqueueBarrierWithWaitList(pager->queue, 1, &unused, NULL) : CL_SUCCESS;
     if (code == CL_SUCCESS)
-        code = kmcl_stage_transfer(job->context, pager->queue, pager->crew, transfer);
+        code = transfer->to_device ? upload_page(job, transfer, read_ahead)
+                                   : kmcl_stage_download(job->context, pager->queue, transfer);
     if (code == CL_SUCCESS)
         code = clEnqueueMarkerWithWaitList(pager->queue, 0, NULL, &arrived);
     if (code == CL_SUCCESS)
@@ -413,6 +442,7 @@ void kmcl_free_paged(kmcl_job *job, kmcl_paged *array)
         return;
     while (!TAILQ_EMPTY(&array->present))
         evict(job, TAILQ_FIRST(&array->present), array->disowned > 0 && kmcl_ok(job));
+    kmcl_feeder_close(array->feeder);
     release_event(array->marker);
     LIST_REMOVE(array, others);
     array->pager = NULL;

@@ -70,6 +70,7 @@ struct kmcl_paged {
     size_t present_count;
     cl_event marker; /* of the last load: every use before `marked_at` precedes it */
     uint64_t marked_at;
+    struct kmcl_feeder *feeder; /* if it is read ahead */
     kmcl_page *pages;
 };
 
@@ -112,7 +113,10 @@ void kmcl_unpin(kmcl_job *job, cl_mem buffer);
 /* Ends the use of a page that its job has disowned. */
 void kmcl_release_page(kmcl_page *page);
 
-/* For the kinds: a transfer that starts after `unused`, and runs beside the job's kernels. */
-void kmcl_transfer_page(kmcl_job *job, const kmcl_transfer *transfer, cl_event unused);
+/* For the kinds: a transfer that starts after `unused`, and runs beside the job's kernels. Its
+ * `user` is the page. With `read_ahead`, its items are rows, and the host starts on those of the
+ * array's next missing page too. */
+void kmcl_transfer_page(kmcl_job *job, const kmcl_transfer *transfer, cl_event unused,
+                        bool read_ahead);
 
 #endif

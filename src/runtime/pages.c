@@ -51,7 +51,7 @@ static void move_written(kmcl_job *job, const kmcl_page *page, bool to_device, c
     kmcl_transfer_page(job,
                        &(kmcl_transfer){page->buffers[0], bytes, 1, to_device,
                                         to_device ? from_home : to_home, page},
-                       unused);
+                       unused, false);
 }
 
 static void load_written(kmcl_job *job, kmcl_page *page, cl_event unused)
@@ -171,11 +171,18 @@ void kmcl_pack_stored(const kmcl_stored *store, void *packed)
     kmcl_convert_in_place(&transfer, packed);
 }
 
+static void pack_page(const void *user, size_t first, size_t count, void *bytes)
+{
+    const kmcl_page *page = user;
+    pack(&(host_rows){page->array->origin, first_row_of(page)}, first, count, bytes);
+}
+
 static void load_uploaded(kmcl_job *job, kmcl_page *page, cl_event unused)
 {
-    const host_rows from = {page->array->origin, first_row_of(page)};
-    const kmcl_transfer transfer = upload_of(&from, rows_in(page), page->buffers[0]);
-    kmcl_transfer_page(job, &transfer, unused);
+    kmcl_transfer_page(job,
+                       &(kmcl_transfer){page->buffers[0], rows_in(page), page->array->sizes[0],
+                                        true, pack_page, page},
+                       unused, true);
 }
 
 static void load_in_place(kmcl_job *job, kmcl_page *page, cl_event unused)

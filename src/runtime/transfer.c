@@ -1,5 +1,7 @@
 #include "runtime/transfer.h"
 
+#include "base/parallel.h"
+#include "runtime/feeder.h"
 #include "runtime/pager.h"
 #include "runtime/staging.h"
 
@@ -45,6 +47,16 @@ static cl_int run_mapped(cl_command_queue queue, const kmcl_transfer *transfer)
     return clEnqueueUnmapMemObject(queue, transfer->buffer, bytes, 0, NULL, NULL);
 }
 
+static cl_int run_fed(kmcl_context *context, const kmcl_transfer *transfer)
+{
+    kmcl_feeder *feeder = NULL;
+    cl_int code = kmcl_feeder_open(context, transfer->count * transfer->size, &feeder);
+    if (code == CL_SUCCESS)
+        code = kmcl_feed(feeder, context->queue, transfer, NULL);
+    kmcl_feeder_close(feeder);
+    return code;
+}
+
 static void run_small(kmcl_job *job, const kmcl_transfer *transfer)
 {
     const kmcl_holding *mark = kmcl_job_mark(job);
@@ -64,10 +76,12 @@ void kmcl_run_large_transfer(kmcl_job *job, const kmcl_transfer *transfer)
 {
     kmcl_context *context = job->context;
     job->busy = true;
-    KMCL_STEP(job, kmcl_check_cl(kmcl_shares_host_memory(context)
-                                     ? run_mapped(context->queue, transfer)
-                                     : kmcl_stage_transfer(context, context->queue, NULL, transfer),
-                                 "moving data to or from the device"));
+    KMCL_STEP(job,
+              kmcl_check_cl(kmcl_shares_host_memory(context) ? run_mapped(context->queue, transfer)
+                            : transfer->to_device
+                                ? run_fed(context, transfer)
+                                : kmcl_stage_download(context, context->queue, transfer),
+                            "moving data to or from the device"));
 }
 
 void kmcl_run_transfer(kmcl_job *job, const kmcl_transfer *transfer)

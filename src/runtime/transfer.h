@@ -12,7 +12,7 @@
 typedef struct kmcl_transfer {
     cl_mem buffer;
     size_t count;
-    size_t size; /* of an item in the buffer; at most a row of the widest data */
+    size_t size; /* of an item in the buffer; at most a piece, or in an upload the widest row */
     bool to_device;
     /* Fills or consumes `bytes`, which stand for items `first` to `first + count` of the buffer. */
     void (*convert)(const void *user, size_t first, size_t count, void *bytes);

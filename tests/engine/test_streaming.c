@@ -363,10 +363,26 @@ static void large_compact_rows_are_never_widened_whole(rig on)
         assert_in_range(found.summary->streaming.peak_bytes, 1, 3 * rows * WIDE);
 }
 
+/* Chunks of several slots each, and more of those than the ring of pinned memory has. */
+static void large_chunks_go_through_the_ring(rig on)
+{
+    const size_t rows = 700001;
+    problem task = {.data = matrix_zeros(on.type, rows, WIDE)};
+    for (size_t row = 0; row < rows; row++)
+        matrix_set(task.data, row, row % WIDE, (double)row);
+    task.start = matrix_rows(task.data, rows - CLUSTERS, CLUSTERS);
+    const char *settings = "tol=0 max_iter=2 labeling.method=direct";
+    const outcome expected = fit(on, task, settings);
+    on.own_memory = true;
+    assert_same(expected, fit(on, task, settings));
+    assert_same(expected, fit_limited(on, task, matrix_bytes(task.data), settings));
+}
+
 const test streaming_tests[] = {
     TEST(default_fits_at_several_limits, EACH_PRECISION),
     TEST(an_iteration_moves_the_rows_once, EACH_FAMILY),
     TEST(rows_that_fit_move_once_in_all, ONCE),
+    TEST(large_chunks_go_through_the_ring, ONCE),
     TEST(per_row_arrays_leave_the_device_too, ONCE),
     TEST(every_kind_of_fit, ONCE),
     TEST(variants_with_weights_scaling_and_blank_rows, ONCE),
