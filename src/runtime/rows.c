@@ -7,7 +7,9 @@ enum {
     /* Kernels index a chunk's rows in 32 bits. */
     MAX_CHUNK_ROWS = 1 << 30,
     /* No per-row array is wider than this, or than the row itself. */
-    WIDEST_PER_ROW_BYTES = 32
+    WIDEST_PER_ROW_BYTES = 32,
+    /* Of the memory limit; labels and the chunks in use need the rest. */
+    OPTIONAL_SHARE = 3
 };
 
 kmcl_rows kmcl_rows_shaped(const kmcl_context *context, kmcl_type precision, size_t count,
@@ -46,6 +48,11 @@ cl_mem *kmcl_per_row_array(kmcl_job *job, const kmcl_rows *rows, size_t size)
         buffers[chunk] =
             kmcl_device_array(job, kmcl_round_up(kmcl_rows_in(rows, chunk), KMCL_ROW_BLOCK), size);
     return kmcl_ok(job) ? buffers : NULL;
+}
+
+bool kmcl_has_room_per_row(const kmcl_job *job, const kmcl_rows *rows, size_t size)
+{
+    return !rows->paged || kmcl_times(rows->count, size) <= job->memory_limit / OPTIONAL_SHARE;
 }
 
 cl_mem *kmcl_derived_array(kmcl_job *job, const kmcl_rows *rows, const kmcl_derivation *derivation)

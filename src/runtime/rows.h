@@ -43,6 +43,9 @@ cl_mem kmcl_weights_in(const kmcl_rows *rows, size_t chunk);
 /* A buffer per chunk with `size` bytes for each row. */
 cl_mem *kmcl_per_row_array(kmcl_job *job, const kmcl_rows *rows, size_t size);
 
+/* Whether a further such array, which only saves time, would stay on the device. */
+bool kmcl_has_room_per_row(const kmcl_job *job, const kmcl_rows *rows, size_t size);
+
 /* What keeping a derived array saves, where memory is short. */
 typedef enum kmcl_worth {
     KMCL_WORTH_NOTHING, /* it is made again for each use */
