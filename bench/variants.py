@@ -63,13 +63,14 @@ def _ours(job: str, data: Array, clusters: int, device: str) -> dict[str, Contes
         return {"kmeans-cl": ours(MiniBatchKMeans)}
     if job == "cap":
         return {"kmeans-cl": ours(max_cluster_size=_cap(data, clusters))}
-    like_faiss = {"init": "random", "n_init": 1, "max_iter": FAISS_ITERATIONS, "refine": "none"}
     return {
         "kmeans-cl": ours(metric="cosine"),
         f"kmeans-cl, {FAISS_ITERATIONS} iterations": ours(
             metric="cosine", max_iter=FAISS_ITERATIONS, refine="none"
         ),
-        "kmeans-cl, Faiss's settings": ours(metric="cosine", **like_faiss),
+        "kmeans-cl, Faiss's settings": ours(
+            metric="cosine", max_iter=FAISS_ITERATIONS, refine="none", init="random", n_init=1
+        ),
     }
 
 

@@ -30,6 +30,7 @@ python.install_sources(
   'kmeans_cl/_estimator.py',
   'kmeans_cl/_minibatch.py',
   'kmeans_cl/_native.pyi',
+  'kmeans_cl/_parameters.py',
   'kmeans_cl/_records.py',
   'kmeans_cl/py.typed',
   subdir: 'kmeans_cl',

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from kmeans_cl import _native
-from kmeans_cl._data import TYPE_OF, DeviceData, as_matrix, weights_for
+from kmeans_cl._data import TYPE_OF, Array, DeviceData, as_matrix, weights_for
 from kmeans_cl._devices import Device
 from kmeans_cl._estimator import KMeans
 
 # The most that the key `batches` takes.
 _ALL_BATCHES = 2**31 - 1
+
+_ROWS_PER_CLUSTER_BETWEEN_REASSIGNMENTS = 10
 
 
 class MiniBatchKMeans(KMeans):
@@ -27,8 +29,11 @@ class MiniBatchKMeans(KMeans):
         The batches of `fit` draw at most this many times the data's rows.
     max_no_improvement : int or None
         None makes `batches="auto"` use all of `max_iter`. A number changes nothing.
-    compute_labels, reassignment_ratio
-        Accepted, and change nothing.
+    reassignment_ratio : float
+        `partial_fit` moves the centroids that have seen less than this times the most that any has
+        to random rows, once for every ten rows a cluster. 0 turns that off.
+    compute_labels
+        Accepted, and changes nothing.
 
     The others are those of `KMeans`.
 
@@ -40,6 +45,10 @@ class MiniBatchKMeans(KMeans):
     The others are those of `KMeans`. After `partial_fit`, `labels_`, `inertia_` and `masses_`
     describe its rows alone.
     """
+
+    _seen: Array
+    _auto_runs = 3
+    _unreassigned_rows = 0
 
     def __init__(
         self,
@@ -98,23 +107,55 @@ class MiniBatchKMeans(KMeans):
         options = _native.options(settings)
         with self._unchanged_on_failure():
             data = self._data(X, options, reset=not fitted)
+            weights = weights_for(data, sample_weight)
+            self._unreassigned_rows += len(data)
             if fitted:
-                centroids = as_matrix(self.cluster_centers_, "cluster_centers_")
-                start: _native.Model | None = _native.model(centroids, TYPE_OF[centroids.dtype])
+                centroids = as_matrix(self.cluster_centers_, "cluster_centers_").copy()
                 seen = self._seen.copy()
+                if self._unreassigned_rows >= _ROWS_PER_CLUSTER_BETWEEN_REASSIGNMENTS * len(seen):
+                    self._unreassigned_rows = 0
+                    self._reassign(centroids, seen, data, sample_weight)
+                start: _native.Model | None = _native.model(centroids, TYPE_OF[centroids.dtype])
             elif isinstance(self.n_clusters, str | range):
                 raise ValueError("partial_fit needs one number of clusters, not a range")
             else:
                 start = next(self._starts(X, data))
                 seen = np.zeros(self.n_clusters)
-            weights = weights_for(data, sample_weight)
             outcome = _native.fit(data._handle, options, weights, start, None, seen)
         steps = self.n_steps_ if fitted else 0
+        waiting = self._unreassigned_rows
         self._keep(outcome, data, download=data is not X)
-        self._seen, self.n_steps_ = seen, steps + 1
+        self._seen, self.n_steps_, self._unreassigned_rows = seen, steps + 1, waiting
         return self
 
+    def _reassign(
+        self, centroids: Array, seen: Array, data: DeviceData, sample_weight: ArrayLike | None
+    ) -> None:
+        """Changes the first two. The library refuses bad rows and weights afterwards."""
+        starved = seen < self.reassignment_ratio * seen.max()
+        if not starved.any():
+            return
+        rows = np.asarray(data)
+        usable = np.isfinite(rows).all(1) & (
+            np.asarray(1 if sample_weight is None else sample_weight) > 0
+        )
+        if self.metric == "cosine":
+            usable &= rows.any(1)
+        seed = int(cast(int, self._seed()))
+        random = np.random.RandomState([*divmod(seed, 2**32), self.n_steps_])
+        count = min(starved.sum(), usable.sum() // 2)
+        moved = np.argsort(seen, kind="stable")[:count]
+        centroids[moved] = rows[random.choice(np.flatnonzero(usable), count, replace=False)]
+        seen[moved] = seen[~starved].min()
+
     def _fit_settings(self) -> dict[str, object]:
+        if (
+            not isinstance(self.reassignment_ratio, int | float | np.number)
+            or not 0 <= self.reassignment_ratio <= 1
+        ):
+            raise ValueError(
+                f"reassignment_ratio must be from 0 to 1, not {self.reassignment_ratio!r}"
+            )
         settings = super()._fit_settings()
         if self.max_no_improvement is None and self.batches == "auto":
             settings["batches"] = _ALL_BATCHES
@@ -123,7 +164,7 @@ class MiniBatchKMeans(KMeans):
     def _keep(self, outcome: _native.Outcome, data: DeviceData, *, download: bool) -> None:
         super()._keep(outcome, data, download=download)
         batches, batch_size = outcome[11]
-        self._seen = self.masses_.copy()
+        self._seen, self._unreassigned_rows = self.masses_.copy(), 0
         if batches:
             self.n_iter_ = -(-batches * batch_size // len(data))
 

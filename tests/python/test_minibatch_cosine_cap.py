@@ -80,6 +80,18 @@ def test_partial_fit_keeps_what_was_learned(X, tmp_path):
         MiniBatchKMeans.load(tmp_path / "model.safetensors").partial_fit(X)
 
 
+def test_partial_fit_moves_a_starved_centroid(X):
+    def masses(**settings):
+        model = MiniBatchKMeans(4, init=[*X[:3], [1e3] * 3], random_state=0, **settings)
+        for rows in np.split(X, 10):
+            model.partial_fit(rows)
+        return model.masses_.tolist()
+
+    assert masses(reassignment_ratio=0)[3] == 0
+    assert masses()[3] > 0
+    assert masses() == masses()
+
+
 def test_no_cluster_exceeds_the_cap(X):
     model = KMeans(4, max_cluster_size=1300, random_state=0).fit(X)
     np.testing.assert_array_equal(np.bincount(model.labels_), model.masses_)
