@@ -13,7 +13,7 @@
 #define BLOCK_TILES 32
 #define LIST_PADDING (TILE_ROWS + ROWS_AHEAD)
 
-/* All are NULL while the sieve is not in use. */
+/* All are NULL unless SIEVES. */
 #define SIEVE_PARAMETERS                                                                           \
     global const sieve_plan *plan, global const float *drifts, global const uint *order,           \
         global label *known, global tile_bounds *bounds
@@ -28,7 +28,6 @@ typedef struct {
 
 #define UPPER(memory, row) (memory)->bounds[(row) / TILE_ROWS].upper[(row) % TILE_ROWS]
 #define LOWER(memory, row) (memory)->bounds[(row) / TILE_ROWS].lower[(row) % TILE_ROWS]
-#define LANE_NUMBERS ((uint16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
 
 INLINE void search_whole_tile(const search *s, const sieve *memory, uint first, uint count,
                               findings *found)
@@ -38,8 +37,10 @@ INLINE void search_whole_tile(const search *s, const sieve *memory, uint first, 
     for (uint i = 0; i < LIST_PADDING; i += 16)
         STORE(16, min(first + i + LANE_NUMBERS, count - 1), list + i);
     const uint present = min(count - first, (uint)TILE_ROWS);
-    search_tile(s, (request){list, present, true, memory->plan != 0, 0}, found);
-    if (!memory->plan)
+    const bool keeps = memory->plan && (memory->plan->keeps_bounds ||
+                                        (first & (memory->plan->sample_stride - 1)) == 0);
+    search_tile(s, (request){list, present, true, keeps, 0}, found);
+    if (!keeps)
         return;
     memory->bounds[first / TILE_ROWS] = found->bounds;
     UNROLLED

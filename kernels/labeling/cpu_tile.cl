@@ -20,6 +20,7 @@ typedef struct {
     tile_bounds bounds;
 } findings;
 
+#define LANE_NUMBERS ((uint16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
 #define FIRST_BITS(count) (ULONG_MAX >> (64 - (count)))
 #define FOR_BITS(bit, bits)                                                                        \
     for (ulong bits_left = (bits), bit; bits_left && (bit = lowest_bit(bits_left), true);          \
@@ -30,8 +31,7 @@ INLINE ulong true_of_16(int16 comparison)
 #if X86
     return __builtin_ia32_pmovmskb128(CONVERT(char, 16, comparison));
 #else
-    const int16 set = comparison & (int16)(1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096,
-                                           8192, 16384, 32768);
+    const int16 set = comparison & as_int16((uint16)1 << LANE_NUMBERS);
     return FOLD(16, OR, set);
 #endif
 }

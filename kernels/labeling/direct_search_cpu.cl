@@ -28,17 +28,29 @@ typedef struct {
     global const uint *order;
 } search;
 
+/* The bits of distances order them, and more of a core's units compare integers. Before AVX-512,
+ * none has the least of two long ones. */
+#if REAL_BYTES == 4 || FLOAT_LANES == 16
+typedef row_indices row_keys;
+#define AS_KEYS VECTOR(JOIN(as_, real_int), ROW_LANES)
+#else
+typedef row_reals row_keys;
+#define AS_KEYS
+#endif
+#define AS_DISTANCES VECTOR(JOIN(as_, real), ROW_LANES)
+
 /* The two least distances so far, and the position of the first. */
 typedef struct {
-    row_reals best, second;
+    row_keys best, second;
     row_indices position;
 } ranking;
 
 INLINE void rank(ranking *ranks, row_reals distances, row_indices position)
 {
-    ranks->position = distances < ranks->best ? position : ranks->position;
-    ranks->second = LESSER(GREATER(distances, ranks->best), ranks->second);
-    ranks->best = LESSER(distances, ranks->best);
+    const row_keys keys = AS_KEYS(distances);
+    ranks->position = keys < ranks->best ? position : ranks->position;
+    ranks->second = LESSER(GREATER(keys, ranks->best), ranks->second);
+    ranks->best = LESSER(keys, ranks->best);
 }
 
 INLINE global const real *centroid_at(const search *s, uint movers, uint position)
@@ -52,6 +64,18 @@ INLINE void prefetch_inputs(const search *s, uint row)
 }
 
 #if TRANSPOSED
+
+INLINE void rank_transposed(const search *s, const reals x[VECTORS][FEATURES], uint movers,
+                            uint count, ranking ranks[VECTORS])
+{
+    row_indices positions = 0;
+    ROLLED
+    for (uint i = 0; i < count; i++, positions += 1) {
+        UNROLLED
+        for (uint v = 0; v < VECTORS; v++)
+            rank(ranks + v, plain_distances(x[v], centroid_at(s, movers, i)), positions);
+    }
+}
 
 /* `gathered` is NULL if the rows can be read in place. */
 INLINE void rank_batch(const search *s, const uint *list, const real *gathered, uint movers,
@@ -69,13 +93,10 @@ INLINE void rank_batch(const search *s, const uint *list, const real *gathered, 
         }
         transpose(x[v]);
     }
-    row_indices positions = 0;
-    ROLLED
-    for (uint i = 0; i < (movers ? movers : s->clusters); i++, positions += 1) {
-        UNROLLED
-        for (uint v = 0; v < VECTORS; v++)
-            rank(ranks + v, plain_distances(x[v], centroid_at(s, movers, i)), positions);
-    }
+    if (movers)
+        rank_transposed(s, x, movers, movers, ranks);
+    else
+        rank_transposed(s, x, 0, s->clusters, ranks);
 }
 
 INLINE const real *gather_rows(const search *s, request asked, real *gathered)
@@ -130,8 +151,7 @@ INLINE ulong merge_movers(const search *s, uint count, const findings *movers, f
     for (uint i = 0; i < count; i++)
         own |= (ulong)(s->order[movers->nearest[i]] == found->nearest[i]) << i;
     for (uint i = 0; i < TILE_ROWS; i += 16) {
-        const int16 is_own = ((int)(own >> i) & (int16)(1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024,
-                                                        2048, 4096, 8192, 16384, 32768)) != 0;
+        const int16 is_own = ((uint16)(uint)(own >> i) >> LANE_NUMBERS & 1) != 0;
         const float16 best = LOAD(16, movers->bounds.upper + i);
         const float16 upper = is_own ? best : LOAD(16, found->bounds.upper + i);
         const float16 others = is_own ? LOAD(16, movers->bounds.lower + i)
@@ -153,7 +173,7 @@ INLINE void search_batches(const search *s, request asked, bool bounded, finding
         ranking ranks[VECTORS];
         UNROLLED
         for (uint v = 0; v < VECTORS; v++)
-            ranks[v] = (ranking){INFINITY, INFINITY, 0};
+            ranks[v] = (ranking){AS_KEYS((row_reals)INFINITY), AS_KEYS((row_reals)INFINITY), 0};
         rank_batch(s, asked.list + first, gathered ? gathered + first * FEATURES : 0,
                    bounded ? asked.movers : 0, ranks);
 
@@ -162,11 +182,13 @@ INLINE void search_batches(const search *s, request asked, bool bounded, finding
         UNROLLED
         for (uint v = 0, at = first; v < VECTORS; v++, at += ROW_LANES) {
             STORE(ROW_LANES, CONVERT(label, ROW_LANES, ranks[v].position), found->nearest + at);
-            STORE(ROW_LANES, ranks[v].best, least + v * ROW_LANES);
-            extreme |= ranks[v].best < TINY | ranks[v].best == INFINITY;
+            const row_reals nearest = AS_DISTANCES(ranks[v].best);
+            STORE(ROW_LANES, nearest, least + v * ROW_LANES);
+            extreme |= nearest < TINY | nearest == INFINITY;
             if (bounded) {
-                const row_floats best = sqrt(CONVERT(float, ROW_LANES, ranks[v].best));
-                const row_floats second = sqrt(CONVERT(float, ROW_LANES, ranks[v].second));
+                const row_floats best = sqrt(CONVERT(float, ROW_LANES, nearest));
+                const row_floats second =
+                    sqrt(CONVERT(float, ROW_LANES, AS_DISTANCES(ranks[v].second)));
                 STORE(ROW_LANES, UPPER_BOUND(best), found->bounds.upper + at);
                 STORE(ROW_LANES, LOWER_BOUND(second), found->bounds.lower + at);
             }

@@ -104,11 +104,37 @@ BLOCK_FUNCTION void score_row(global const int *sketch, global const ints *panel
         scores[v] = sums[0][v];
 }
 
+/* A row's least score in each lane. If RANKS, also the next, and the last bits of both give way to
+ * their columns. */
+#define COLUMN_BITS 0xff
+
+typedef struct {
+    ints first, second;
+} least_scores;
+
+INLINE least_scores least_of_both(least_scores a, least_scores b)
+{
+    return (least_scores){min(a.first, b.first), min(max(a.first, b.first), min(a.second, b.second))};
+}
+
+INLINE least_scores rank_panel(const ints scores[PANEL_VECTORS], uint column)
+{
+    const int lanes[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    least_scores least = {INT_MAX, INT_MAX};
+    UNROLLED
+    for (uint v = 0; v < PANEL_VECTORS; v++) {
+        const ints columns = LOAD(FLOAT_LANES, lanes) + (int)(column + v * FLOAT_LANES);
+        const ints keys = scores[v] & ~COLUMN_BITS | columns;
+        least = v ? least_of_both(least, (least_scores){keys, INT_MAX}) : (least_scores){keys, INT_MAX};
+    }
+    return least;
+}
+
 /* BLOCK_ROWS listed rows against a group of GROUP_PANELS panels. The rows' scores and minima lie
- * `pitch` vectors apart; if RESCORES, only the minima are kept. */
+ * `pitch` vectors apart; if RESCORES, only the minima are kept. `column` is the first one's. */
 BLOCK_FUNCTION void score_block(global const int *sketches, const uint *list,
                                 global const ints *panel, global const ints *biases,
-                                global ints *scores, global ints *minima, size_t pitch, ints *least)
+                                global ints *scores, global ints *minima, size_t pitch, uint column, least_scores *least)
 {
     global const int *x[BLOCK_ROWS];
     ints lowest[BLOCK_ROWS];
@@ -129,13 +155,17 @@ BLOCK_FUNCTION void score_block(global const int *sketches, const uint *list,
                     scores[r * pitch + v] = sums[r][v];
                 lowest[r] = min(lowest[r], sums[r][v]);
             }
+            if (RANKS)
+                least[r] = FEW_PANELS == 1 ? rank_panel(sums[r], 0)
+                                           : least_of_both(least[r], rank_panel(sums[r], column));
         }
     }
     UNROLLED
     for (uint r = 0; r < BLOCK_ROWS; r++) {
         if (MANY_PANELS)
             minima[r * pitch] = lowest[r];
-        least[r] = min(least[r], lowest[r]);
+        if (!RANKS)
+            least[r].first = min(least[r].first, lowest[r]);
     }
 }
 

@@ -35,7 +35,7 @@ KERNEL screen_rows(uint count, uint panel_count, global const int *sketches,
         STORE(16, CONVERT(int, 16, limits_of_rows), limit);
 
         ulong hits[BOUND_LANES] = {0};
-        ints least[BLOCK_ROWS] = {0};
+        least_scores least[BLOCK_ROWS] = {{0}};
         ROLLED
         for (size_t block = 0; block < present; block += BLOCK_ROWS) {
             global const int *own = sketches + (first + block) * PAIRS;
@@ -43,7 +43,7 @@ KERNEL screen_rows(uint count, uint panel_count, global const int *sketches,
                 PREFETCH(own + BOUND_LANES * PAIRS + word);
             for (uint panel = 0; panel < FEW_PANELS; panel++) {
                 score_block(own, in_order, PANEL_AT(panels, panel), BIASES_AT(biases, panel),
-                            scores, 0, PANEL_VECTORS, least);
+                            scores, 0, PANEL_VECTORS, 0, least);
                 for (uint r = 0; r < BLOCK_ROWS; r++)
                     hits[block + r] |= hits_in(scores + r * PANEL_VECTORS, limit[block + r])
                                        << panel * PANEL;

@@ -24,13 +24,14 @@ typedef struct {
     float upper[TILE_ROWS], lower[TILE_ROWS];
 } tile_bounds;
 
-/* Starts zeroed. */
+/* Starts zeroed. The tiles of the sample always keep bounds, which show when the others should. */
 typedef struct {
-    uint has_bounds; /* from the pass after this one on */
-    uint sifts;      /* or else this pass searches every row */
-    uint movers;     /* they come first in the order of the centroids */
-    uint tightens;   /* whether a row's own distance is worth measuring before a search */
-    float slack;     /* the greatest drift among the rest */
+    uint sample_stride; /* in rows; a power of two */
+    uint keeps_bounds;
+    uint sifts;    /* or else the pass searches every row */
+    uint movers;   /* they come first in the order of the centroids */
+    uint tightens; /* whether a row's own distance is worth measuring before a search */
+    float slack;   /* the greatest drift among the rest */
 } sieve_plan;
 
 INLINE float root_of(distance_value distance)

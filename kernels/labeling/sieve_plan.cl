@@ -13,7 +13,7 @@ KERNEL measure_drifts(global const real *restrict centroids, uint clusters,
         global const real *now = ROW(centroids, cluster);
         global real *before = ROW(last, cluster);
         const distance_value drift =
-            plan->has_bounds ? canonical_distance(now, before) : (distance_value){INFINITY, 0};
+            plan->sample_stride ? canonical_distance(now, before) : (distance_value){INFINITY, 0};
         drifts[cluster] = drift.value == 0 ? 0 : UPPER_BOUND(root_of(drift));
         if (drift.value != 0)
             for (uint j = 0; j < FEATURES; j++)
@@ -23,7 +23,7 @@ KERNEL measure_drifts(global const real *restrict centroids, uint clusters,
 
 /* kmcl_search_price on the host. */
 typedef struct {
-    float row, centroid;
+    float row, centroid, bounding;
     uint step;
 } search_price;
 
@@ -31,6 +31,12 @@ typedef struct {
 #define SIFTING_PRICE 8
 #define LISTING_PRICE 24
 #define TIGHTENING_PRICE (60 + FEATURES * REAL_BYTES / 6)
+/* Keeping bounds starts when sifting by new ones would take this share of a search, and stops when
+ * it would take that. Old bounds hold for fewer rows. */
+#define STARTING_SHARE 0.5f
+#define STOPPING_SHARE 0.8f
+/* Bounds that add no more to a search are always kept. */
+#define NEGLIGIBLE_SHARE 0.06f
 #define SAMPLED_RUNS 16
 #define RUN_ROWS 16
 
@@ -48,12 +54,11 @@ typedef struct {
 } margins;
 
 INLINE void sample_margins(margins *sample, global const label *known,
-                           global const tile_bounds *bounds, uint count, global const float *drifts,
-                           bool tightens)
+                           global const tile_bounds *bounds, uint count, uint stride,
+                           global const float *drifts, bool tightens)
 {
-    const uint tiles = DIVIDE_UP(count, TILE_ROWS), runs = min(tiles, (uint)SAMPLED_RUNS);
-    for (uint run = 0; run < runs; run++) {
-        const uint tile = (ulong)run * tiles / runs, first = tile * TILE_ROWS;
+    for (uint first = 0; first < count; first += stride) {
+        const uint tile = first / TILE_ROWS;
         for (uint i = 0; i < min(count - first, (uint)RUN_ROWS); i++) {
             const float drift = drifts[known[first + i]];
             const float margin = bounds[tile].lower[i] - bounds[tile].upper[i];
@@ -65,16 +70,22 @@ INLINE void sample_margins(margins *sample, global const label *known,
     }
 }
 
-/* The highest bin of drifts that are not movers, or BINS if searching every row is cheaper. */
-INLINE uint cheapest_bin(const margins *sample, global const float *drifts, uint clusters,
-                         search_price price)
+INLINE float price_among(search_price price, uint clusters)
+{
+    return price.row + price.centroid * (DIVIDE_UP(clusters, price.step) * price.step);
+}
+
+/* The cheapest way to sift: its price for a row, and the highest bin of drifts that are not movers. */
+INLINE float cheapest_sifting(const margins *sample, global const float *drifts, uint clusters,
+                              search_price price, uint *last_bin)
 {
     uint in_bin[BINS] = {0};
     for (uint cluster = 0; cluster < clusters; cluster++)
         in_bin[BIN_OF(drifts[cluster])]++;
-    const float whole = price.row + price.centroid * (DIVIDE_UP(clusters, price.step) * price.step);
-    float least = whole;
-    uint cheapest = BINS, movers = clusters, failing = 0, counted = 0;
+    const float bounded = 1 + price.bounding / price_among(price, clusters);
+    const float whole = LISTING_PRICE + bounded * price_among(price, clusters);
+    float least = INFINITY;
+    uint movers = clusters, failing = 0, counted = 0;
     for (uint bin = 0; bin < BINS; bin++) {
         if (!in_bin[bin])
             continue;
@@ -82,15 +93,14 @@ INLINE uint cheapest_bin(const margins *sample, global const float *drifts, uint
         for (; counted <= min(bin + WEAR_BINS, BINS - 1u); counted++)
             failing += sample->in_bin[counted];
         const float open = (float)(bin ? failing : sample->restless) / sample->count;
-        const uint compared = DIVIDE_UP(movers, price.step) * price.step;
-        const float partial = movers ? LISTING_PRICE + price.row + price.centroid * compared : 0;
-        const float total = SIFTING_PRICE + open * (LISTING_PRICE + whole) + (1 - open) * partial;
-        if (total < least && compared < clusters) {
+        const float partial = movers ? LISTING_PRICE + bounded * price_among(price, movers) : 0;
+        const float total = SIFTING_PRICE + open * whole + (1 - open) * partial;
+        if (total < least && DIVIDE_UP(movers, price.step) * price.step < clusters) {
             least = total;
-            cheapest = bin;
+            *last_bin = bin;
         }
     }
-    return cheapest;
+    return least;
 }
 
 /* By one work-item, from the bounds of the first chunk. */
@@ -101,13 +111,21 @@ KERNEL plan_sieve(global const label *known, global const tile_bounds *bounds, u
 {
     if (ITEM > 0 || !may_run(records, slot))
         return;
-    const bool tightens = price.row + price.centroid * clusters > 6 * TIGHTENING_PRICE;
+    const sieve_plan last = *plan;
+    const float whole = price_among(price, clusters);
+    const bool tightens = whole > 6 * TIGHTENING_PRICE;
+    const uint stride = max((uint)TILE_ROWS, 0x80000000u >> clz(count / SAMPLED_RUNS | 1));
     uint last_bin = BINS;
-    if (plan->has_bounds) {
+    float sifting = INFINITY;
+    if (last.sample_stride) {
         margins sample = {{0}};
-        sample_margins(&sample, known, bounds, count, drifts, tightens);
-        last_bin = cheapest_bin(&sample, drifts, clusters, price);
+        sample_margins(&sample, known, bounds, count, stride, drifts, tightens);
+        sifting = cheapest_sifting(&sample, drifts, clusters, price, &last_bin);
     }
+    const bool keeps_bounds = last.sifts || price.bounding < NEGLIGIBLE_SHARE * whole ||
+                              sifting < (last.keeps_bounds ? STOPPING_SHARE : STARTING_SHARE) * whole;
+    const bool sifts = keeps_bounds && last.keeps_bounds && sifting < whole + price.bounding;
+    last_bin = sifts ? last_bin : BINS;
     uint movers = 0;
     for (uint cluster = 0; cluster < clusters; cluster++)
         movers += BIN_OF(drifts[cluster]) > last_bin;
@@ -119,5 +137,5 @@ KERNEL plan_sieve(global const label *known, global const tile_bounds *bounds, u
         late += !moves;
         slack = GREATER(moves ? 0 : drifts[cluster], slack);
     }
-    *plan = (sieve_plan){true, last_bin < BINS, movers, tightens, slack};
+    *plan = (sieve_plan){stride, keeps_bounds, sifts, movers, tightens, slack};
 }

@@ -41,22 +41,35 @@ INLINE void prefetch_inputs(const search *s, uint row)
     PREFETCH(s->extents + row);
 }
 
-/* Lane r of the result is the least lane of v[r]: neighbouring lanes of two vectors are folded
- * into one, again and again. */
-INLINE int16 least_of_each(const ints v[BOUND_LANES])
+#define EVEN_LANES(a, b) ((ints)((a).even, (b).even))
+#define ODD_LANES(a, b) ((ints)((a).odd, (b).odd))
+
+/* Lane r of the results is the least of row r, and the next: neighbouring lanes of two vectors are
+ * folded into one, again and again. */
+INLINE int16 least_of_each(const least_scores rows[BOUND_LANES], int16 *second)
 {
-    ints folded[BOUND_LANES];
+    least_scores folded[BOUND_LANES];
     UNROLLED
     for (uint r = 0; r < BOUND_LANES; r++)
-        folded[r] = v[r];
+        folded[r] = rows[r];
     UNROLLED
     for (uint left = BOUND_LANES / 2; left >= BOUND_LANES / FLOAT_LANES; left /= 2) {
         UNROLLED
-        for (uint r = 0; r < left; r++)
-            folded[r] = min((ints)(folded[2 * r].even, folded[2 * r + 1].even),
-                            (ints)(folded[2 * r].odd, folded[2 * r + 1].odd));
+        for (uint r = 0; r < left; r++) {
+            const least_scores a = folded[2 * r], b = folded[2 * r + 1];
+            folded[r] = least_of_both(
+                (least_scores){EVEN_LANES(a.first, b.first), EVEN_LANES(a.second, b.second)},
+                (least_scores){ODD_LANES(a.first, b.first), ODD_LANES(a.second, b.second)});
+        }
     }
-    return LOAD(16, (const int *)folded);
+    int firsts[BOUND_LANES], seconds[BOUND_LANES];
+    UNROLLED
+    for (uint i = 0; i < BOUND_LANES / FLOAT_LANES; i++) {
+        STORE(FLOAT_LANES, folded[i].first, firsts + i * FLOAT_LANES);
+        STORE(FLOAT_LANES, folded[i].second, seconds + i * FLOAT_LANES);
+    }
+    *second = LOAD(16, seconds);
+    return LOAD(16, firsts);
 }
 
 /* Looking for the scores of one row that are at most `limit`, which are its hits. */
@@ -153,9 +166,20 @@ INLINE verdict settle(const search *s, hunt *h, global const real *x, verdict so
 typedef struct {
     row_extent extent;
     int lowest[BOUND_LANES], limit[BOUND_LANES];
-    ints above[BOUND_LANES];
+    /* No centroid that gets no distance scores less. Unless RANKS, it is not yet folded. */
+    int above[BOUND_LANES];
+    least_scores above_in_lanes[RANKS ? 1 : BOUND_LANES];
     uint open;
 } bunch;
+
+INLINE void note_above(bunch *b, uint r, ints above)
+{
+#if RANKS
+    b->above[r] = FOLD(FLOAT_LANES, min, above);
+#else
+    b->above_in_lanes[r].first = above;
+#endif
+}
 
 INLINE float16 times(float16 values, double factor)
 {
@@ -198,9 +222,9 @@ INLINE void decide_by_scores(const search *s, request asked, uint at, uint r0, b
     b->open = (1u << present) - 1;
     if (PROJECTED && !asked.movers)
         return;
-    uint open = 0;
+    uint open = RANKS ? b->open & true_of_16(LOAD(16, b->above) <= LOAD(16, b->limit)) : 0;
     ROLLED
-    for (uint r = present; r-- > 0;) {
+    for (uint r = RANKS ? 0 : present; r-- > 0;) {
         hunt h = start_hunt(s, asked.list + at - r0, r0 + r, b->limit[r]);
         bool several;
         const uint column = first_hit(s, &h, &several);
@@ -210,7 +234,7 @@ INLINE void decide_by_scores(const search *s, request asked, uint at, uint r0, b
             several |= cluster_in(s, column) != found->nearest[at + r];
         open = 2 * open + several;
         if (SIEVES)
-            b->above[r] = h.above;
+            note_above(b, r, h.above);
     }
     b->open = open;
     FOR_BITS (r, open)
@@ -228,7 +252,7 @@ INLINE void decide_by_distances(const search *s, request asked, uint at, uint r0
     FOR_BITS (r, b->open) {
         hunt h = start_hunt(s, batch, r0 + r, b->lowest[r]);
         bool several;
-        if (!asked.movers)
+        if (!asked.movers && !RANKS)
             found->nearest[at + r] = cluster_in(s, first_hit(s, &h, &several));
         distance[r] = canonical_distance(ROW(s->rows, batch[r0 + r]),
                                          ROW(s->centroids, found->nearest[at + r]));
@@ -243,7 +267,7 @@ INLINE void decide_by_distances(const search *s, request asked, uint at, uint r0
         found->nearest[at + r] = last.nearest;
         if (!asked.wants_bounds)
             continue;
-        b->above[r] = h.above;
+        note_above(b, r, h.above);
         const float second = root_of(last.second);
         found->bounds.upper[at + r] = UPPER_BOUND(root_of(last.best));
         found->bounds.lower[at + r] = LESSER(LOWER_BOUND(second), found->bounds.lower[at + r]);
@@ -253,7 +277,9 @@ INLINE void decide_by_distances(const search *s, request asked, uint at, uint r0
 /* The centroids that got no distance are no nearer than their least score says. */
 INLINE void bound_the_rest(const search *s, const bunch *b, float *lower)
 {
-    const float16 above = CONVERT(float, 16, least_of_each(b->above));
+    int16 unused;
+    const float16 above =
+        CONVERT(float, 16, RANKS ? LOAD(16, b->above) : least_of_each(b->above_in_lanes, &unused));
     const float16 rest = times(gap_of_score(b->extent, s->limits, above), s->unit);
     STORE(16, LESSER(LOWER_BOUND(rest), LOAD(16, lower)), lower);
 }
@@ -284,11 +310,14 @@ INLINE void prefetch_for_block(const search *s, request asked, const uint *list,
 
 /* Scores up to SCORED_ROWS rows against every group. */
 INLINE void score_rows(const search *s, request asked, uint at, global ints *scores,
-                       ints least[SCORED_ROWS])
+                       least_scores least[SCORED_ROWS])
 {
     const uint present = min(asked.count - at, (uint)SCORED_ROWS);
-    for (uint r = 0; r < SCORED_ROWS; r++)
-        least[r] = INT_MAX;
+    for (uint r = 0; r < SCORED_ROWS && !(RANKS && FEW_PANELS == 1); r++) {
+        least[r].first = INT_MAX;
+        if (RANKS)
+            least[r].second = INT_MAX;
+    }
     for (uint group = 0; group < s->groups; group++) {
         const uint panel = group * GROUP_PANELS;
         ROLLED
@@ -297,7 +326,7 @@ INLINE void score_rows(const search *s, request asked, uint at, global ints *sco
             global ints *row = scores + r * s->pitch;
             score_block(s->sketches, asked.list + at + r, PANEL_AT(s->coordinates, panel),
                         BIASES_AT(s->biases, panel), row + panel * PANEL_VECTORS,
-                        MINIMA_OF(s, row) + group, s->pitch, least + r);
+                        MINIMA_OF(s, row) + group, s->pitch, panel * PANEL, least + r);
         }
     }
 }
@@ -305,7 +334,7 @@ INLINE void score_rows(const search *s, request asked, uint at, global ints *sco
 /* The open rows of a batch come last, by when they are in the cache. */
 INLINE void search_batch(const search *s, request asked, uint first, findings *found)
 {
-    ints least[SCORED_ROWS];
+    least_scores least[SCORED_ROWS];
     bunch bunches[BATCH_ROWS / BOUND_LANES];
     const uint present = min(asked.count - first, (uint)BATCH_ROWS);
     ROLLED
@@ -314,7 +343,16 @@ INLINE void search_batch(const search *s, request asked, uint first, findings *f
         if (r % SCORED_ROWS == 0)
             score_rows(s, asked, first + r, s->scratch + r * s->pitch, least);
         b->extent = gather_extents(s, asked, first + r);
-        STORE(16, least_of_each(least + r % SCORED_ROWS), b->lowest);
+        int16 second;
+        const int16 lowest = least_of_each(least + r % SCORED_ROWS, &second);
+        STORE(16, (int16)(lowest | (RANKS ? COLUMN_BITS : 0)), b->lowest);
+        if (RANKS) {
+            STORE(16, (int16)(second & ~COLUMN_BITS), b->above);
+            /* Rows past the end were not scored, yet their labels are kept. */
+            const int16 is_present = as_int16(LANE_NUMBERS) < (int)(present - r);
+            STORE(16, CONVERT(label, 16, lowest & COLUMN_BITS & is_present),
+                  found->nearest + first + r);
+        }
         decide_by_scores(s, asked, first + r, r, b, found);
     }
     ROLLED

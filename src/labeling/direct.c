@@ -36,13 +36,20 @@ static void reserve(const kmcl_context *context, const kmcl_labeler *labeler, km
     walk->item_bytes = context->tensor_cores ? WAITING_MOVE_BYTES : 0;
 }
 
-static kmcl_search_price cpu_price(const kmcl_context *context, const kmcl_rows *rows)
+static kmcl_search_price cpu_price(const kmcl_context *context, const kmcl_labeler *labeler)
 {
+    const kmcl_rows *rows = labeler->rows;
     const float features = (float)rows->features;
     const float vectors = (float)kmcl_type_size(rows->precision) / (float)(4 * context->lanes);
     if (rows->features <= KMCL_CHAIN_FEATURES)
-        return (kmcl_search_price){12 * features * vectors + 2, (2 * features + 3) * vectors, 1};
-    return (kmcl_search_price){4 + features * vectors, (2.5F * features + 64) * vectors, 2};
+        return (kmcl_search_price){.row = 12 * features * vectors + 2,
+                                   .centroid = (2 * features + 3) * vectors,
+                                   .bounding = 6 + 3 * vectors * (float)labeler->clusters,
+                                   .step = 1};
+    return (kmcl_search_price){.row = 4 + features * vectors,
+                               .centroid = (2.5F * features + 64) * vectors,
+                               .bounding = 4,
+                               .step = 2};
 }
 
 static size_t cost(const kmcl_context *context, const kmcl_labeler *labeler)
@@ -51,7 +58,7 @@ static size_t cost(const kmcl_context *context, const kmcl_labeler *labeler)
     const size_t clusters = labeler->clusters;
     const size_t width = kmcl_type_size(labeler->rows->precision) / sizeof(float);
     if (context->cpu_kernels)
-        return kmcl_search_cost(cpu_price(context, labeler->rows), clusters);
+        return kmcl_search_cost(cpu_price(context, labeler), clusters);
     if (features > KMCL_CHAIN_FEATURES)
         return width * (features + 8) * (30 + 15 * clusters);
     const size_t pair = max_lines(context, labeler) ? features + 2 : width * (2 * features + 3);
@@ -65,7 +72,7 @@ static void prepare(kmcl_job *job, kmcl_labeler *labeler)
     kmcl_recipe recipe = kmcl_labeling_recipe(job->context, labeler);
     kmcl_recipe_define(&recipe, "MAX_LINES", max_lines(job->context, labeler));
     if (job->context->cpu_kernels)
-        kmcl_prepare_sieve(job, labeler, cpu_price(job->context, labeler->rows), &recipe);
+        kmcl_prepare_sieve(job, labeler, cpu_price(job->context, labeler), &recipe);
     labeler->state = (void *)kmcl_kernel_of(job, recipe, file, "label_direct");
 }
 

@@ -9,9 +9,6 @@ enum {
     LEAST_ROW_COST = 16,
     /* A cheaper pass is no slower than the launches that plan it. */
     LEAST_PASS_COST = 250000,
-    /* Bounds hold for few rows at first, and cost a cheap search the most. So they are kept only
-     * after the passes that cost a row this much. */
-    UNBOUNDED_COST = 400,
     FEWEST_PASSES = 3,
     /* sieve_plan and tile_bounds in the kernels. */
     PLAN_BYTES = 32,
@@ -22,8 +19,6 @@ struct kmcl_sieve {
     const kmcl_rows *rows;
     size_t clusters;
     kmcl_search_price price;
-    size_t passes_to_wait;
-    bool in_use;
     const kmcl_kernel *measure_drifts;
     const kmcl_kernel *choose;
     cl_mem last_centroids;
@@ -40,10 +35,9 @@ void kmcl_prepare_sieve(kmcl_job *job, kmcl_labeler *labeler, kmcl_search_price 
     const kmcl_rows *rows = labeler->rows;
     const size_t clusters = labeler->clusters;
     const size_t cost = kmcl_search_cost(price, clusters);
-    const size_t passes_to_wait = TUNE("UC", UNBOUNDED_COST) / (cost + 1);
     const bool pays = !rows->paged && cost >= TUNE("LRC", LEAST_ROW_COST) &&
                       rows->count * cost >= TUNE("LPC", LEAST_PASS_COST) &&
-                      labeler->passes >= passes_to_wait + FEWEST_PASSES;
+                      labeler->passes >= FEWEST_PASSES;
     kmcl_recipe_define(recipe, "SIEVES", pays);
     kmcl_sieve *sieve = labeler->sieve = pays ? kmcl_host_array(job, 1, sizeof *sieve) : NULL;
     if (!sieve)
@@ -55,7 +49,6 @@ void kmcl_prepare_sieve(kmcl_job *job, kmcl_labeler *labeler, kmcl_search_price 
         .rows = rows,
         .clusters = clusters,
         .price = price,
-        .passes_to_wait = passes_to_wait,
         .measure_drifts = kmcl_kernel_of(job, own, "labeling/sieve_plan.cl", "measure_drifts"),
         .choose = kmcl_kernel_of(job, own, "labeling/sieve_plan.cl", "plan_sieve"),
         .last_centroids = kmcl_device_array(job, clusters, kmcl_row_bytes(rows)),
@@ -70,11 +63,6 @@ void kmcl_plan_sieve(kmcl_job *job, kmcl_sieve *sieve, const kmcl_labeling_pass 
 {
     if (!sieve || !kmcl_ok(job))
         return;
-    if (sieve->passes_to_wait > 0) {
-        sieve->passes_to_wait--;
-        return;
-    }
-    sieve->in_use = true;
     kmcl_launch(job, sieve->measure_drifts,
                 kmcl_items_for(job->context, sieve->clusters, 16 + 2 * sieve->rows->features),
                 KMCL_ARGUMENTS(KMCL_MEM(pass->centroids), KMCL_UINT(sieve->clusters),
@@ -91,7 +79,7 @@ void kmcl_plan_sieve(kmcl_job *job, kmcl_sieve *sieve, const kmcl_labeling_pass 
 
 kmcl_sieve_buffers kmcl_sieve_buffers_of(const kmcl_sieve *sieve, size_t chunk)
 {
-    if (!sieve || !sieve->in_use)
+    if (!sieve)
         return (kmcl_sieve_buffers){0};
     return (kmcl_sieve_buffers){sieve->plan, sieve->drifts, sieve->order, sieve->known[chunk],
                                 sieve->bounds[chunk]};

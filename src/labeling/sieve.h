@@ -8,6 +8,7 @@
 typedef struct kmcl_search_price {
     cl_float row;
     cl_float centroid;
+    cl_float bounding; /* what keeping its bounds adds to a whole search */
     cl_uint step; /* the centroids that are compared together */
 } kmcl_search_price;
 
@@ -23,7 +24,7 @@ void kmcl_prepare_sieve(kmcl_job *job, kmcl_labeler *labeler, kmcl_search_price 
 /* Comes before all else in a pass. This and the next take NULL for no sieve. */
 void kmcl_plan_sieve(kmcl_job *job, kmcl_sieve *sieve, const kmcl_labeling_pass *pass);
 
-/* SIEVE_PARAMETERS in the kernels. All are NULL while the sieve is not in use. */
+/* SIEVE_PARAMETERS in the kernels. */
 typedef struct kmcl_sieve_buffers {
     cl_mem plan;
     cl_mem drifts;

@@ -11,7 +11,7 @@ enum {
     /* From here on, fetching a panel costs more than keeping more scores. */
     LONG_SKETCH = 256,
     /* With no more, looking through them all is faster than through their minima first. */
-    FEW_PANELS = 2,
+    FEW_PANELS = 4,
     /* Shorter sketches are scored faster than many scores are stored. */
     LONGEST_RESCORED = 32,
     FEWEST_RESCORED_PANELS = 8,
@@ -22,6 +22,7 @@ enum {
     SHORTEST_ZOOMED = 48,
     ZOOMED_CLUSTERS_PER_FEATURE = 2,
     ROW_COST = 70,
+    BOUNDING_COST = 10,
     /* shared_limits in the kernels. */
     LIMITS_BYTES = 16
 };
@@ -70,7 +71,7 @@ static kmcl_panel_layout layout(const kmcl_context *context, kmcl_sketch_shape s
 static kmcl_search_price price_of(const kmcl_context *context, kmcl_sketch_shape shape, size_t step)
 {
     return (kmcl_search_price){(float)(ROW_COST + shape.width / 2),
-                               (float)(shape.width + 3) / (float)context->lanes, (cl_uint)step};
+                               (float)(shape.width + 3) / (float)context->lanes, BOUNDING_COST, (cl_uint)step};
 }
 
 static size_t cost(const kmcl_context *context, kmcl_sketch_shape shape, size_t padded_clusters)
@@ -97,7 +98,7 @@ static void prepare_panels(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sket
 
 static bool has_few_panels(const kmcl_sketch_state *state)
 {
-    return state->layout.count <= FEW_PANELS;
+    return state->layout.count <= TUNE("FP", FEW_PANELS);
 }
 
 static void arrange(kmcl_job *job, const kmcl_labeler *labeler, const kmcl_sketch_state *state,
@@ -117,13 +118,14 @@ static void arrange(kmcl_job *job, const kmcl_labeler *labeler, const kmcl_sketc
 
 /* The macros of kernels/labeling/scores_cpu.cl. */
 static void define_scores(kmcl_recipe *recipe, const kmcl_sketch_state *state, bool few,
-                          bool rescored)
+                          bool rescored, bool ranks)
 {
     const cpu_arranger *arranger = state->arranger;
     kmcl_define_scoring(recipe, state);
     kmcl_recipe_define(recipe, "FEW_PANELS", few ? state->layout.count : 0);
     kmcl_recipe_define(recipe, "GROUP_PANELS", rescored ? state->layout.group : 1);
     kmcl_recipe_define(recipe, "RESCORES", rescored);
+    kmcl_recipe_define(recipe, "RANKS", ranks);
     kmcl_recipe_define(recipe, "ZOOMS", arranger->zooms);
 }
 
@@ -140,7 +142,7 @@ static void prepare(kmcl_job *job, kmcl_labeler *labeler, kmcl_sketch_state *sta
     const size_t scored_rows = shape.width >= LONG_SKETCH ? LARGE_BATCH_ROWS : SMALL_BATCH_ROWS;
     const size_t batch_rows = few ? LARGE_BATCH_ROWS : scored_rows;
     kmcl_recipe recipe = kmcl_labeling_recipe(context, labeler);
-    define_scores(&recipe, state, few, rescored);
+    define_scores(&recipe, state, few, rescored, few && !shape.projected);
     kmcl_recipe_define(&recipe, "BATCH_ROWS", batch_rows);
     kmcl_recipe_define(&recipe, "SCORED_ROWS", scored_rows);
     const size_t step = panels.panel * (few ? panels.count : panels.group);
@@ -171,7 +173,7 @@ static void prepare_screen(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sket
     if (!scorer)
         return;
     kmcl_recipe recipe = kmcl_recipe_for_rows(labeler->rows);
-    define_scores(&recipe, state, true, false);
+    define_scores(&recipe, state, true, false, false);
     scorer->kernel = kmcl_kernel_of(job, recipe, "labeling/screen_cpu.cl", "screen_rows");
     scorer->scores =
         kmcl_device_array(job, job->context->device.info.compute_units * (size_t)SMALL_BATCH_ROWS,
