@@ -8,6 +8,7 @@ kernel_files = files(
   'common/real.cl',
   'common/record.cl',
   'common/transposed.cl',
+  'engine/alone.cl',
   'engine/blend.cl',
   'engine/cosine.cl',
   'engine/divide.cl',

@@ -81,35 +81,78 @@ INLINE sum_reals mean_of(leading_bits sum, leading_bits mass, sum_format format)
 
 DEFINE_SHIFT_ADDER(with_shift, SUM_LANES)
 
-KERNEL divide_sums(global const long *totals, sum_format format, uint clusters,
-                   global const real *centroids, global real *means, double shift_scale,
-                   global record *records, uint slot)
+typedef struct {
+    ulong shift;
+    uint empty;
+} division;
+
+INLINE void store_means(sum_reals values, global real *mean, uint first)
 {
-    local uint scratch[4];
-    clusters = may_run(records, slot) ? clusters : 0;
+    if (first + SUM_LANES <= FEATURES) {
+        STORE(SUM_LANES, values, mean + first);
+        return;
+    }
+    real lanes[SUM_LANES];
+    STORE(SUM_LANES, values, lanes);
+    UNROLLED
+    for (uint lane = 0; lane < FEATURES % SUM_LANES; lane++)
+        mean[first + lane] = lanes[lane];
+}
+
+/* If `were_means`, the centroids are the means that the last division left. */
+INLINE division divide_clusters(global long *totals, sum_format format, uint clusters,
+                                global const real *centroids, bool were_means, global real *means,
+                                double shift_scale)
+{
+    if (CPU_KERNELS && TWO_LIMBS)
+        format.sum_limbs = 2;
+    if (!WEIGHTED)
+        format.mass_limbs = 1;
     const uint member = ITEM % TEAM;
     sum_longs shift = 0;
     uint empty = 0;
     const share mine = share_of(clusters, ITEM / TEAM, ITEMS / TEAM, 64);
     FOR_SHARE (cluster, clusters, mine) {
-        const leading_bits mass = leading_bits_of(
-            (limbs){totals + cluster * format.mass_limbs, 1, format.mass_limbs, format.bits, true});
-        const bool has_mass = FOLD(SUM_LANES, OR, mass.length) != 0;
+        global const long *masses = totals + cluster * format.mass_limbs;
+        bool has_mass = false;
+        for (int limb = 0; limb < format.mass_limbs; limb++)
+            has_mass |= masses[limb] != 0;
         empty += !has_mass && member == 0;
+        bool stays = !has_mass;
+        if (CPU_KERNELS && format.visits_start) {
+            stays |= were_means && totals[format.visits_start + cluster] == 0;
+            totals[format.visits_start + cluster] = 0;
+        }
+        if (stays) {
+            for (uint j = member * SUM_LANES; j < FEATURES; j += TEAM * SUM_LANES)
+                store_means(load_sum_reals(ROW(centroids, cluster), j), ROW(means, cluster), j);
+            continue;
+        }
+        const leading_bits mass =
+            leading_bits_of((limbs){masses, 1, format.mass_limbs, format.bits, true});
         global const long *sums =
             totals + format.sums_start + cluster * format.sum_limbs * SUM_PITCH;
         for (uint j = member * SUM_LANES; j < FEATURES; j += TEAM * SUM_LANES) {
             const sum_reals before = load_sum_reals(ROW(centroids, cluster), j);
             const limbs sum = {sums + j, SUM_PITCH, format.sum_limbs, format.bits, false};
-            const sum_reals after = has_mass ? mean_of(leading_bits_of(sum), mass, format) : before;
+            const sum_reals after = mean_of(leading_bits_of(sum), mass, format);
             shift = with_shift(shift, convert_sum_doubles(after) - convert_sum_doubles(before),
                                shift_scale);
-            real lanes[SUM_LANES];
-            STORE(SUM_LANES, after, lanes);
-            for (uint lane = 0; lane < SUM_LANES && j + lane < FEATURES; lane++)
-                ROW(means, cluster)[j + lane] = lanes[lane];
+            store_means(after, ROW(means, cluster), j);
         }
     }
-    group_add(&records[slot].shift, FOLD(SUM_LANES, ADD, shift), scratch);
-    group_add(&records[slot].empty, empty, scratch + 2);
+    return (division){FOLD(SUM_LANES, ADD, shift), empty};
 }
+
+#ifndef ITERATES_ALONE
+KERNEL divide_sums(global long *totals, sum_format format, uint clusters,
+                   global const real *centroids, uint were_means, global real *means,
+                   double shift_scale, global record *records, uint slot)
+{
+    local uint scratch[4];
+    const division mine = divide_clusters(totals, format, may_run(records, slot) ? clusters : 0,
+                                          centroids, were_means, means, shift_scale);
+    group_add(&records[slot].shift, mine.shift, scratch);
+    group_add(&records[slot].empty, mine.empty, scratch + 2);
+}
+#endif

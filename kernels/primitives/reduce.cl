@@ -26,3 +26,33 @@ KERNEL reduce_tables(global long *tables, uint count, uint stride, uint cells, u
 #endif
     }
 }
+
+#if CPU_KERNELS
+
+#define TAKE(type, cell)                                                                           \
+    *(global type *)(totals + (cell)) += *(global type *)(table + (cell));                         \
+    *(global type *)(table + (cell)) = 0
+
+/* The same for whole tables of a fit (see strategies/digits.cl), with `span` cells of sums for each
+ * cluster, a multiple of 4. A task is one cluster of every table that has seen a visit to it. */
+KERNEL reduce_visited(global long *tables, uint count, uint stride, uint clusters, uint mass_limbs,
+                      uint visits_start, uint sums_start, uint span, global long *totals)
+{
+    const share mine = share_of(clusters, ITEM, ITEMS, 1024);
+    FOR_SHARE (cluster, clusters, mine)
+        for (uint i = 0; i < count; i++) {
+            global long *table = tables + (size_t)i * stride;
+            if (table[visits_start + cluster] == 0)
+                continue;
+            TAKE(long, visits_start + cluster);
+            ROLLED
+            for (uint limb = 0; limb < mass_limbs; limb++) {
+                TAKE(long, cluster * mass_limbs + limb);
+            }
+            for (size_t cell = 0; cell < span; cell += 4) {
+                TAKE(long4, sums_start + cluster * span + cell);
+            }
+        }
+}
+
+#endif

@@ -6,7 +6,9 @@
  * row undoes adding it.
  *
  * The counters of a fit: mass[cluster][limb], then from `sums_start` on
- * sum[cluster][limb][SUM_PITCH]. */
+ * sum[cluster][limb][SUM_PITCH]. Between them, from `visits_start` on unless that is 0, a CPU counts
+ * the rows that have entered or left each cluster since the last division, so that it can pass over
+ * the others. */
 #include "common/real.cl"
 
 /* kmcl_sum_format on the host. */
@@ -16,6 +18,7 @@ typedef struct {
     int mass_base;
     int sum_limbs;
     int sum_base;
+    uint visits_start;
     uint sums_start;
 } sum_format;
 

@@ -19,8 +19,19 @@ INLINE void table_add_vector(const table *t, uint cell, sum_longs values)
 /* TWO_LIMBS says that the sums have the usual number, so that it can be a constant. */
 #define IN_TILE(t, cell) (!TILED || (cell) < (t)->cells)
 
+INLINE void note_visit(const table *t, sum_format format, uint cluster)
+{
+    const uint cell = format.visits_start + cluster - t->first;
+    if (cluster != NO_LABEL && IN_TILE(t, cell))
+        table_add(t, cell, 1);
+}
+
 INLINE void move_mass(const table *t, sum_format format, real weight, uint from, uint to)
 {
+    if (CPU_KERNELS && !COUNTING && format.visits_start) {
+        note_visit(t, format, from);
+        note_visit(t, format, to);
+    }
     const int limbs = WEIGHTED ? format.mass_limbs : 1;
     digit_source source = start_digits((sum_reals)weight, 1, limbs, format.mass_base, format.bits);
     for (int limb = limbs - 1; limb >= 0; limb--) {

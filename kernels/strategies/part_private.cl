@@ -1,5 +1,6 @@
 /* Counters that one work-item has to itself, so no atomics: a table per team in global memory, of
- * which each member owns its features. A lone team needs no table but the totals.
+ * which each member owns its features. The first of teams that work alone in
+ * their groups has the totals for its table.
  *
  * An addition to a cell waits for the one before, so a team may take turns between COPIES tables.
  */
@@ -9,8 +10,8 @@
 
 INLINE void table_open(table *t)
 {
-    t->scratch =
-        t->scratch ? t->scratch + (size_t)(ITEM / TEAM) * COPIES * t->stride : t->totals + t->first;
+    const int own = (int)(ITEM / TEAM) - (LOCAL_SIZE == TEAM && COPIES == 1);
+    t->scratch = own < 0 ? t->totals + t->first : t->scratch + (size_t)own * COPIES * t->stride;
 }
 
 INLINE void table_add(const table *t, uint cell, long value)

@@ -1,5 +1,6 @@
 #include "engine/lloyd.h"
 
+#include "engine/alone.h"
 #include "engine/cosine.h"
 
 #include <math.h>
@@ -10,7 +11,8 @@
 
 enum {
     /* Iterations enqueued after the last one cost their launches and no more. */
-    MOST_ITERATIONS_PER_WAIT = 12,
+    MOST_ITERATIONS_AHEAD = 12,
+    MOST_ITERATIONS_PER_WAIT = 40,
     FIRST_CAPACITY = 512
 };
 
@@ -34,13 +36,7 @@ void kmcl_lloyd_prepare(kmcl_job *job, kmcl_lloyd *lloyd, kmcl_problem *problem,
         .records = kmcl_device_array(job, 1 + MOST_ITERATIONS_PER_WAIT, sizeof(kmcl_record)),
     };
     kmcl_plan_stages(job, &lloyd->stages, problem, clusters, settings, start);
-    const kmcl_sums *sums = &lloyd->stages.sums;
     lloyd->cap = kmcl_cap_create(job, problem, &lloyd->stages, settings);
-    const size_t team = kmcl_team_for_sums(job->context, sums);
-    lloyd->divide =
-        kmcl_kernel_of(job, kmcl_recipe_for_sums(sums, team), "engine/divide.cl", "divide_sums");
-    lloyd->divide_items =
-        kmcl_items_for(job->context, clusters * team, 16 * problem->rows.features);
 }
 
 /* Slot 0 lets slot 1 run. */
@@ -50,16 +46,23 @@ static void clear_records(kmcl_job *job, const kmcl_lloyd *lloyd)
     kmcl_write(job, lloyd->records, records, sizeof records);
 }
 
-static void divide(kmcl_job *job, const kmcl_lloyd *lloyd, size_t iteration, size_t slot)
+/* `again` says that the iteration has divided before. */
+static void divide(kmcl_job *job, kmcl_lloyd *lloyd, size_t iteration, size_t slot, bool again)
 {
     const kmcl_sums *sums = &lloyd->stages.sums;
     cl_mem centroids = lloyd->centroids[iteration % 2];
     cl_mem means = lloyd->centroids[(iteration + 1) % 2];
     /* The shift of a direction is known only once its mean is normalised. */
     const bool cosine = lloyd->problem->metric == KMCL_METRIC_COSINE;
-    kmcl_launch(job, lloyd->divide, lloyd->divide_items,
+    const bool were_means = iteration > 0 && !again && !cosine;
+    const size_t team = kmcl_team_for_sums(job->context, sums);
+    if (!lloyd->divide)
+        lloyd->divide = kmcl_kernel_of(job, kmcl_recipe_for_sums(sums, team), "engine/divide.cl",
+                                       "divide_sums");
+    kmcl_launch(job, lloyd->divide,
+                kmcl_items_for(job->context, sums->clusters * team, 64 + 12 * sums->rows->features),
                 KMCL_ARGUMENTS(KMCL_MEM(sums->totals), KMCL_STRUCT(sums->format),
-                               KMCL_UINT(sums->clusters), KMCL_MEM(centroids), KMCL_MEM(means),
+                               KMCL_UINT(sums->clusters), KMCL_MEM(centroids), KMCL_UINT(were_means), KMCL_MEM(means),
                                KMCL_DOUBLE(cosine ? 0 : lloyd->shift_scale),
                                KMCL_MEM(lloyd->records), KMCL_UINT(slot)));
     kmcl_normalise_means(job, lloyd->problem, centroids, means, sums->clusters, lloyd->shift_scale,
@@ -74,8 +77,12 @@ static void assign(kmcl_job *job, kmcl_lloyd *lloyd, size_t iteration, size_t sl
         kmcl_enforce_cap(job, lloyd->cap, lloyd->centroids[iteration % 2], lloyd->records, slot);
 }
 
-static void assign_alone(kmcl_job *job, kmcl_lloyd *lloyd, size_t iteration)
+static void assign_only(kmcl_job *job, kmcl_lloyd *lloyd, size_t iteration)
 {
+    if (kmcl_iterates_alone(job, lloyd)) {
+        kmcl_iterate_alone(job, lloyd, iteration, 1, false);
+        return;
+    }
     clear_records(job, lloyd);
     assign(job, lloyd, iteration, 1);
 }
@@ -83,12 +90,12 @@ static void assign_alone(kmcl_job *job, kmcl_lloyd *lloyd, size_t iteration)
 void kmcl_lloyd_assign(kmcl_job *job, kmcl_lloyd *lloyd)
 {
     kmcl_clear_stages(job, &lloyd->stages);
-    assign_alone(job, lloyd, 0);
+    assign_only(job, lloyd, 0);
 }
 
-void kmcl_lloyd_divide(kmcl_job *job, const kmcl_lloyd *lloyd)
+void kmcl_lloyd_divide(kmcl_job *job, kmcl_lloyd *lloyd)
 {
-    divide(job, lloyd, 0, 1);
+    divide(job, lloyd, 0, 1, false);
 }
 
 static size_t iterations_per_wait(const kmcl_job *job, const kmcl_labeler *labeler, bool may_empty)
@@ -100,7 +107,7 @@ static size_t iterations_per_wait(const kmcl_job *job, const kmcl_labeler *label
         return 1;
     const size_t rows = labeler->rows->count;
     const double operations = (double)rows * (double)labeler->method->cost(job->context, labeler);
-    const size_t likely = kmcl_likely_passes(rows, labeler->clusters, MOST_ITERATIONS_PER_WAIT);
+    const size_t likely = kmcl_likely_passes(rows, labeler->clusters, MOST_ITERATIONS_AHEAD);
     return kmcl_steps_per_wait(job->context, operations, likely);
 }
 
@@ -110,13 +117,18 @@ static size_t iterations_per_wait(const kmcl_job *job, const kmcl_labeler *label
 static size_t iterate(kmcl_job *job, kmcl_lloyd *lloyd, size_t first, size_t max_iter,
                       bool may_empty, kmcl_record *records)
 {
-    const size_t count =
-        kmcl_min(lloyd->cap ? 1 : iterations_per_wait(job, &lloyd->stages.labeler, may_empty),
-                 max_iter - first);
-    clear_records(job, lloyd);
-    for (size_t i = 0; i < count; i++) {
+    const bool alone = kmcl_iterates_alone(job, lloyd);
+    const size_t most = alone        ? MOST_ITERATIONS_PER_WAIT
+                        : lloyd->cap ? 1
+                                     : iterations_per_wait(job, &lloyd->stages.labeler, may_empty);
+    const size_t count = kmcl_min(most, max_iter - first);
+    if (alone)
+        kmcl_iterate_alone(job, lloyd, first, count, true);
+    else
+        clear_records(job, lloyd);
+    for (size_t i = 0; !alone && i < count; i++) {
         assign(job, lloyd, first + i, 1 + i);
-        divide(job, lloyd, first + i, 1 + i);
+        divide(job, lloyd, first + i, 1 + i, false);
     }
     kmcl_read(job, lloyd->records, records, (1 + count) * sizeof *records);
     return kmcl_wait(job) ? count : 0;
@@ -132,7 +144,7 @@ static kmcl_record refill(kmcl_job *job, kmcl_lloyd *lloyd, size_t iteration, km
         return record;
     kmcl_record records[2] = {0};
     clear_records(job, lloyd);
-    divide(job, lloyd, iteration, 1);
+    divide(job, lloyd, iteration, 1, true);
     kmcl_read(job, lloyd->records, records, sizeof records);
     kmcl_wait(job);
     records[1].moved = record.moved + taken;
@@ -242,10 +254,10 @@ kmcl_run kmcl_lloyd_run(kmcl_job *job, kmcl_lloyd *lloyd, size_t max_iter,
     }
     kmcl_leave_section(reporter->checkpoint);
     if (kmcl_ok(job) && last.moved > 0)
-        assign_alone(job, lloyd, run.iterations);
+        assign_only(job, lloyd, run.iterations);
     run.centroids = lloyd->centroids[run.iterations % 2];
     if (lloyd->cap && kmcl_cap_go_back(job, lloyd->cap, run.centroids))
-        assign_alone(job, lloyd, run.iterations);
+        assign_only(job, lloyd, run.iterations);
     return run;
 }
 

@@ -12,8 +12,8 @@ typedef struct kmcl_lloyd {
     kmcl_cap *cap; /* or NULL */
     size_t max_iter;
     double shift_scale;
-    const kmcl_kernel *divide;
-    size_t divide_items;
+    const kmcl_kernel *divide; /* this and the next are built when first needed */
+    const kmcl_kernel *alone;
     cl_mem centroids[2]; /* iteration i, from 0, reads number i % 2 and writes the other */
     cl_mem records;
     kmcl_refill_lists refill_lists;
@@ -43,7 +43,7 @@ bool kmcl_resumes_in_run(kmcl_job *job, kmcl_checkpoint *checkpoint, size_t clus
 /* The halves of a lone iteration from the start, with no refill. The first takes the rows afresh;
  * the second leaves their means in centroids[1]. */
 void kmcl_lloyd_assign(kmcl_job *job, kmcl_lloyd *lloyd);
-void kmcl_lloyd_divide(kmcl_job *job, const kmcl_lloyd *lloyd);
+void kmcl_lloyd_divide(kmcl_job *job, kmcl_lloyd *lloyd);
 
 /* Makes the run's centroids the next start. */
 void kmcl_lloyd_restart_from(kmcl_job *job, const kmcl_lloyd *lloyd, const kmcl_run *run);

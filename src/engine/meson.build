@@ -1,5 +1,6 @@
 library_sources += files(
   'archive.c',
+  'alone.c',
   'cap.c',
   'checkpoint.c',
   'cosine.c',

@@ -8,7 +8,7 @@ enum {
     /* A cheaper search is no slower than sifting its row. */
     LEAST_ROW_COST = 16,
     /* A cheaper pass is no slower than the launches that plan it. */
-    LEAST_PASS_COST = 250000,
+    LEAST_PASS_COST = 500000,
     FEWEST_PASSES = 3,
     /* sieve_plan and tile_bounds in the kernels. */
     PLAN_BYTES = 32,

@@ -16,9 +16,11 @@ static kmcl_table_plan plan(const kmcl_update_shape *shape)
     const bool takes_turns = shape->counting && shape->local_size == 1 && worthwhile >= MOST_COPIES;
     const size_t copies = takes_turns ? MOST_COPIES : 1;
     kmcl_table_plan tables = kmcl_plan_global_tables(shape, shape->teams * copies);
-    /* A lone team has the totals to itself. */
+    /* The first such team adds to the totals, so a lone one needs no tiles. */
     if (tables.global_tables == 1)
         tables = (kmcl_table_plan){.groups = 1, .tile_cells = shape->cells};
+    else if (shape->teams * copies == 1)
+        tables.global_tables--;
     tables.copies = copies;
     return tables;
 }

@@ -2,6 +2,7 @@
 
 #include "base/limbs.h"
 #include "base/sizes.h"
+#include "runtime/launch.h"
 #include "runtime/ranks.h"
 
 enum {
@@ -14,6 +15,8 @@ enum {
     /* Within twice this, scaling a double by a power of two loses nothing. */
     ORDINARY_EXPONENT = 500,
     SHORT_ROW_FEATURES = 16,
+    /* Larger clusters change in nearly every iteration, and their counters cost little. */
+    SELDOM_VISITED_ROWS = 512,
     FEATURES_PER_MEMBER = 4,
     WIDEST_TEAM = 32
 };
@@ -47,7 +50,12 @@ kmcl_sums kmcl_sums_create(kmcl_job *job, const kmcl_rows *rows, size_t clusters
     }
 
     sums.lanes = !job->context->cpu_kernels ? 1 : rows->features <= 4 ? 4 : KMCL_CELL_ALIGNMENT;
-    const size_t mass_cells = kmcl_round_up(clusters * format->mass_limbs, KMCL_CELL_ALIGNMENT);
+    /* Ranks may have different devices, and need the same counters. */
+    const bool counts_visits = values && job->context->cpu_kernels && !kmcl_is_shared(rows) &&
+                               rows->count / clusters < SELDOM_VISITED_ROWS;
+    format->visits_start = counts_visits ? (cl_uint)(clusters * format->mass_limbs) : 0;
+    const size_t mass_cells =
+        kmcl_round_up(clusters * (format->mass_limbs + counts_visits), KMCL_CELL_ALIGNMENT);
     const size_t sum_cells =
         clusters * format->sum_limbs * kmcl_round_up(rows->features, sums.lanes);
     format->sums_start = (cl_uint)mass_cells;
@@ -63,6 +71,20 @@ kmcl_sums kmcl_sums_create(kmcl_job *job, const kmcl_rows *rows, size_t clusters
 void kmcl_sums_clear(kmcl_job *job, const kmcl_sums *sums)
 {
     kmcl_fill(job, sums->totals, 0, sums->cells * sizeof(cl_long));
+}
+
+void kmcl_reduce_visited(kmcl_job *job, const kmcl_sums *sums, cl_mem tables, size_t count,
+                         size_t stride)
+{
+    const kmcl_sum_format *format = &sums->format;
+    const size_t span = format->sum_limbs * kmcl_round_up(sums->rows->features, sums->lanes);
+    kmcl_launch(job,
+                kmcl_kernel_of(job, (kmcl_recipe){0}, "primitives/reduce.cl", "reduce_visited"),
+                kmcl_items_for(job->context, sums->clusters, count * (span + 16)),
+                KMCL_ARGUMENTS(KMCL_MEM(tables), KMCL_UINT(count), KMCL_UINT(stride),
+                               KMCL_UINT(sums->clusters), KMCL_UINT(format->mass_limbs),
+                               KMCL_UINT(format->visits_start), KMCL_UINT(format->sums_start),
+                               KMCL_UINT(span), KMCL_MEM(sums->totals)));
 }
 
 static bool doubles_suffice(const kmcl_sums *sums)

@@ -11,6 +11,7 @@ typedef struct kmcl_sum_format {
     cl_int mass_base;
     cl_int sum_limbs;
     cl_int sum_base;
+    cl_uint visits_start;
     cl_uint sums_start;
 } kmcl_sum_format;
 
@@ -28,6 +29,11 @@ kmcl_sums kmcl_sums_create(kmcl_job *job, const kmcl_rows *rows, size_t clusters
                            const kmcl_range *values, kmcl_range weights);
 
 void kmcl_sums_clear(kmcl_job *job, const kmcl_sums *sums);
+
+/* Adds tables of all the counters, `stride` cells apart, to the totals and clears them; but only
+ * the clusters that each has seen visits to. */
+void kmcl_reduce_visited(kmcl_job *job, const kmcl_sums *sums, cl_mem tables, size_t count,
+                         size_t stride);
 
 /* A recipe for kernels on these counters, in which `team` work-items share a row. */
 kmcl_recipe kmcl_recipe_for_sums(const kmcl_sums *sums, size_t team);

@@ -177,8 +177,12 @@ void kmcl_combine_tile(kmcl_job *job, const kmcl_updater *updater, size_t cell)
     if (!updater->scratch)
         return;
     attribute_launches(job, updater);
-    kmcl_reduce_tables(job, updater->scratch, updater->tables.global_tables, tile.stride,
-                       tile.cells, updater->sums->totals, tile.first);
+    const size_t count = updater->tables.global_tables;
+    if (updater->part == KMCL_UPDATE_FUSED && updater->sums->format.visits_start)
+        kmcl_reduce_visited(job, updater->sums, updater->scratch, count, tile.stride);
+    else
+        kmcl_reduce_tables(job, updater->scratch, count, tile.stride, tile.cells,
+                           updater->sums->totals, tile.first);
     attribute_launches(job, NULL);
 }
 
