@@ -114,7 +114,8 @@ typedef struct {
 
 INLINE least_scores least_of_both(least_scores a, least_scores b)
 {
-    return (least_scores){min(a.first, b.first), min(max(a.first, b.first), min(a.second, b.second))};
+    return (least_scores){min(a.first, b.first),
+                          min(max(a.first, b.first), min(a.second, b.second))};
 }
 
 INLINE least_scores rank_panel(const ints scores[PANEL_VECTORS], uint column)
@@ -125,7 +126,8 @@ INLINE least_scores rank_panel(const ints scores[PANEL_VECTORS], uint column)
     for (uint v = 0; v < PANEL_VECTORS; v++) {
         const ints columns = LOAD(FLOAT_LANES, lanes) + (int)(column + v * FLOAT_LANES);
         const ints keys = scores[v] & ~COLUMN_BITS | columns;
-        least = v ? least_of_both(least, (least_scores){keys, INT_MAX}) : (least_scores){keys, INT_MAX};
+        least =
+            v ? least_of_both(least, (least_scores){keys, INT_MAX}) : (least_scores){keys, INT_MAX};
     }
     return least;
 }
@@ -134,7 +136,8 @@ INLINE least_scores rank_panel(const ints scores[PANEL_VECTORS], uint column)
  * `pitch` vectors apart; if RESCORES, only the minima are kept. `column` is the first one's. */
 BLOCK_FUNCTION void score_block(global const int *sketches, const uint *list,
                                 global const ints *panel, global const ints *biases,
-                                global ints *scores, global ints *minima, size_t pitch, uint column, least_scores *least)
+                                global ints *scores, global ints *minima, size_t pitch, uint column,
+                                least_scores *least)
 {
     global const int *x[BLOCK_ROWS];
     ints lowest[BLOCK_ROWS];

@@ -75,7 +75,8 @@ INLINE float price_among(search_price price, uint clusters)
     return price.row + price.centroid * (DIVIDE_UP(clusters, price.step) * price.step);
 }
 
-/* The cheapest way to sift: its price for a row, and the highest bin of drifts that are not movers. */
+/* The cheapest way to sift: its price for a row, and the highest bin of drifts that are not movers.
+ */
 INLINE float cheapest_sifting(const margins *sample, global const float *drifts, uint clusters,
                               search_price price, uint *last_bin)
 {
@@ -122,8 +123,9 @@ KERNEL plan_sieve(global const label *known, global const tile_bounds *bounds, u
         sample_margins(&sample, known, bounds, count, stride, drifts, tightens);
         sifting = cheapest_sifting(&sample, drifts, clusters, price, &last_bin);
     }
-    const bool keeps_bounds = last.sifts || price.bounding < NEGLIGIBLE_SHARE * whole ||
-                              sifting < (last.keeps_bounds ? STOPPING_SHARE : STARTING_SHARE) * whole;
+    const bool keeps_bounds =
+        last.sifts || price.bounding < NEGLIGIBLE_SHARE * whole ||
+        sifting < (last.keeps_bounds ? STOPPING_SHARE : STARTING_SHARE) * whole;
     const bool sifts = keeps_bounds && last.keeps_bounds && sifting < whole + price.bounding;
     last_bin = sifts ? last_bin : BINS;
     uint movers = 0;

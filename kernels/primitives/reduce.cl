@@ -47,7 +47,7 @@ KERNEL reduce_visited(global long *tables, uint count, uint stride, uint cluster
             TAKE(long, visits_start + cluster);
             ROLLED
             for (uint limb = 0; limb < mass_limbs; limb++) {
-                TAKE(long, cluster * mass_limbs + limb);
+                TAKE(long, cluster *mass_limbs + limb);
             }
             for (size_t cell = 0; cell < span; cell += 4) {
                 TAKE(long4, sums_start + cluster * span + cell);

@@ -6,9 +6,9 @@
  * row undoes adding it.
  *
  * The counters of a fit: mass[cluster][limb], then from `sums_start` on
- * sum[cluster][limb][SUM_PITCH]. Between them, from `visits_start` on unless that is 0, a CPU counts
- * the rows that have entered or left each cluster since the last division, so that it can pass over
- * the others. */
+ * sum[cluster][limb][SUM_PITCH]. Between them, from `visits_start` on unless that is 0, a CPU
+ * counts the rows that have entered or left each cluster since the last division, so that it can
+ * pass over the others. */
 #include "common/real.cl"
 
 /* kmcl_sum_format on the host. */

@@ -62,7 +62,8 @@ static void divide(kmcl_job *job, kmcl_lloyd *lloyd, size_t iteration, size_t sl
     kmcl_launch(job, lloyd->divide,
                 kmcl_items_for(job->context, sums->clusters * team, 64 + 12 * sums->rows->features),
                 KMCL_ARGUMENTS(KMCL_MEM(sums->totals), KMCL_STRUCT(sums->format),
-                               KMCL_UINT(sums->clusters), KMCL_MEM(centroids), KMCL_UINT(were_means), KMCL_MEM(means),
+                               KMCL_UINT(sums->clusters), KMCL_MEM(centroids),
+                               KMCL_UINT(were_means), KMCL_MEM(means),
                                KMCL_DOUBLE(cosine ? 0 : lloyd->shift_scale),
                                KMCL_MEM(lloyd->records), KMCL_UINT(slot)));
     kmcl_normalise_means(job, lloyd->problem, centroids, means, sums->clusters, lloyd->shift_scale,

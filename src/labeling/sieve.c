@@ -35,14 +35,14 @@ void kmcl_prepare_sieve(kmcl_job *job, kmcl_labeler *labeler, kmcl_search_price 
     const kmcl_rows *rows = labeler->rows;
     const size_t clusters = labeler->clusters;
     const size_t cost = kmcl_search_cost(price, clusters);
-    const bool pays = !rows->paged && cost >= TUNE("LRC", LEAST_ROW_COST) &&
-                      rows->count * cost >= TUNE("LPC", LEAST_PASS_COST) &&
-                      labeler->passes >= FEWEST_PASSES;
+    const size_t label_bytes = kmcl_label_bytes(clusters);
+    const bool pays = cost >= TUNE("LRC", LEAST_ROW_COST) &&
+                      rows->count * cost >= LEAST_PASS_COST && labeler->passes >= FEWEST_PASSES &&
+                      kmcl_has_room_per_row(job, rows, BOUND_BYTES + label_bytes);
     kmcl_recipe_define(recipe, "SIEVES", pays);
     kmcl_sieve *sieve = labeler->sieve = pays ? kmcl_host_array(job, 1, sizeof *sieve) : NULL;
     if (!sieve)
         return;
-    const size_t label_bytes = kmcl_label_bytes(clusters);
     kmcl_recipe own = kmcl_recipe_for_rows(rows);
     kmcl_recipe_define(&own, "LABEL_BYTES", label_bytes);
     *sieve = (kmcl_sieve){

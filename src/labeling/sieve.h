@@ -9,7 +9,7 @@ typedef struct kmcl_search_price {
     cl_float row;
     cl_float centroid;
     cl_float bounding; /* what keeping its bounds adds to a whole search */
-    cl_uint step; /* the centroids that are compared together */
+    cl_uint step;      /* the centroids that are compared together */
 } kmcl_search_price;
 
 static inline size_t kmcl_search_cost(kmcl_search_price price, size_t clusters)

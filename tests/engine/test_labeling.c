@@ -58,10 +58,10 @@ static void every_kind_through_the_sieve(rig on, shape size, const char *method)
 
 static void settled_rows_are_skipped(rig on)
 {
-    every_kind_through_the_sieve(on, (shape){3001, NARROW, 200}, "direct");
+    every_kind_through_the_sieve(on, (shape){4501, NARROW, 200}, "direct");
     every_kind_through_the_sieve(on, (shape){1009, WIDE, 70}, "direct");
-    every_kind_through_the_sieve(on, (shape){1009, WIDE, 200}, "sketch");
-    every_kind_through_the_sieve(on, (shape){1009, WIDE, 200}, "projected");
+    every_kind_through_the_sieve(on, (shape){1009, WIDE, 270}, "sketch");
+    every_kind_through_the_sieve(on, (shape){1409, WIDE, 270}, "projected");
 }
 
 /* A CPU then keeps only the minima of groups of panels. */
@@ -73,7 +73,7 @@ static void many_short_centroids(rig on)
 /* Means of long rows lie near the origin, where a CPU rounds them to a finer grid. */
 static void few_long_centroids(rig on)
 {
-    every_kind_through_the_sieve(on, (shape){1201, 128, 7}, "sketch");
+    every_kind_through_the_sieve(on, (shape){2001, 128, 7}, "sketch");
 }
 
 /* Rows lie within a few rounding steps of the plane between two centroids. */
