@@ -13,6 +13,8 @@
 #include <unistd.h>
 
 #define KIB 1024
+/* Before a block, for its size. */
+#define HEADER_BYTES 128
 #define HUGE_PAGE_BYTES (2 * KMCL_MIB)
 #define CONTROL_GROUPS "/sys/fs/cgroup"
 
@@ -110,10 +112,11 @@ static int open_spill_file(size_t bytes)
 
 void *kmcl_map_block(size_t bytes, bool on_disk)
 {
+    bytes = kmcl_min(bytes, PTRDIFF_MAX / 2) + HEADER_BYTES;
     const int file = on_disk ? open_spill_file(bytes) : -1;
     if (on_disk && file < 0)
         return NULL;
-    void *block = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+    char *block = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
                        on_disk ? MAP_SHARED : MAP_PRIVATE | MAP_ANONYMOUS, file, 0);
     const int error = errno;
     if (on_disk)
@@ -121,11 +124,18 @@ void *kmcl_map_block(size_t bytes, bool on_disk)
     else if (block != MAP_FAILED)
         madvise(block, bytes, MADV_HUGEPAGE);
     errno = error;
-    return block == MAP_FAILED ? NULL : block;
+    if (block == MAP_FAILED)
+        return NULL;
+    memcpy(block, &bytes, sizeof bytes);
+    return block + HEADER_BYTES;
 }
 
-void kmcl_unmap_block(void *block, size_t bytes)
+void kmcl_unmap_block(void *block)
 {
-    if (block)
-        munmap(block, bytes);
+    if (!block)
+        return;
+    char *start = (char *)block - HEADER_BYTES;
+    size_t bytes = 0;
+    memcpy(&bytes, start, sizeof bytes);
+    munmap(start, bytes);
 }

@@ -24,9 +24,9 @@ const char *kmcl_spill_folder(void);
     "%zu bytes that do not fit in memory cannot be kept in %s either: %s; TMPDIR names another "   \
     "folder"
 
-/* A zeroed block. One on disk is a mapped file with no name, whose space is reserved at once.
- * NULL, with errno set, on failure. */
+/* A zeroed block, aligned for any vector. One on disk is a mapped file with no name, whose space is
+ * reserved at once. NULL, with errno set, on failure. */
 void *kmcl_map_block(size_t bytes, bool on_disk);
-void kmcl_unmap_block(void *block, size_t bytes);
+void kmcl_unmap_block(void *block);
 
 #endif

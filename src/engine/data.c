@@ -201,7 +201,7 @@ void kmcl_data_free(kmcl_data *data)
             kmcl_buffer_recycle(data->context, data->chunks[chunk]);
     }
     data->context->data_bytes -= data->device_bytes;
-    kmcl_unmap_block(data->copy, stored_bytes(data));
+    kmcl_unmap_block(data->copy);
     kmcl_context_free(data->context);
     free(data);
 }

@@ -1,5 +1,6 @@
 #include "runtime/buffer.h"
 
+#include "base/host_memory.h"
 #include "base/sizes.h"
 #include "base/status.h"
 #include "runtime/pager.h"
@@ -8,6 +9,7 @@
 #include <sys/mman.h>
 
 #define HUGE_PAGE_BYTES (2 * KMCL_MIB)
+#define SMALLEST_MAPPED_BYTES (KMCL_MIB / 16)
 
 enum {
     SPARE_SHARE = 8,
@@ -82,6 +84,19 @@ static void CL_CALLBACK free_backing(cl_mem buffer, void *backing)
     free(backing);
 }
 
+/* Leaves the backing to the caller if it fails. */
+static cl_mem create_over(kmcl_context *context, void *backing, size_t bytes,
+                          void(CL_CALLBACK *release)(cl_mem, void *), cl_int *code)
+{
+    cl_mem buffer = clCreateBuffer(context->handle, CL_MEM_USE_HOST_PTR, bytes, backing, code);
+    if (buffer)
+        *code = clSetMemObjectDestructorCallback(buffer, release, backing);
+    if (*code == CL_SUCCESS)
+        return buffer;
+    kmcl_buffer_release(buffer);
+    return NULL;
+}
+
 /* Faulting in small pages would cost more than a pass over the data. */
 static cl_mem create_on_huge_pages(kmcl_context *context, size_t bytes, cl_int *code)
 {
@@ -91,14 +106,27 @@ static cl_mem create_on_huge_pages(kmcl_context *context, size_t bytes, cl_int *
     if (!backing)
         return NULL;
     madvise(backing, rounded, MADV_HUGEPAGE);
-    cl_mem buffer = clCreateBuffer(context->handle, CL_MEM_USE_HOST_PTR, bytes, backing, code);
-    if (buffer)
-        *code = clSetMemObjectDestructorCallback(buffer, free_backing, backing);
-    if (*code == CL_SUCCESS)
-        return buffer;
-    kmcl_buffer_release(buffer);
-    free(backing);
-    return NULL;
+    cl_mem buffer = create_over(context, backing, bytes, free_backing, code);
+    if (!buffer)
+        free(backing);
+    return buffer;
+}
+
+static void CL_CALLBACK unmap_backing(cl_mem buffer, void *backing)
+{
+    (void)buffer;
+    kmcl_unmap_block(backing);
+}
+
+/* The heap would keep what it gets back, and so grow to twice a memory limit. */
+static cl_mem create_mapped(kmcl_context *context, size_t bytes, cl_int *code)
+{
+    void *backing = kmcl_map_block(bytes, false);
+    *code = CL_OUT_OF_HOST_MEMORY;
+    cl_mem buffer = backing ? create_over(context, backing, bytes, unmap_backing, code) : NULL;
+    if (!buffer)
+        kmcl_unmap_block(backing);
+    return buffer;
 }
 
 static kmcl_status check_size(const kmcl_context *context, size_t bytes)
@@ -114,10 +142,10 @@ kmcl_status kmcl_buffer_create_exact(kmcl_context *context, size_t bytes, cl_mem
     *buffer = NULL;
     KMCL_TRY(check_size(context, bytes));
     cl_int code = CL_SUCCESS;
-    /* PoCL would allocate at the first use, where it cannot report a failure. */
-    const cl_mem_flags at_once = kmcl_shares_host_memory(context) ? CL_MEM_ALLOC_HOST_PTR : 0;
-    *buffer = clCreateBuffer(context->handle, CL_MEM_READ_WRITE | at_once, kmcl_max(bytes, 1), NULL,
-                             &code);
+    *buffer =
+        kmcl_shares_host_memory(context) && bytes >= SMALLEST_MAPPED_BYTES
+            ? create_mapped(context, bytes, &code)
+            : clCreateBuffer(context->handle, CL_MEM_READ_WRITE, kmcl_max(bytes, 1), NULL, &code);
     return kmcl_check_cl(code, "creating a buffer");
 }
 

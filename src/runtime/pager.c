@@ -432,7 +432,7 @@ static void free_if_unused(kmcl_paged *array)
 {
     if (array->pager || array->disowned > 0)
         return;
-    kmcl_unmap_block(array->home, kmcl_home_bytes(array));
+    kmcl_unmap_block(array->home);
     free(array);
 }
 
