@@ -81,6 +81,7 @@ static void assert_same_model(const kmcl_model *a, const kmcl_model *b)
     assert_int_equal(kmcl_model_clusters(a), kmcl_model_clusters(b));
     assert_int_equal(kmcl_model_features(b), features);
     assert_int_equal(kmcl_model_precision(a), kmcl_model_precision(b));
+    assert_int_equal(kmcl_model_metric(a), kmcl_model_metric(b));
     assert_memory_equal(kmcl_model_centroids(a), kmcl_model_centroids(b), size);
     assert_memory_equal(kmcl_model_scaled_centroids(a), kmcl_model_scaled_centroids(b), size);
     const kmcl_scaling scaling[] = {kmcl_model_scaling(a), kmcl_model_scaling(b)};
@@ -148,8 +149,12 @@ static void round_trips_are_exact(rig on)
 {
     (void)on;
     const char *path = new_path();
+    kmcl_model *spherical = fixture_model();
+    assert_refused(kmcl_model_set_metric(spherical, (kmcl_metric)2), KMCL_ERROR_INPUT, "metric");
+    assert_ok(kmcl_model_set_metric(spherical, KMCL_METRIC_COSINE));
     const kmcl_model *models[] = {
         fixture_model(),
+        spherical,
         model_of(COLUMN(KMCL_FLOAT32, -0.0, FLT_TRUE_MIN, FLT_MAX)),
         model_of(COLUMN(KMCL_FLOAT64, 0.1, DBL_TRUE_MIN, -DBL_MAX)),
     };
