@@ -50,3 +50,13 @@ def test_a_row_is_run_checked_and_recorded(tmp_path):
     assert run["profile"]
     assert list(record["peers"]) == ["Elkan"]
     assert list(run["ratios"]) == ["Python"]
+
+
+def test_a_streamed_row_stays_within_a_quarter_of_the_data(tmp_path):
+    path = tmp_path / "rows.json"
+    options = "stream --shape 600000,3,4 --repeats 1 --no-peers"
+    subprocess.run(
+        [sys.executable, "-m", "bench", *options.split(), "--json", path], cwd=ROOT, check=True
+    )
+    (run,) = json.loads(path.read_text())["runs"]
+    assert 0 < run["peak_bytes"] <= 600000 * 3

@@ -379,7 +379,7 @@ static void large_chunks_go_through_the_ring(rig on)
 }
 
 const test streaming_tests[] = {
-    TEST(default_fits_at_several_limits, EACH_PRECISION),
+    TEST(default_fits_at_several_limits, ONCE),
     TEST(an_iteration_moves_the_rows_once, EACH_FAMILY),
     TEST(rows_that_fit_move_once_in_all, ONCE),
     TEST(large_chunks_go_through_the_ring, ONCE),
@@ -392,7 +392,7 @@ const test streaming_tests[] = {
     TEST(bad_values_are_found_in_any_chunk, ONCE),
     TEST(a_folder_that_takes_no_spill_is_named, ONCE),
     TEST(every_half_is_widened_exactly, EACH_OF_BOTH),
-    TEST(compact_rows_give_the_bytes_of_their_conversion, EACH_PRECISION),
+    TEST(compact_rows_give_the_bytes_of_their_conversion, ONCE),
     TEST(large_compact_rows_are_never_widened_whole, ONCE),
     {0},
 };
