@@ -41,7 +41,7 @@ static void load(kmcl_archive *archive, const char *name, kmcl_tensor wanted, vo
 static void move(kmcl_archive *archive, const char *name, kmcl_tensor tensor, void *values)
 {
     char *full_name = kmcl_host_array(archive->job, NAME_BYTES, 1);
-    if (!full_name || tensor.columns == 0)
+    if (!full_name || !values || tensor.columns == 0)
         return;
     snprintf(full_name, NAME_BYTES, "%s.%s", archive->section, name);
     tensor.name = full_name;
@@ -62,7 +62,9 @@ void kmcl_archive_doubles(kmcl_archive *archive, const char *name, double *value
 void kmcl_archive_counts(kmcl_archive *archive, const char *name, uint64_t *counts, size_t length)
 {
     double *values = kmcl_host_array(archive->job, length, sizeof *values);
-    for (size_t i = 0; values && i < length; i++)
+    if (!values)
+        return;
+    for (size_t i = 0; i < length; i++)
         values[i] = fmin((double)counts[i], COUNT_LIMIT - 1);
     kmcl_archive_doubles(archive, name, values, length);
     for (size_t i = 0; archive->loading && kmcl_ok(archive->job) && i < length; i++) {

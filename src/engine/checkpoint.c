@@ -144,7 +144,7 @@ kmcl_checkpoint *kmcl_checkpoint_open(kmcl_job *job, const kmcl_rows *rows,
     /* Now, so that saving needs no exchange. */
     if (kmcl_is_shared(rows))
         data_checksum(job, checkpoint);
-    if (first && kmcl_ok(job))
+    if (checkpoint->path && kmcl_ok(job))
         load(job, checkpoint, settings->resume);
     kmcl_sum_over_ranks(job, rows, &checkpoint->unrestored, sizeof checkpoint->unrestored);
     drop_file_if_done(checkpoint);

@@ -218,8 +218,9 @@ static void another_fit_is_refused_or_passed_over(rig on)
     assert_memory_equal(read_file(seen->path).bytes, kept.bytes, kept.size);
 
     task.weights = sample_weights(WEIGHTS_COUNTS, on.type, ROWS, 2);
-    seen = record(on, task, "", &found);
-    matrix_set(task.weights, 700, 0, 5);
+    other = (problem){.data = task.data, .weights = matrix_convert(task.weights, on.type)};
+    matrix_set(other.weights, 700, 0, 5);
+    seen = record(on, other, "", &found);
     assert_refused(watch_fit(seen, on, task, "resume=true", &found), KMCL_ERROR_INPUT, "weights");
 }
 
