@@ -36,7 +36,8 @@ INLINE leading_bits leading_bits_of(limbs number)
     sum_longs carry = 0;
     for (int limb = 0; limb < number.count; limb++)
         carried_digit(number, limb, 0, &carry);
-    const sum_longs sign = carry >> 63;
+    /* A mass has no sign. With one, it would compile to an abs, which Oclgrind lacks. */
+    const sum_longs sign = number.scalar ? (sum_longs)0 : carry >> 63;
 
     sum_longs length = 0;
     carry = 0;

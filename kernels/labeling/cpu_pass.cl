@@ -35,7 +35,7 @@ INLINE void search_whole_tile(const search *s, const sieve *memory, uint first, 
     uint list[LIST_PADDING];
     UNROLLED
     for (uint i = 0; i < LIST_PADDING; i += 16)
-        STORE(16, min(first + i + LANE_NUMBERS, count - 1), list + i);
+        STORE(16, min(first + i + LANE_NUMBERS, (uint16)(count - 1)), list + i);
     const uint present = min(count - first, (uint)TILE_ROWS);
     const bool keeps = memory->plan && (memory->plan->keeps_bounds ||
                                         (first & (memory->plan->sample_stride - 1)) == 0);

@@ -23,9 +23,8 @@
 #define PREFETCHED_BYTES (1 << 20)
 
 /* Moves whole runs until one has an index outside the window, and returns where it stopped. */
-INLINE ulong move_runs(global element *restrict indexed, ulong window_first, ulong window,
-                       global const map_index *restrict map, global element *restrict plain,
-                       ulong next, ulong end)
+INLINE ulong move_runs(global element *indexed, ulong window_first, ulong window,
+                       global const map_index *map, global element *plain, ulong next, ulong end)
 {
     for (; next + RUN <= end; next += RUN) {
         const VECTOR(map_index, RUN) indices = LOAD(RUN, map + next);

@@ -251,8 +251,8 @@ static void partial_fits_equal_the_reference(rig on)
 static void a_partial_fit_keeps_a_running_mean(rig on)
 {
     double seen[1] = {99}; /* ignored without a start */
-    outcome found = {0};
     problem batch = {.data = PLANE(on, {1, 0}, {3, 0})};
+    outcome found = {.centroids = batch.data};
     assert_ok(try_partial_fit(on, batch, "clusters=1", seen, &found));
     batch = (problem){PLANE(on, {6, 4}, {10, 4}), found.centroids, {0}, {0}};
     assert_ok(try_partial_fit(on, batch, "", seen, &found));
