@@ -64,13 +64,12 @@ typedef uint4 fragment;
 #define NEGATED(halves) ((halves) ^ 0x80008000)
 
 /* Biases are stored as the instructions hold them: two columns, and the same two again. */
-INLINE void start_scores(global const float4 *biases, uint panel, float scores[MY_ROWS][MY_COLUMNS])
+#define BIAS(biases, panel, pair) (biases)[(panel) * (PANEL / 2) + QUARTER + 4 * (pair)]
+
+INLINE void start_pair(float4 bias, uint pair, float scores[MY_ROWS][MY_COLUMNS])
 {
-    global const float4 *mine = biases + panel * (PANEL / 2) + QUARTER;
     UNROLLED
-    for (uint i = 0; i < ROW_TILES * MY_COLUMNS / 2; i++) {
-        const uint r = i % ROW_TILES * 2, pair = i / ROW_TILES;
-        const float4 bias = mine[4 * pair];
+    for (uint r = 0; r < MY_ROWS; r += 2) {
         scores[r][2 * pair] = bias.x;
         scores[r][2 * pair + 1] = bias.y;
         scores[r + 1][2 * pair] = bias.z;

@@ -3,15 +3,30 @@
  * sketches stay in registers for all panels. */
 #include "labeling/scores_gpu.cl"
 
+/* A single short panel stays there too, for all rows. */
+#define PANEL_HELD (HOLDS_PANEL && STEPS == 1)
+
 typedef struct {
     global const fragment *panels;
     global const float4 *biases;
     global const fragment *sketch[MY_ROWS];
     fragment held[MY_ROWS][ROWS_HELD ? STEPS : 1];
+    fragment columns[MY_COLUMNS / 2];
+    float4 column_biases[MY_COLUMNS / 2];
 } scorer;
 
+INLINE void hold_panel(scorer *s)
+{
+    UNROLLED
+    for (uint pair = 0; PANEL_HELD && pair < MY_COLUMNS / 2; pair++) {
+        s->columns[pair] = s->panels[pair * 32];
+        s->column_biases[pair] = BIAS(s->biases, 0, pair);
+    }
+}
+
 #define OPEN_SCORER(name, panels, biases, panel_count, passes)                                     \
-    scorer name = {(global const fragment *)panels + LANE, biases}
+    scorer name = {(global const fragment *)panels + LANE, biases};                                \
+    hold_panel(&name)
 
 INLINE void take_row(scorer *s, uint r, global const half *sketch)
 {
@@ -19,7 +34,7 @@ INLINE void take_row(scorer *s, uint r, global const half *sketch)
 #if ROWS_HELD
     UNROLLED
     for (uint step = 0; step < STEPS; step++)
-        s->held[r][step] = NEGATED(s->sketch[r][4 * step]);
+        s->held[r][step] = s->sketch[r][4 * step];
 #endif
 }
 
@@ -36,7 +51,10 @@ INLINE void multiply(float *upper, float *lower, uint2 upper_row, uint2 lower_ro
 INLINE void score_panels(scorer *s, uint panel, panel_scores scores)
 {
     global const fragment *columns = s->panels + (size_t)panel * STEPS * PANEL * 4;
-    start_scores(s->biases, panel, scores[0]);
+    UNROLLED
+    for (uint pair = 0; pair < MY_COLUMNS / 2; pair++)
+        start_pair(PANEL_HELD ? s->column_biases[pair] : BIAS(s->biases, panel, pair), pair,
+                   scores[0]);
 #if ROWS_HELD
     UNROLLED
 #else
@@ -46,10 +64,11 @@ INLINE void score_panels(scorer *s, uint panel, panel_scores scores)
         fragment x[MY_ROWS];
         UNROLLED
         for (uint r = 0; r < MY_ROWS; r++)
-            x[r] = ROWS_HELD ? s->held[r][step] : NEGATED(s->sketch[r][4 * step]);
+            x[r] = NEGATED(ROWS_HELD ? s->held[r][step] : s->sketch[r][4 * step]);
         UNROLLED
         for (uint i = 0; i < MY_COLUMNS; i += 2) {
-            const fragment c = columns[(step * MY_COLUMNS + i) * 16];
+            const fragment c =
+                PANEL_HELD ? s->columns[i / 2] : columns[(step * MY_COLUMNS + i) * 16];
             UNROLLED
             for (uint r = 0; r < MY_ROWS; r += 2) {
                 float *upper = scores[0][r] + i, *lower = scores[0][r + 1] + i;

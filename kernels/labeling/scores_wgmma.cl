@@ -150,8 +150,10 @@ INLINE void multiply_slab(const scorer *s, panel_scores scores)
 INLINE void score_panels(scorer *s, uint first, panel_scores scores)
 {
     UNROLLED
-    for (uint p = 0; p < PANELS_AT_ONCE; p++)
-        start_scores(s->biases, first + p, scores[p]);
+    for (uint i = 0; i < PANELS_AT_ONCE * MY_COLUMNS / 2; i++) {
+        const uint p = i / (MY_COLUMNS / 2), pair = i % (MY_COLUMNS / 2);
+        start_pair(BIAS(s->biases, first + p, pair), pair, scores[p]);
+    }
     ROLLED
     for (uint slab = 0; slab < SLABS; slab++, s->used++) {
 #if SLABS > 1

@@ -2,6 +2,7 @@
  * each work-item writes the bits of its own scores. */
 #define BOUND_LANES 1
 #include "labeling/sketch_bounds.cl"
+#include "labeling/take_rows_gpu.cl"
 
 #if MY_COLUMNS == 16
 typedef ushort my_bits;
@@ -17,18 +18,10 @@ KERNEL screen_rows(uint count, uint panel_count, global const half *restrict ske
 {
     OPEN_SCORER(scoring, panels, biases, panel_count, passes_over(count));
     const centroid_limits limits = limits_of(largest);
-    const uint stride = get_num_groups(0) * GROUP_ROWS;
-    for (uint start = get_group_id(0) * GROUP_ROWS; start < count; start += stride) {
+    FOR_GROUP_ROWS(start, count)
+    {
+        take_rows(&scoring, sketches, extents, start, count);
         float limit[MY_ROWS];
-        UNROLLED
-        for (uint r = 0; r < MY_ROWS; r++)
-            take_row(&scoring, r,
-                     sketches + (size_t)min(start + my_row(r), count - 1) * SKETCH_PITCH);
-        if (SKETCH_PITCH <= 128 && start + stride + GROUP_ROWS <= count) {
-            PREFETCH_FOR_GROUP(sketches + (size_t)(start + stride) * SKETCH_PITCH,
-                               GROUP_ROWS * SKETCH_PITCH * 2);
-            PREFETCH_FOR_GROUP(extents + start + stride, GROUP_ROWS * 8);
-        }
         UNROLLED
         for (uint r = 0; r < MY_ROWS; r++) {
             const uint row = min(start + my_row(r), count - 1);

@@ -5,6 +5,11 @@
 /* Loads issued before the first is used: a GPU would otherwise wait for each in turn. */
 #define LOADS_AHEAD (CPU_KERNELS ? 1 : LESSER(4, DIVIDE_UP(FEATURES, TEAM)))
 
+/* Where load `i` lies. A warp's teams take theirs in turns, or they would all meet in the same
+ * banks of a table in local memory. */
+#define TURN (!CPU_KERNELS && TEAM > 1 && TEAM < 32 ? LOCAL_ITEM / TEAM : 0)
+#define FEATURE_OF_LOAD(start, i) ((start) + ((i) + TURN) % LOADS_AHEAD * TEAM * SUM_LANES)
+
 #ifndef TABLE_ADDS_VECTORS
 INLINE void table_add_vector(const table *t, uint cell, sum_longs values)
 {
@@ -53,7 +58,7 @@ INLINE void add_digits(const table *t, uint cell, uint start, const sum_longs di
 {
     UNROLLED
     for (uint i = 0; i < LOADS_AHEAD; i++) {
-        const uint feature = start + i * TEAM * SUM_LANES;
+        const uint feature = FEATURE_OF_LOAD(start, i);
         if ((FEATURES % (LOADS_AHEAD * TEAM * SUM_LANES) == 0 || feature < FEATURES) &&
             IN_TILE(t, cell + feature))
             table_add_vector(t, cell + feature, subtract ? -digits[i] : digits[i]);
@@ -79,7 +84,7 @@ INLINE void move_sums(const table *t, sum_format format, global const real *row,
         digit_source sources[LOADS_AHEAD];
         UNROLLED
         for (uint i = 0; i < LOADS_AHEAD; i++)
-            sources[i] = start_digits(load_sum_reals(row, start + i * TEAM * SUM_LANES), weight,
+            sources[i] = start_digits(load_sum_reals(row, FEATURE_OF_LOAD(start, i)), weight,
                                       format.sum_limbs, format.sum_base, format.bits);
         bool spent = false;
 #if TWO_LIMBS && CPU_KERNELS

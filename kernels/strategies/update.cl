@@ -8,29 +8,59 @@
 #define UPDATE update_sums
 #endif
 
+/* Where few rows have changed, a team that shares out the comparing keeps in step with its warp. */
+#define SHARES_LABELS (TENSOR_CORES && TEAM > 1 && LOCAL_SIZE % 32 == 0)
+#define MOST_PREFETCHED_ROWS 4
+
+/* Takes a changed row out of `changed`, which has a bit for each from `first` on; UINT_MAX if the
+ * team has none left. `busy` is what any_in_warp() says of `changed`. */
+INLINE uint take_row(uint first, uint *changed, uint busy)
+{
+    uint row = *changed ? first + lowest_bit(*changed) : UINT_MAX;
+#if SHARES_LABELS
+    const uint lane = LOCAL_ITEM % 32, members = busy & UINT_MAX >> (32 - TEAM) << (lane & -TEAM);
+    const uint giver = members ? 31 - clz(members) : lane;
+    __asm__ volatile("shfl.sync.idx.b32 %0, %0, %1, 31, -1;" : "+r"(row) : "r"(giver));
+    if (giver == lane)
+#endif
+        *changed &= *changed - 1;
+    return row;
+}
+
 KERNEL UPDATE(global const real *rows, uint count, global const label *previous,
               global const label *labels, global const real *weights, TABLE_PARAMETERS)
 {
     table counters = TABLE_OF_PARAMETERS;
     table_open(&counters);
-    const uint vectors = DIVIDE_UP(count, VECTOR_LENGTH);
-    const share mine = share_of(vectors, ITEM / TEAM, ITEMS / TEAM, 1024);
+    const uint vectors = DIVIDE_UP(count, VECTOR_LENGTH), member = LOCAL_ITEM % TEAM;
+    /* The members that compare a vector each, as long as that leaves every team a turn. */
+    const uint readers = SHARES_LABELS ? clamp(vectors / (ITEMS / TEAM), 1u, (uint)TEAM) : 1;
+    const uint tasks = DIVIDE_UP(vectors, readers);
+    const share mine = share_of(tasks, ITEM / TEAM, ITEMS / TEAM, 1024);
     /* On a GPU, every team takes as many turns, so that a warp can meet after each. */
-    const uint turns = CPU_KERNELS ? vectors : DIVIDE_UP(vectors, mine.stride) * mine.stride;
-    FOR_SHARE (vector, turns, mine) {
+    const uint turns = CPU_KERNELS ? tasks : DIVIDE_UP(tasks, mine.stride) * mine.stride;
+    FOR_SHARE (task, turns, mine) {
+        const uint vector = SHARES_LABELS ? task * readers + member : task;
         const uint first = vector * VECTOR_LENGTH;
         uint changed = 0;
-        if (vector < vectors)
+        if (vector < vectors && (!SHARES_LABELS || member < readers))
             changed = differing_labels(load_labels(previous, first), load_labels(labels, first)) &
                       ((1u << min(count - first, (uint)VECTOR_LENGTH)) - 1);
-        for (uint ahead = MASSES ? 0 : changed & (changed - 1); ahead; ahead &= ahead - 1)
-            PREFETCH(ROW(rows, first + lowest_bit(ahead)) + LOCAL_ITEM % TEAM * (FEATURES / TEAM));
-        while (any_in_warp(changed)) {
-            if (!changed)
+        const bool too_many =
+            SHARES_LABELS && readers * popcount(changed) > MOST_PREFETCHED_ROWS * TEAM;
+        for (uint ahead = MASSES || too_many ? 0 : changed; ahead; ahead &= ahead - 1) {
+            global const char *row = (global const char *)ROW(rows, first + lowest_bit(ahead));
+            if (!SHARES_LABELS)
+                PREFETCH(row + member * (FEATURES / TEAM) * REAL_BYTES);
+            for (uint byte = 0; SHARES_LABELS && byte < LESSER(FEATURES * REAL_BYTES, 1024);
+                 byte += 128)
+                PREFETCH(row + byte);
+        }
+        for (uint busy; (busy = any_in_warp(changed));) {
+            const uint row = take_row(first, &changed, busy);
+            if (row == UINT_MAX)
                 continue;
-            const uint row = first + lowest_bit(changed);
             const real weight = WEIGHT_OF(weights, row);
-            changed &= changed - 1;
             if (MASSES)
                 move_mass(&counters, format, weight, previous[row], labels[row]);
             else

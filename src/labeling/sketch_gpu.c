@@ -1,4 +1,4 @@
-/* The host side of kernels/labeling/sketch_search_gpu.cl and sketch_settle_gpu.cl. */
+/* The host side of kernels/labeling/search_gpu.cl and sketch_settle_gpu.cl. */
 #include "labeling/sketch.h"
 
 /* Tuned on an H200. */
@@ -10,6 +10,8 @@ enum {
     /* Smaller devices get smaller work-groups. */
     AMPLE_LOCAL_BYTES = 32768,
     STAGES = 4,
+    /* Groups that hold a panel live longer, so that loading it pays. */
+    HOLDING_GROUPS_PER_UNIT = 12,
     /* Shorter sketches leave the tensor cores idle either way. */
     WARP_GROUP_PITCH = 64,
     ROW_COST = 300,
@@ -26,11 +28,13 @@ typedef struct tiling {
     size_t panels_at_once;
     size_t slab_steps;
     size_t slots;
+    bool holds_panel;
 } tiling;
 
 typedef struct tiled_kernel {
     const kmcl_kernel *kernel;
     size_t group_rows;
+    size_t most_groups_per_unit;
 } tiled_kernel;
 
 typedef struct gpu_scorer {
@@ -64,6 +68,13 @@ static size_t cost(const kmcl_context *context, kmcl_sketch_shape shape, size_t 
                         : context->tensor_cores ? shape.pitch / 5
                                                 : shape.width * 3 / 2;
     return ROW_COST + 16 * shape.pitch + padded_clusters * (pair + (shape.projected ? 3 : 4));
+}
+
+/* A projection's search only guesses, which needs the lowest score's centroid. */
+static bool searches_one_panel(const kmcl_sketch_state *state)
+{
+    const kmcl_sketch_shape shape = state->sketcher.shape;
+    return state->layout.count == 1 && !shape.projected && shape.pitch <= KMCL_HELD_PITCH;
 }
 
 static tiling choose_tiling(const kmcl_context *context, const kmcl_sketch_state *state)
@@ -108,14 +119,19 @@ static tiled_kernel build(kmcl_job *job, const kmcl_labeler *labeler,
     kmcl_recipe_define(&recipe, "ROWS_HELD", state->sketcher.shape.pitch <= KMCL_HELD_PITCH);
     kmcl_recipe_define(&recipe, "SLAB_STEPS", tiles.slab_steps);
     kmcl_recipe_define(&recipe, "STAGES", STAGES);
+    kmcl_recipe_define(&recipe, "HOLDS_PANEL", tiles.holds_panel);
     /* Where slots tie, the guess may be poor, which only a search that sets limits can afford. */
     kmcl_recipe_define(
         &recipe, "SLOTS",
         state->sketcher.shape.projected ? 1 : kmcl_min(tiles.slots, state->layout.panel / 4));
     kmcl_recipe_define(&recipe, "QUEUE_STEPS", QUEUE_STEPS);
     kmcl_recipe_add(&recipe, tiles.scores);
+    /* A group of Hopper's fills a compute unit, and keeps its ring of centroids going. */
+    const size_t most_groups = state->layout.warp_groups ? 1
+                               : tiles.holds_panel       ? HOLDING_GROUPS_PER_UNIT
+                                                         : SIZE_MAX;
     return (tiled_kernel){kmcl_kernel_of(job, recipe, file, name),
-                          tiles.local_size / WARP_SIZE * 16 * tiles.row_tiles};
+                          tiles.local_size / WARP_SIZE * 16 * tiles.row_tiles, most_groups};
 }
 
 typedef struct gpu_arranger {
@@ -158,8 +174,12 @@ static void prepare(kmcl_job *job, kmcl_labeler *labeler, kmcl_sketch_state *sta
     if (!scorer)
         return;
     const tiling tiles = choose_tiling(job->context, state);
-    scorer->search =
-        build(job, labeler, state, tiles, "labeling/sketch_search_gpu.cl", "search_sketches");
+    tiling searching = tiles;
+    searching.holds_panel = searches_one_panel(state);
+    scorer->search = build(job, labeler, state, searching,
+                           searching.holds_panel ? "labeling/sketch_search_panel_gpu.cl"
+                                                 : "labeling/sketch_search_gpu.cl",
+                           "search_sketches");
     scorer->settle =
         build(job, labeler, state, tiles, "labeling/sketch_settle_gpu.cl", "settle_sketches");
     if (!state->sketcher.shape.projected)
@@ -167,18 +187,16 @@ static void prepare(kmcl_job *job, kmcl_labeler *labeler, kmcl_sketch_state *sta
             kmcl_device_array(job, 1 + kmcl_rows_in(labeler->rows, 0), sizeof(cl_uint2));
 }
 
-static void launch_tiled(kmcl_job *job, const kmcl_sketch_state *state, tiled_kernel tiled,
-                         size_t count, const kmcl_arguments *arguments)
+static void launch_tiled(kmcl_job *job, tiled_kernel tiled, size_t count,
+                         const kmcl_arguments *arguments)
 {
     if (!kmcl_ok(job))
         return;
-    const size_t local_size = tiled.kernel->local_size;
-    size_t groups = kmcl_divide_up(count, tiled.group_rows);
-    /* Such a group fills a compute unit, and keeps its ring of centroids going from tile to tile.
-     */
-    if (state->layout.warp_groups)
-        groups = kmcl_min(groups, job->context->device.info.compute_units);
-    kmcl_launch(job, tiled.kernel, kmcl_items_for(job->context, groups * local_size, 1), arguments);
+    const size_t groups =
+        kmcl_min(kmcl_divide_up(count, tiled.group_rows),
+                 kmcl_times(job->context->device.info.compute_units, tiled.most_groups_per_unit));
+    kmcl_launch(job, tiled.kernel,
+                kmcl_items_for(job->context, groups * tiled.kernel->local_size, 1), arguments);
 }
 
 /* A projection cannot decide a row, only guess; so its search is left out when there are guesses.
@@ -191,11 +209,12 @@ static void label(kmcl_job *job, const kmcl_labeler *labeler, const kmcl_sketch_
     if (scorer->undecided)
         kmcl_fill(job, scorer->undecided, 0, sizeof(cl_uint));
     if (scorer->undecided || !pass->has_guesses)
-        launch_tiled(job, state, scorer->search, count,
+        launch_tiled(job, scorer->search, count,
                      KMCL_ARGUMENTS(KMCL_UINT(count), KMCL_UINT(labeler->clusters),
                                     KMCL_SCORING_ARGUMENTS(state, chunk),
-                                    KMCL_MEM(scorer->undecided), KMCL_PASS_ARGUMENTS(pass, chunk)));
-    launch_tiled(job, state, scorer->settle, count,
+                                    KMCL_MEM(scorer->undecided), KMCL_UINT(pass->has_guesses),
+                                    KMCL_PASS_ARGUMENTS(pass, chunk)));
+    launch_tiled(job, scorer->settle, count,
                  KMCL_ARGUMENTS(KMCL_MEM(labeler->rows->values[chunk]), KMCL_UINT(count),
                                 KMCL_MEM(pass->centroids), KMCL_SCORING_ARGUMENTS(state, chunk),
                                 KMCL_DOUBLE(state->sketcher.scale), KMCL_MEM(scorer->undecided),
@@ -213,7 +232,7 @@ static void prepare_screen(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sket
 static void screen(kmcl_job *job, const kmcl_sketch_state *state, size_t count,
                    kmcl_arguments *arguments)
 {
-    launch_tiled(job, state, *(const tiled_kernel *)state->scorer, count, arguments);
+    launch_tiled(job, *(const tiled_kernel *)state->scorer, count, arguments);
 }
 
 const kmcl_scorer kmcl_gpu_scorer = {layout,  cost,  prepare_panels, arrange,
