@@ -2,6 +2,7 @@
 
 #include "base/sizes.h"
 #include "runtime/ranks.h"
+#include "runtime/transfer.h"
 
 #include <string.h>
 
@@ -42,14 +43,14 @@ void kmcl_pool_moves(kmcl_job *job, const kmcl_sums *sums, cl_mem tally, size_t 
         return;
     const kmcl_holding *mark = kmcl_job_mark(job);
     uint64_t *padded = pitch == features ? sent : kmcl_host_array(job, bytes, 1);
-    kmcl_read(job, sums->totals, padded, bytes);
+    kmcl_download(job, sums->totals, padded, bytes);
     if (tally)
         kmcl_read_at(job, tally, offset, sent + count, sizeof *sent);
     if (kmcl_wait(job) && padded != sent)
         repitch(sums, padded, pitch, sent, features);
     if (kmcl_link_sum(job, link, count + 1) && padded != sent)
         repitch(sums, sent, features, padded, pitch);
-    kmcl_write(job, sums->totals, padded, bytes);
+    kmcl_upload(job, sums->totals, padded, bytes);
     if (tally)
         kmcl_store(job, tally, offset, sent + count, sizeof *sent);
     kmcl_job_free_since(job, mark);
