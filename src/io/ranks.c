@@ -47,6 +47,16 @@ matrix own_rows(const matrix *array)
     return own;
 }
 
+reach own_reach(const matrix *array)
+{
+    if (all.rank == 0)
+        return (reach){.share = {0, array->layout.rows}};
+    const stretch slices = own_share(matrix_slices(array));
+    const size_t first = matrix_slice_start(array, slices.first);
+    return (reach){own_share(array->layout.rows),
+                   {first, matrix_slice_start(array, slices.first + slices.count) - first}};
+}
+
 static kmcl_status sum(uint64_t *words, size_t count)
 {
     return all.sum(words, count, all.user)

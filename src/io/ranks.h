@@ -23,6 +23,19 @@ stretch share_of_rank(size_t items, size_t rank);
 stretch own_share(size_t items);
 matrix own_rows(const matrix *array);
 
+/* The rows that this rank ever reads: those of its share, and of its share of the slices. The first
+ * rank samples all. */
+typedef struct reach {
+    stretch share, slices;
+} reach;
+
+reach own_reach(const matrix *array);
+
+static inline bool reaches(reach rows, size_t row)
+{
+    return row - rows.share.first < rows.share.count || row - rows.slices.first < rows.slices.count;
+}
+
 /* The status of the first rank that has failed, now or before. That rank prints its error. */
 kmcl_status ranks_agree(kmcl_status own);
 

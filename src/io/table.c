@@ -60,13 +60,15 @@ static void gather_points(table *data, const kmcl_options *options, size_t point
     const bool in_place =
         file->storage && from.column_stride == (ptrdiff_t)size && chosen->features <= from.columns;
     char *gathered = in_place ? file->storage : allocate_bulk(options, points, row_bytes);
-    char *row = allocate(row_bytes, 1), *to = gathered;
-    for (size_t i = 0; i < from.rows; i++) {
-        if (!is_kept(data, i))
+    char *row = allocate(row_bytes, 1);
+    data->points.layout = kmcl_row_major(from.type, points, chosen->features);
+    const reach needed = data->shared ? own_reach(&data->points) : (reach){.share = {0, points}};
+    for (size_t i = 0, point = 0; i < from.rows; point += is_kept(data, i++)) {
+        if (!is_kept(data, i) || !reaches(needed, point))
             continue;
         for (size_t j = 0; j < chosen->features; j++)
             memcpy(row + j * size, matrix_address(&file->cells, i, chosen->columns[j]), size);
-        to = mempcpy(to, row, row_bytes);
+        memcpy(gathered + point * row_bytes, row, row_bytes);
     }
     free(row);
     if (in_place) {
@@ -78,7 +80,7 @@ static void gather_points(table *data, const kmcl_options *options, size_t point
         file->copy = gathered;
     }
     file->cells.values = NULL;
-    data->points = (matrix){gathered, kmcl_row_major(from.type, points, chosen->features)};
+    data->points.values = gathered;
 }
 
 static kmcl_status take_points(table *data, const kmcl_options *options, const selection *chosen)
@@ -96,9 +98,9 @@ static kmcl_status take_points(table *data, const kmcl_options *options, const s
 }
 
 static kmcl_status load(const char *path, const kmcl_options *options, const column_demand *demand,
-                        table *data)
+                        bool shared, table *data)
 {
-    *data = (table){0};
+    *data = (table){.shared = shared};
     TRY(ranks_check_file(path));
     TRY(sheet_load(path, options, &data->file));
     data->input_rows = data->file.cells.layout.rows;
@@ -114,7 +116,7 @@ static kmcl_status load(const char *path, const kmcl_options *options, const col
 kmcl_status table_read(const char *path, const kmcl_options *options, const column_demand *demand,
                        table *data)
 {
-    TRY(load(path, options, demand, data));
+    TRY(load(path, options, demand, true, data));
     /* The text was kept for messages. */
     if (data->file.storage || data->file.copy)
         source_close(&data->file.input);
@@ -128,7 +130,7 @@ kmcl_status table_read_whole(const char *path, const column_demand *demand, tabl
     if (status == KMCL_OK)
         status = checked(kmcl_options_set(options, "input.missing", "error"));
     if (status == KMCL_OK)
-        status = load(path, options, demand, data);
+        status = load(path, options, demand, false, data);
     kmcl_options_free(options);
     return status;
 }

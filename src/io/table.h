@@ -14,6 +14,7 @@ typedef struct column_demand {
 
 typedef struct table {
     matrix points;
+    bool shared; /* among ranks: only the points within own_reach() may be there */
     strings columns;
     bool named;      /* by the file, rather than by position */
     double *weights; /* per point, or NULL */

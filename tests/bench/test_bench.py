@@ -60,3 +60,12 @@ def test_a_streamed_row_stays_within_a_quarter_of_the_data(tmp_path):
     )
     (run,) = json.loads(path.read_text())["runs"]
     assert 0 < run["peak_bytes"] <= 600000 * 3
+
+
+def test_ranks_are_timed_and_checked(tmp_path):
+    path = tmp_path / "rows.json"
+    options = "ranks --shape 500,3,4 --repeats 1 --ranks 3"
+    subprocess.run(
+        [sys.executable, "-m", "bench", *options.split(), "--json", path], cwd=ROOT, check=True
+    )
+    assert list(json.loads(path.read_text())["rank_seconds"]) == ["3"]

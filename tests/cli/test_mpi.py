@@ -46,6 +46,12 @@ def test_gaps_weights_and_scaling_span_the_shares(cli, mpirun):
     assert shared.notes.count("left out 3 of 200003 rows") == 1
 
 
+def test_every_rank_takes_the_whole_start(cli, mpirun, sample):
+    start = cli.file("x4,x3,x2,x1\n1,2,3,4\n0,0,0,0\n-4,1,0,2\n")
+    words = [sample, "--init", start]
+    assert_same(cli.fit(*words), cli.fit(*words, launcher=[*mpirun, "-n", 3]))
+
+
 def test_a_rank_may_have_no_rows(cli, mpirun):
     path = cli.file("x,y\n0,0\n0,1\n9,9\n")
     assert_same(cli.fit(path, "-k", 2), cli.fit(path, "-k", 2, launcher=[*mpirun, "-n", 4]))
