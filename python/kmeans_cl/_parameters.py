@@ -124,7 +124,7 @@ class Parameters:
         if self.algorithm == "minibatch":
             settings["algorithm"] = self.algorithm
         for name in ("batch_size", "batches", "init_size", "max_cluster_size"):
-            if (value := getattr(self, name)) not in (None, "auto"):
+            if (value := getattr(self, name)) is not None:
                 settings[name] = value
         settings["max_iter"] = self.max_iter
         settings["tol"] = self.tol

@@ -87,9 +87,9 @@ const kmcl_option kmcl_option_table[KMCL_KEY_COUNT] = {
     [KMCL_KEY_INIT_SIZE] = SIZE("init_size", MAX_BATCH_SIZE,
         "The rows that minibatch chooses its start among"),
     [KMCL_KEY_MAX_CLUSTER_SIZE] = {
-        .info = {"max_cluster_size", KMCL_OPTION_INTEGER, NULL,
+        .info = {"max_cluster_size", KMCL_OPTION_INTEGER, "none",
                  "The most rows in a cluster; a label is then the nearest centroid with room",
-                 RANGE(1, MAX_CLUSTER_SIZE)},
+                 "none, or " RANGE(1, MAX_CLUSTER_SIZE)},
         .minimum = 1, .maximum = MAX_CLUSTER_SIZE},
     [KMCL_KEY_PRECISION] = CHOICE("precision", "auto", "float32, float64",
         "auto is float32 for float32, float16 and integers up to 16 bits, else float64"),

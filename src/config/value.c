@@ -124,7 +124,8 @@ static kmcl_status parse_integer(kmcl_key key, const char *text, kmcl_value *val
 {
     const kmcl_option *option = &kmcl_option_table[key];
     const char *initial = option->info.default_value;
-    if (kmcl_same_word(text, "auto") && initial && kmcl_same_word(initial, "auto"))
+    /* A default may be a word, such as `auto`. */
+    if (initial && initial[0] > '9' && kmcl_same_word(text, initial))
         return keep(value, initial, strlen(initial));
 
     char digits[WORD_BYTES];

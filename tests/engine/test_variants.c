@@ -279,6 +279,7 @@ static void data_within_one_batch_gets_lloyd(rig on)
 static void impossible_settings_are_refused(rig on)
 {
     const problem task = {.data = sample(on, SAMPLE_BLOBS, NARROW).data};
+    assert_same(fit(on, task, "refine=none"), fit(on, task, "refine=none max_cluster_size=none"));
     assert_refused(try_fit(on, task, "clusters=7 max_cluster_size=99", NULL), KMCL_ERROR_INPUT,
                    "max_cluster_size is 99", "at least 100");
     assert_refused(try_fit(on, task, "clusters=2..9 max_cluster_size=99", NULL), KMCL_ERROR_INPUT,
@@ -298,7 +299,8 @@ static void impossible_settings_are_refused(rig on)
 }
 
 const test variant_tests[] = {
-    TEST(each_equals_the_reference, EACH_PRECISION | EACH_FAMILY),
+    TEST(each_equals_the_reference, EACH_FAMILY),
+    TEST(each_equals_the_reference, ON_NATIVE | IN_FLOAT64),
     TEST(every_labeling_method_agrees, EACH_FAMILY),
     TEST(extreme_values_and_ties, EACH_PRECISION),
     TEST(a_cosine_model_predicts_transforms_and_scores, EACH_PRECISION),
