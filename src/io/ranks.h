@@ -23,8 +23,8 @@ stretch share_of_rank(size_t items, size_t rank);
 stretch own_share(size_t items);
 matrix own_rows(const matrix *array);
 
-/* The rows that this rank ever reads: those of its share, and of its share of the slices. The first
- * rank samples all. */
+/* The rows that this rank ever reads: those of its share, those of its share of the slices, and the
+ * first, which is the origin of the moments. The first rank samples all. */
 typedef struct reach {
     stretch share, slices;
 } reach;
@@ -33,7 +33,8 @@ reach own_reach(const matrix *array);
 
 static inline bool reaches(reach rows, size_t row)
 {
-    return row - rows.share.first < rows.share.count || row - rows.slices.first < rows.slices.count;
+    return row == 0 || row - rows.share.first < rows.share.count ||
+           row - rows.slices.first < rows.slices.count;
 }
 
 /* The status of the first rank that has failed, now or before. That rank prints its error. */
