@@ -95,8 +95,8 @@ static void wrap(kmcl_job *job, kmcl_data *data)
 }
 
 /* Rows on the device cannot make way for a call's tables, whose size is not known yet. So they
- * leave a part free; and under a limit, rows that may stay on the host do. So does a
- * single column: it may be weights, which come under the limit of other data. */
+ * leave a part free; and under a limit, rows that may stay on the host do. So does a single
+ * column: it may be weights, which come under the limit of other data. */
 static bool belongs_on_device(const kmcl_data *data, bool may_borrow)
 {
     const kmcl_context *context = data->context;
