@@ -104,6 +104,30 @@ INLINE element label_in(const pack *labels, uint i)
     return ((const pack_word *)labels)[i / WORD_LABELS] >> i % WORD_LABELS * 8 * ELEMENT_BYTES;
 }
 
+/* Small labels are tested a word at a time: adding to their lower bits what takes `clusters` to the
+ * top bit sets it in those that are no less. */
+INLINE bool are_valid(const pack labels[PACKS], uint clusters)
+{
+#if ELEMENT_BYTES < 4 && VECTOR_LENGTH * ELEMENT_BYTES >= 16
+    const uint top = 1u << (8 * ELEMENT_BYTES - 1), ones = UINT_MAX / (2 * top - 1);
+    const uint bias = (-clusters & (top - 1)) * ones;
+    uint either = 0, both = 0;
+    UNROLLED
+    for (uint i = 0; i < PACKS * 4; i++) {
+        const uint word = ((const uint *)labels)[i], sum = (word & (top - 1) * ones) + bias;
+        either |= sum | word;
+        both |= sum & word;
+    }
+    return clusters > 0 && ((clusters <= top ? either : both) & top * ones) == 0;
+#else
+    element highest = 0;
+    UNROLLED
+    for (uint i = 0; i < HELD_LABELS; i++)
+        highest = GREATER(highest, label_in(&labels[i / PACK_LABELS], i % PACK_LABELS));
+    return highest < clusters;
+#endif
+}
+
 INLINE uint count_vectors(tally *t, global const element *labels, uint first, uint count)
 {
     global const pack *packs = (global const pack *)(labels + first);
@@ -111,16 +135,12 @@ INLINE uint count_vectors(tally *t, global const element *labels, uint first, ui
     for (uint tile = get_group_id(0); tile < tiles; tile += get_num_groups(0)) {
         const uint next = tile * PACKS * LOCAL_SIZE + LOCAL_ITEM;
         pack loaded[PACKS];
-        element highest = 0;
         UNROLLED
         for (uint i = 0; i < PACKS; i++)
             loaded[i] = (packs + next)[i * LOCAL_SIZE];
-        UNROLLED
-        for (uint i = 0; i < HELD_LABELS; i++)
-            highest = GREATER(highest, label_in(&loaded[i / PACK_LABELS], i % PACK_LABELS));
 #define ROW_OF(i)                                                                                  \
     (first + (next + (i) / PACK_LABELS * LOCAL_SIZE) * PACK_LABELS + (i) % PACK_LABELS)
-        if (!WEIGHTED && (ALL_VALID || highest < t->clusters)) {
+        if (!WEIGHTED && (ALL_VALID || are_valid(loaded, t->clusters))) {
             UNROLLED
             for (uint i = 0; i < HELD_LABELS; i++)
                 add_row(t, label_in(&loaded[i / PACK_LABELS], i % PACK_LABELS), ROW_OF(i));

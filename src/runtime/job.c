@@ -12,11 +12,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define LINGER_SECONDS 2e-4
+#define LINGER_SECONDS 3e-4
 /* Copying more takes longer than waiting for the write. */
 #define LARGEST_QUEUED_WRITE (KMCL_MIB / 8)
 /* Of the memory limit, for a table that can adapt. A fit has up to four at once. */
 #define TABLE_SHARE 16
+#define LARGEST_IMMEDIATE_COPY (KMCL_MIB / 32)
 
 struct kmcl_holding {
     kmcl_holding *next;
@@ -78,8 +79,30 @@ size_t kmcl_table_room(const kmcl_job *job, size_t bytes)
     return job->memory_limit ? kmcl_min(bytes, job->memory_limit / TABLE_SHARE) : bytes;
 }
 
+/* A CPU's driver copies a few bytes at once, which saves waking its threads for a command. */
+static bool is_copied_at_once(const kmcl_job *job, size_t bytes)
+{
+    return kmcl_ok(job) && !job->pager && kmcl_shares_host_memory(job->context) && bytes > 0 &&
+           bytes <= LARGEST_IMMEDIATE_COPY;
+}
+
+static cl_mem copy_at_once(kmcl_job *job, const void *values, size_t bytes)
+{
+    kmcl_holding *holding = hold(job, &job->held, 0);
+    if (!holding)
+        return NULL;
+    cl_int code = CL_SUCCESS;
+    holding->buffer =
+        clCreateBuffer(job->context->handle, CL_MEM_COPY_HOST_PTR, bytes, (void *)values, &code);
+    job->status = kmcl_check_cl(code, "creating a buffer");
+    return holding->buffer;
+}
+
 cl_mem kmcl_device_zeros(kmcl_job *job, size_t count, size_t size)
 {
+    static unsigned char zeros[LARGEST_IMMEDIATE_COPY];
+    if (is_copied_at_once(job, kmcl_times(count, size)))
+        return copy_at_once(job, zeros, count * size);
     cl_mem buffer = kmcl_device_array(job, count, size);
     kmcl_fill(job, buffer, 0, count * size);
     return buffer;
@@ -87,6 +110,8 @@ cl_mem kmcl_device_zeros(kmcl_job *job, size_t count, size_t size)
 
 cl_mem kmcl_device_copy(kmcl_job *job, const void *values, size_t count, size_t size)
 {
+    if (is_copied_at_once(job, kmcl_times(count, size)))
+        return copy_at_once(job, values, count * size);
     cl_mem buffer = kmcl_device_array(job, count, size);
     kmcl_write(job, buffer, values, count * size);
     return buffer;
@@ -225,6 +250,13 @@ void kmcl_write_at(kmcl_job *job, cl_mem buffer, size_t offset, const void *valu
     kmcl_unpin(job, buffer);
 }
 
+static void forget_last_read(kmcl_job *job)
+{
+    if (job->last_read)
+        clReleaseEvent(job->last_read);
+    job->last_read = NULL;
+}
+
 void kmcl_read(kmcl_job *job, cl_mem buffer, void *values, size_t bytes)
 {
     kmcl_read_at(job, buffer, 0, values, bytes);
@@ -233,39 +265,39 @@ void kmcl_read(kmcl_job *job, cl_mem buffer, void *values, size_t bytes)
 void kmcl_read_at(kmcl_job *job, cl_mem buffer, size_t offset, void *values, size_t bytes)
 {
     cl_mem source = kmcl_pin(job, buffer);
+    forget_last_read(job);
+    cl_event *event = kmcl_shares_host_memory(job->context) ? &job->last_read : NULL;
     if (kmcl_ok(job))
         enqueued(job,
                  clEnqueueReadBuffer(job->context->queue, source, CL_FALSE, offset, bytes, values,
-                                     0, NULL, NULL),
+                                     0, NULL, event),
                  "reading from the device");
     kmcl_unpin(job, buffer);
 }
 
-/* Waking a thread takes longer than a small step does, so a short wait is spent awake. */
-static void linger(cl_command_queue queue)
+/* Waking a thread takes longer than a small step does, so a short wait is spent awake. Nearly every
+ * wait is for a read. */
+static void linger(const kmcl_job *job)
 {
-    cl_event marker = NULL;
-    if (clEnqueueMarkerWithWaitList(queue, 0, NULL, &marker) != CL_SUCCESS)
-        return;
-    clFlush(queue);
+    clFlush(job->context->queue);
     const double deadline = kmcl_seconds() + LINGER_SECONDS;
     cl_int state = CL_QUEUED;
-    while (clGetEventInfo(marker, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL) ==
-               CL_SUCCESS &&
+    while (clGetEventInfo(job->last_read, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state,
+                          NULL) == CL_SUCCESS &&
            state > CL_COMPLETE && kmcl_seconds() < deadline)
         sched_yield();
-    clReleaseEvent(marker);
 }
 
 bool kmcl_wait(kmcl_job *job)
 {
     if (job->busy) {
-        if (kmcl_shares_host_memory(job->context))
-            linger(job->context->queue);
+        if (job->last_read)
+            linger(job);
         const cl_int code = clFinish(job->context->queue);
         KMCL_STEP(job, kmcl_check_cl(code, "running kernels"));
         job->busy = false;
     }
+    forget_last_read(job);
     free_in_flight(job);
     return kmcl_ok(job);
 }

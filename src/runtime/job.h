@@ -19,7 +19,8 @@ typedef struct kmcl_timing kmcl_timing;
 typedef struct kmcl_job {
     kmcl_context *context;
     kmcl_status status;
-    bool busy; /* work may be in flight */
+    bool busy;          /* work may be in flight */
+    cl_event last_read; /* on a CPU, the latest since the last wait, or NULL */
     kmcl_holding *held;
     kmcl_holding *in_flight; /* host memory that enqueued work may touch */
 

@@ -105,6 +105,23 @@ static void bad_labels_count_for_nothing(rig on)
     }
 }
 
+/* A GPU tests small labels a word at a time, in one way up to half their range and in another past
+ * it. */
+static void the_least_bad_label_is_found(rig on)
+{
+    static const size_t limits[] = {3, 128, 129, 255};
+    for (size_t i = 0; i < COUNT(limits); i++) {
+        const labelled rows = random_labels(on, KMCL_UINT8, 40001, limits[i]);
+        set_bits(rows.labels, 1000 + i, limits[i]);
+        upload(rows.labels);
+        const array masses = array_of(on, KMCL_UINT32, limits[i]);
+        assert_refused(kmcl_enqueue_mass_update(masses.place->context, rows.labels.span, NULL,
+                                                masses.span, options_of("strategy=global_atomic"),
+                                                NULL, NULL),
+                       KMCL_ERROR_INPUT, scoped_text("labels[%zu] is out of range", 1000 + i));
+    }
+}
+
 static void assert_masses(array masses, const long double *expected)
 {
     const array found = downloaded(masses);
@@ -188,6 +205,7 @@ const test mass_tests[] = {
     TEST(an_own_strategy, ONCE),
     TEST(tiles_chunks_and_odd_launches, EACH_FAMILY),
     TEST(bad_labels_count_for_nothing, EACH_FAMILY),
+    TEST(the_least_bad_label_is_found, EACH_FAMILY),
     TEST(weights_are_summed_exactly, EACH_FAMILY | IN_FLOAT64),
     TEST(weights_span_their_type, EACH_FAMILY | IN_FLOAT64),
     {0},
