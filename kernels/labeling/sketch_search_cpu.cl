@@ -23,6 +23,7 @@ typedef struct {
     double scale, unit;
     global ints *scratch;
     size_t pitch;
+    ulong *tally; /* kmcl_tally on the host */
 } search;
 
 INLINE uint cluster_in(const search *s, uint column)
@@ -151,6 +152,7 @@ INLINE verdict settle(const search *s, hunt *h, global const real *x, verdict so
     FOR_PANELS_WITH_HITS (panel, s, h)
         for (ulong hits = hits_in_panel(s, h, panel); hits; hits &= hits - 1) {
             const uint cluster = cluster_in(s, panel * PANEL + lowest_bit(hits));
+            s->tally[1]++;
             if (cluster == guess)
                 continue;
             const distance_value distance = canonical_distance(x, ROW(s->centroids, cluster));
@@ -374,8 +376,12 @@ static __attribute__((noinline)) ulong search_tile(const search *given, request 
     asked.wants_bounds &= SIEVES;
     asked.consecutive |= !SIEVES;
     asked.movers = SIEVES && MANY_PANELS ? asked.movers : 0;
-    if (asked.movers)
+    ulong unwanted[2] = {0};
+    if (asked.movers) {
         s.groups = DIVIDE_UP(asked.movers, GROUP_PANELS * PANEL);
+        s.tally = unwanted;
+    }
+    s.tally[0] += asked.count;
     if (!MANY_PANELS) {
         s.groups = FEW_PANELS;
         s.pitch = FEW_PANELS * PANEL_VECTORS | 1;

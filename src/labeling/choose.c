@@ -12,6 +12,7 @@ static const kmcl_labeling_method *const methods[] = {
 /* In the units of a method's cost, summed over the device. */
 typedef struct prices {
     double setup;           /* the sample and its round trip */
+    double sample_value;    /* what the host does with each of its values */
     double pass;            /* the launches that sketch the centroids */
     double host_operation;  /* a multiply-add on the host */
     double sketch_feature;  /* sketching one feature of one row */
@@ -21,12 +22,17 @@ typedef struct prices {
 } prices;
 
 /* Tuned on Zen 5 and on an H200. */
-static const prices cpu_prices = {4e6, 3e5, 2, 2, 0.4, 100, 0.1};
-static const prices gpu_prices = {2e10, 1.5e9, 3e3, 45, 12, 400, 5};
+static const prices cpu_prices = {2e6, 16, 1e5, 2, 2, 0.4, 100, 0.1};
+static const prices gpu_prices = {2e10, 0, 1.5e9, 3e3, 45, 12, 400, 5};
 #define CPU_BYTE_PRICE 0.6
+#define USUAL_SAMPLE_ROWS 512
 #define CACHE_BYTES (16 * KMCL_MIB)
 /* Fewer rows take as long as this many for each compute unit. */
 #define GPU_BUSY_ROWS 1024
+/* A review waits for the device, and a change of method sketches the rows again. */
+#define LEAST_REVIEWED_PRICE 2e6
+#define FEWEST_REVIEWED_PASSES 8
+#define CLEARLY_DEARER 1.25
 
 static double pass_price(const kmcl_context *context, kmcl_labeler labeler,
                          const kmcl_labeling_method *method)
@@ -43,6 +49,11 @@ static double pass_price(const kmcl_context *context, kmcl_labeler labeler,
     return (double)rows->count * (cost > reading ? cost : reading);
 }
 
+static double survivor_price(const prices *price, const kmcl_rows *rows)
+{
+    return price->survivor + price->survivor_byte * (double)kmcl_row_bytes(rows);
+}
+
 /* Whether projecting beats `rival`, the price of the best other method. */
 static bool projecting_pays(kmcl_job *job, kmcl_labeler *labeler, const prices *price,
                             double passes, double rival)
@@ -53,7 +64,7 @@ static bool projecting_pays(kmcl_job *job, kmcl_labeler *labeler, const prices *
     const double count = (double)rows->count;
     const double clusters = (double)labeler->clusters;
     const double products = (double)(rows->features * kmcl_projection_width(rows->features));
-    const double survivor = price->survivor + price->survivor_byte * (double)kmcl_row_bytes(rows);
+    const double survivor = survivor_price(price, rows);
     const double trial =
         price->host_operation * (700 * products + 8 * clusters * (double)rows->features);
     const double at_best =
@@ -78,9 +89,11 @@ static const kmcl_labeling_method *fastest(kmcl_job *job, kmcl_labeler *labeler,
 
     const double values =
         (double)labeler->rows->count * (double)kmcl_max(labeler->rows->features, 24);
+    const double sampled =
+        (double)(kmcl_min(labeler->rows->count, USUAL_SAMPLE_ROWS) * labeler->rows->features);
     const double direct = passes * pass_price(job->context, *labeler, &kmcl_direct_labeling);
     const double sketch =
-        price->setup + values * price->sketch_feature +
+        price->setup + sampled * price->sample_value + values * price->sketch_feature +
         passes * (price->pass + pass_price(job->context, *labeler, &kmcl_sketch_labeling));
     /* Among long rows, the centroids that a coarse sketch leaves cost no more than in `direct`. */
     if (direct <= sketch ||
@@ -103,9 +116,44 @@ void kmcl_choose_labeling(kmcl_job *job, kmcl_labeler *labeler, const char *name
         labeler->method =
             fastest(job, labeler,
                     (double)kmcl_likely_passes(labeler->rows->count, labeler->clusters, passes));
+    if (!name && job->context->cpu_kernels && labeler->method != &kmcl_direct_labeling &&
+        passes >= FEWEST_REVIEWED_PASSES && !labeler->rows->paged &&
+        pass_price(job->context, *labeler, labeler->method) >= LEAST_REVIEWED_PRICE)
+        labeler->tally = kmcl_device_zeros(job, 1, sizeof(kmcl_tally));
     if (labeler->method == &kmcl_projected_labeling &&
         labeler->rows->features < KMCL_FEWEST_PROJECTED_FEATURES)
         KMCL_JOB_FAIL(job, KMCL_ERROR_OPTION,
                       "labeling.method: projected needs at least %d features, and there are %zu",
                       KMCL_FEWEST_PROJECTED_FEATURES, labeler->rows->features);
+}
+
+/* The first pass starts from rows, which are unlike means, and is not judged. Reviews come before
+ * passes 2, 4, 8 and so on, counted from 0. */
+void kmcl_review_labeling(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass *pass)
+{
+    const size_t done = labeler->passes_done++;
+    if (!labeler->tally || done == 0 || done != kmcl_floor_power_of_two(done))
+        return;
+    kmcl_tally tally = {0};
+    if (done > 1) {
+        kmcl_read(job, labeler->tally, &tally, sizeof tally);
+        kmcl_wait(job);
+    }
+    kmcl_fill(job, labeler->tally, 0, sizeof tally);
+    /* The few rows that a sieve leaves are the hardest ones. */
+    if (!kmcl_ok(job) || 2 * tally.rows < labeler->rows->count * (done / 2) || tally.rows == 0)
+        return;
+    const kmcl_labeling_method *next =
+        labeler->method == &kmcl_projected_labeling ? &kmcl_sketch_labeling : &kmcl_direct_labeling;
+    const double distances =
+        (double)labeler->rows->count * (double)tally.distances / (double)tally.rows;
+    const double present = pass_price(job->context, *labeler, labeler->method) +
+                           distances * survivor_price(&cpu_prices, labeler->rows);
+    if (present < CLEARLY_DEARER * pass_price(job->context, *labeler, next))
+        return;
+    labeler->method = next;
+    labeler->start = pass->centroids;
+    if (next == &kmcl_direct_labeling)
+        labeler->tally = NULL;
+    next->prepare(job, labeler);
 }

@@ -17,8 +17,10 @@ enum {
 void kmcl_label_chunk(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass *pass,
                       size_t chunk)
 {
-    if (chunk == 0)
+    if (chunk == 0) {
+        kmcl_review_labeling(job, labeler, pass);
         kmcl_plan_sieve(job, labeler->sieve, pass);
+    }
     if (kmcl_ok(job) && chunk == 0 && labeler->method->begin)
         labeler->method->begin(job, labeler, pass);
     if (kmcl_ok(job))

@@ -58,6 +58,9 @@ struct kmcl_labeler {
     const struct kmcl_axes *axes;
     /* Set before preparing, so that labeling also updates the counters. */
     kmcl_updater *fused;
+    /* While `auto` may still drop the method: the passes so far, and a kmcl_tally on the device. */
+    size_t passes_done;
+    cl_mem tally;
     kmcl_sieve *sieve; /* may be NULL */
     void *state;
 };
@@ -66,6 +69,15 @@ struct kmcl_labeler {
  * centroids, among those that can be fused if `must_fuse`. */
 void kmcl_choose_labeling(kmcl_job *job, kmcl_labeler *labeler, const char *name, cl_mem centroids,
                           size_t passes, bool must_fuse);
+
+/* Whole searches by sketches on a CPU, and the distances that they needed. */
+typedef struct kmcl_tally {
+    cl_ulong rows;
+    cl_ulong distances;
+} kmcl_tally;
+
+/* Before a pass: drops a filter that leaves too many centroids, and prepares the next method. */
+void kmcl_review_labeling(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass *pass);
 
 /* One pass: over all rows; or a chunk at a time, from the first to the last. */
 void kmcl_label_rows(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass *pass);

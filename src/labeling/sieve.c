@@ -1,8 +1,5 @@
 #include "labeling/sieve.h"
 
-#include <stdlib.h>
-#define TUNE(n, d) (getenv(n) ? atof(getenv(n)) : (d))
-
 /* Tuned on Zen 5. */
 enum {
     /* A cheaper search is no slower than sifting its row. */
@@ -36,8 +33,8 @@ void kmcl_prepare_sieve(kmcl_job *job, kmcl_labeler *labeler, kmcl_search_price 
     const size_t clusters = labeler->clusters;
     const size_t cost = kmcl_search_cost(price, clusters);
     const size_t label_bytes = kmcl_label_bytes(clusters);
-    const bool pays = cost >= TUNE("LRC", LEAST_ROW_COST) &&
-                      rows->count * cost >= LEAST_PASS_COST && labeler->passes >= FEWEST_PASSES &&
+    const bool pays = cost >= LEAST_ROW_COST && rows->count * cost >= LEAST_PASS_COST &&
+                      labeler->passes >= FEWEST_PASSES &&
                       kmcl_has_room_per_row(job, rows, BOUND_BYTES + label_bytes);
     kmcl_recipe_define(recipe, "SIEVES", pays);
     kmcl_sieve *sieve = labeler->sieve = pays ? kmcl_host_array(job, 1, sizeof *sieve) : NULL;

@@ -1,8 +1,6 @@
 /* The host side of kernels/labeling/sketch_cpu.cl. */
 #include "labeling/sieve.h"
 #include "labeling/sketch.h"
-#include <stdlib.h>
-#define TUNE(n, d) (getenv(n) ? atof(getenv(n)) : (d))
 
 /* Tuned on Zen 5. */
 enum {
@@ -21,7 +19,7 @@ enum {
     /* Zooming costs two operations a score, and saves distances where centroids are few. */
     SHORTEST_ZOOMED = 48,
     ZOOMED_CLUSTERS_PER_FEATURE = 2,
-    ROW_COST = 70,
+    ROW_COST = 55,
     BOUNDING_COST = 10,
     /* shared_limits in the kernels. */
     LIMITS_BYTES = 16
@@ -42,14 +40,13 @@ typedef struct cpu_arranger {
 static bool rescores(kmcl_sketch_shape shape, size_t panels)
 {
     return shape.width <= LONGEST_RESCORED &&
-           panels >= TUNE("RP", 1) * kmcl_max(FEWEST_RESCORED_PANELS,
-                                              shape.width * (shape.projected ? 2 : 1) / 2);
+           panels >= kmcl_max(FEWEST_RESCORED_PANELS, shape.width * (shape.projected ? 2 : 1) / 2);
 }
 
 /* The panels that share a vector of minima. */
 static size_t group_panels(kmcl_sketch_shape shape, size_t panels)
 {
-    const size_t worthwhile = panels / kmcl_max(TUNE("FG", FEWEST_GROUPS), 2 * shape.width);
+    const size_t worthwhile = panels / kmcl_max(FEWEST_GROUPS, 2 * shape.width);
     return rescores(shape, panels)
                ? kmcl_floor_power_of_two(kmcl_clamp(worthwhile, 1, LARGEST_GROUP))
                : 1;
@@ -92,14 +89,14 @@ static void prepare_panels(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sket
                        context->lanes * (64 + 4 * shape.pitch));
     arranger->scratch =
         kmcl_device_array(job, arranger->items * context->lanes, shape.pitch * sizeof(cl_ushort));
-    arranger->zooms = !shape.projected && shape.width >= TUNE("SZ", SHORTEST_ZOOMED) &&
+    arranger->zooms = !shape.projected && shape.width >= SHORTEST_ZOOMED &&
                       labeler->clusters <= ZOOMED_CLUSTERS_PER_FEATURE * shape.width;
     state->largest = kmcl_device_array(job, arranger->items, LIMITS_BYTES);
 }
 
 static bool has_few_panels(const kmcl_sketch_state *state)
 {
-    return state->layout.count <= TUNE("FP", FEW_PANELS);
+    return state->layout.count <= FEW_PANELS;
 }
 
 static void arrange(kmcl_job *job, const kmcl_labeler *labeler, const kmcl_sketch_state *state,
@@ -165,7 +162,8 @@ static void label(kmcl_job *job, const kmcl_labeler *labeler, const kmcl_sketch_
         KMCL_ARGUMENTS(KMCL_MEM(labeler->rows->values[chunk]),
                        KMCL_UINT(kmcl_rows_in(labeler->rows, chunk)), KMCL_MEM(pass->centroids),
                        KMCL_SCORING_ARGUMENTS(state, chunk), KMCL_DOUBLE(state->sketcher.scale),
-                       KMCL_MEM(scorer->scores), KMCL_UINT(scorer->pitch)));
+                       KMCL_MEM(scorer->scores), KMCL_UINT(scorer->pitch),
+                       KMCL_MEM(labeler->tally)));
 }
 
 static void prepare_screen(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sketch_state *state)

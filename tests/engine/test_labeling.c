@@ -124,6 +124,24 @@ static void whatever_auto_picks(rig on)
         fit_as_reference(on, sample_problem(kinds[i], on.type, (shape){12007, 128, 300}, i), 3, "");
 }
 
+/* A projection rules out the start, which lies far off, but not the rows that refill it. */
+static void a_filter_that_stops_paying_is_dropped(rig on)
+{
+    const problem task = sample_problem(SAMPLE_NORMAL, on.type, (shape){20011, 128, 600}, 1);
+    for (size_t row = 0; row < task.data.rows; row += 2)
+        matrix_set(task.data, row, 0, matrix_at(task.data, row, 0) + 60);
+    matrix_set(task.start, 0, 0, 60);
+    for (size_t cluster = 2; cluster < task.start.rows; cluster++)
+        matrix_set(task.start, cluster, 0, -100);
+    const char *settings = "tol=0 max_iter=12 output.measurements=true";
+    const outcome found = fit(on, task, settings);
+    assert_same(fit(on, task, scoped_text("%s labeling.method=sketch", settings)), found);
+    if (!runs_gpu_kernels(on)) {
+        assert_true(has_launched(found, "project_points"));
+        assert_string_equal(found.summary->plan.labeling, "sketch");
+    }
+}
+
 const test labeling_tests[] = {
     TEST(direct, EACH_OF_BOTH | ON_PORTABLE_CPU),
     TEST(sketch, EACH_OF_BOTH | ON_PORTABLE_CPU),
@@ -135,5 +153,6 @@ const test labeling_tests[] = {
     TEST(with_each_pipeline, EACH_FAMILY),
     TEST(projection_needs_features, EACH_FAMILY),
     TEST(whatever_auto_picks, ONCE),
+    TEST(a_filter_that_stops_paying_is_dropped, ONCE),
     {0},
 };
