@@ -9,9 +9,10 @@ from bench import ours
 from bench.arrays import TorchArrays
 from bench.check import check_labels
 from bench.cpu_peers import cpu_peers
+from bench.first_fit import fastest_first_fit
 from bench.gpu_peers import GpuPeers, measure_peaks
 from bench.session import Record, Session, against, say
-from bench.timing import ITERATIONS, Peer, duration, median_seconds, settle, time_peers
+from bench.timing import ITERATIONS, Peer, PeerTime, duration, median_seconds, settle, time_peers
 from bench.workloads import Problem, Workload
 from kmeans_cl import KMeans, build_seconds
 
@@ -99,6 +100,12 @@ def _float64_seconds(session: Session, problem: Problem, settings: dict[str, str
     return median_seconds(placed.fit, session.repeats)
 
 
+def _note(session: Session, run: Record, label: str, ratio: float, target: float | None) -> None:
+    run.setdefault("ratios", {})[label] = ratio
+    session.note_ratio(label, run["settings"], ratio)
+    say(f"  => {label}: {against(ratio, target)}")
+
+
 def _race(
     session: Session,
     peers: Iterable[Peer],
@@ -120,11 +127,22 @@ def _race(
     for run in runs if finished else []:
         for key, label in keys.items():
             if key in run:
-                ratio = min(finished.values()) / run[key]
-                run.setdefault("ratios", {})[label] = ratio
-                session.note_ratio(label, run["settings"], ratio)
-                say(f"  => {label}: {against(ratio, target)}")
+                _note(session, run, label, min(finished.values()) / run[key], target)
     return {name: asdict(timed) for name, timed in times.items()}
+
+
+def _race_the_command(
+    session: Session, problem: Problem, target: float | None, record: Record
+) -> None:
+    iterations = record["runs"][0]["iterations"]
+    times = {name: PeerTime(**timed) for name, timed in record["peers"].items()}
+    warm = {name: timed.seconds_for(iterations) for name, timed in times.items() if timed.samples}
+    if not warm:
+        return
+    seconds = record["peer_first_fit_seconds"] = fastest_first_fit(problem, warm, iterations)
+    say(f"  the fastest first fit of a peer's process: {duration(seconds)}")
+    for run in record["runs"]:
+        _note(session, run, "command", seconds / run["command_seconds"], target)
 
 
 def _race_on_gpu(
@@ -159,5 +177,7 @@ def lloyd(session: Session, workload: Workload, problem: Problem, record: Record
     if isinstance(session.arrays, TorchArrays):
         _race_on_gpu(session, session.arrays, problem, workload.target, record)
     elif session.device == "cpu" and session.with_peers:
-        keys = {"seconds": "Python", "command_seconds": "command"}
+        keys = {"seconds": "Python"}
         record["peers"] = _race(session, cpu_peers(problem), runs, keys, workload.target)
+        if session.through_command:
+            _race_the_command(session, problem, workload.target, record)
