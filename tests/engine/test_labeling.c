@@ -44,36 +44,36 @@ static bool has_launched(outcome found, const char *kernel)
 }
 
 /* Long enough for most rows to settle, and large enough that a CPU then skips them. */
-static void every_kind_through_the_sieve(rig on, shape size, const char *method)
+static void every_kind_through_the_sieve(rig on, shape size, size_t max_iter, const char *method)
 {
     const char *settings = scoped_text("labeling.method=%s", method);
-    every_kind_of_sample(on, size, 14, method);
+    every_kind_of_sample(on, size, max_iter, method);
     const problem task = sample_problem(SAMPLE_NORMAL, on.type, size, 1);
-    const outcome found =
-        fit_as_reference(on, task, 60, scoped_text("%s output.measurements=true", settings));
+    const outcome found = fit_as_reference(on, task, 4 * max_iter,
+                                           scoped_text("%s output.measurements=true", settings));
     assert_true(runs_gpu_kernels(on) || has_launched(found, "plan_sieve"));
     on.max_buffer = 32768;
-    fit_as_reference(on, task, 60, settings);
+    fit_as_reference(on, task, 4 * max_iter, settings);
 }
 
 static void settled_rows_are_skipped(rig on)
 {
-    every_kind_through_the_sieve(on, (shape){4501, NARROW, 200}, "direct");
-    every_kind_through_the_sieve(on, (shape){1009, WIDE, 70}, "direct");
-    every_kind_through_the_sieve(on, (shape){1009, WIDE, 270}, "sketch");
-    every_kind_through_the_sieve(on, (shape){1409, WIDE, 270}, "projected");
+    every_kind_through_the_sieve(on, (shape){4501, NARROW, 200}, 10, "direct");
+    every_kind_through_the_sieve(on, (shape){1009, WIDE, 70}, 8, "direct");
+    every_kind_through_the_sieve(on, (shape){1009, WIDE, 270}, 5, "sketch");
+    every_kind_through_the_sieve(on, (shape){1409, WIDE, 270}, 5, "projected");
 }
 
 /* A CPU then keeps only the minima of groups of panels. */
 static void many_short_centroids(rig on)
 {
-    every_kind_through_the_sieve(on, (shape){3301, NARROW, 1600}, "sketch");
+    every_kind_through_the_sieve(on, (shape){2301, NARROW, 1540}, 4, "sketch");
 }
 
 /* Means of long rows lie near the origin, where a CPU rounds them to a finer grid. */
 static void few_long_centroids(rig on)
 {
-    every_kind_through_the_sieve(on, (shape){2001, 128, 7}, "sketch");
+    every_kind_through_the_sieve(on, (shape){2001, 128, 7}, 14, "sketch");
 }
 
 /* Rows lie within a few rounding steps of the plane between two centroids. */
@@ -124,15 +124,14 @@ static void whatever_auto_picks(rig on)
         fit_as_reference(on, sample_problem(kinds[i], on.type, (shape){12007, 128, 300}, i), 3, "");
 }
 
-/* A projection rules out the start, which lies far off, but not the rows that refill it. */
+/* A projection rules out most of the start, which lies far off, but not the rows that refill it. */
 static void a_filter_that_stops_paying_is_dropped(rig on)
 {
     const problem task = sample_problem(SAMPLE_NORMAL, on.type, (shape){20011, 128, 600}, 1);
     for (size_t row = 0; row < task.data.rows; row += 2)
         matrix_set(task.data, row, 0, matrix_at(task.data, row, 0) + 60);
-    matrix_set(task.start, 0, 0, 60);
-    for (size_t cluster = 2; cluster < task.start.rows; cluster++)
-        matrix_set(task.start, cluster, 0, -100);
+    for (size_t cluster = 0; cluster < task.start.rows; cluster++)
+        matrix_set(task.start, cluster, 0, cluster < 4 ? 0 : cluster < 8 ? 60 : -100);
     const char *settings = "tol=0 max_iter=12 output.measurements=true";
     const outcome found = fit(on, task, settings);
     assert_same(fit(on, task, scoped_text("%s labeling.method=sketch", settings)), found);
@@ -146,9 +145,9 @@ const test labeling_tests[] = {
     TEST(direct, EACH_OF_BOTH | ON_PORTABLE_CPU),
     TEST(sketch, EACH_OF_BOTH | ON_PORTABLE_CPU),
     TEST(projected, EACH_OF_BOTH | ON_PORTABLE_CPU),
-    TEST(settled_rows_are_skipped, ONCE | IN_FLOAT64),
+    TEST(settled_rows_are_skipped, ONCE),
     TEST(many_short_centroids, ONCE),
-    TEST(few_long_centroids, ONCE),
+    TEST(few_long_centroids, EACH_PRECISION),
     TEST(rows_on_a_boundary, EACH_OF_BOTH),
     TEST(with_each_pipeline, EACH_FAMILY),
     TEST(projection_needs_features, EACH_FAMILY),

@@ -45,6 +45,13 @@ static void labeling(rig on)
             fit_as_reference(on, tasks[i], 2, scoped_text("labeling.method=%s", *method));
 }
 
+/* Just large enough for a CPU's sieve, and small enough in its clusters to have movers. */
+static void sifting(rig on)
+{
+    const problem task = sample_problem(SAMPLE_BLOBS, on.type, (shape){1401, NARROW, 200}, 1);
+    fit_as_reference(on, task, 4, "labeling.method=sketch");
+}
+
 static void seeding_and_applying(rig on)
 {
     problem task = sample_problem(SAMPLE_BLOBS, on.type, (shape){301, NARROW, 0}, 1);
@@ -92,6 +99,7 @@ const test race_tests[] = {
     TEST(tiles_and_odd_launches, ON_PORTABLE_GPU | ON_PORTABLE_CPU | IN_FLOAT64),
     TEST(weights_and_chunks, ON_PORTABLE_GPU | ON_PORTABLE_CPU | IN_FLOAT64),
     TEST(labeling, ON_PORTABLE_GPU | ON_PORTABLE_CPU | IN_FLOAT32),
+    TEST(sifting, ON_PORTABLE_CPU | IN_FLOAT32),
     TEST(seeding_and_applying, ON_PORTABLE_GPU | ON_PORTABLE_CPU | IN_FLOAT32),
     TEST(variants, ON_PORTABLE_GPU | ON_PORTABLE_CPU | IN_FLOAT32),
     {0},
