@@ -172,12 +172,10 @@ BLOCK_FUNCTION void score_block(global const int *sketches, const uint *list,
     }
 }
 
-INLINE centroid_limits limits_of_shares(global const shared_limits *shares)
+INLINE void join_limits(global const shared_limits *shares, centroid_limits *all)
 {
-    centroid_limits all = shares[0].limits;
-    for (uint i = 1; i < shares[0].count; i++)
-        all = widest_limits(all, shares[i].limits);
-    return all;
+    for (uint i = 0; i < shares[0].count; i++)
+        *all = widest_limits(*all, shares[i].limits);
 }
 
 INLINE row_extent load_extents(global const float *extents)

@@ -18,7 +18,8 @@ KERNEL screen_rows(uint count, uint panel_count, global const int *sketches,
                    global const real *weights, global const double *potentials, global ulong *near,
                    global ints *all_scores)
 {
-    const centroid_limits limits = limits_of_shares(largest);
+    centroid_limits limits = {0};
+    join_limits(largest, &limits);
     global ints *scores = all_scores + ITEM * BLOCK_ROWS * PANEL_VECTORS;
     const uint in_order[] = {0, 1, 2, 3, 4, 5, 6, 7};
     const uint batches = DIVIDE_UP(count, BOUND_LANES);

@@ -12,20 +12,20 @@ KERNEL label_by_sketch(global const real *rows, uint count, global const real *c
 {
     OPEN_SINK(out, count);
     ulong counts[2] = {0};
-    const search s = {.rows = rows,
-                      .centroids = centroids,
-                      .order = order,
-                      .sketches = sketches,
-                      .extents = extents,
-                      .coordinates = panels,
-                      .biases = biases,
-                      .groups = panel_count / GROUP_PANELS,
-                      .limits = limits_of_shares(largest),
-                      .scale = scale,
-                      .unit = 1 / scale,
-                      .scratch = scores + (size_t)ITEM * BATCH_ROWS * pitch,
-                      .pitch = pitch,
-                      .tally = counts};
+    search s = {.rows = rows,
+                .centroids = centroids,
+                .order = order,
+                .sketches = sketches,
+                .extents = extents,
+                .coordinates = panels,
+                .biases = biases,
+                .groups = panel_count / GROUP_PANELS,
+                .scale = scale,
+                .unit = 1 / scale,
+                .scratch = scores + (size_t)ITEM * BATCH_ROWS * pitch,
+                .pitch = pitch,
+                .tally = counts};
+    join_limits(largest, &s.limits);
     label_chunk(&s, SIEVE_OF_PARAMETERS, count, &out);
     for (uint i = 0; tally && i < 2; i++)
         atom_add(tally + i, counts[i]);

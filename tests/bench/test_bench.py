@@ -9,8 +9,10 @@ import numpy as np
 
 from bench.arrays import Arrays
 from bench.check import check_labels
+from bench.first_fit import fastest_first_fit
 from bench.sweep import CPU_SPACE, GPU_SPACE, sweep
 from bench.timing import Peer, time_peers
+from bench.workloads import Problem
 
 ROOT = Path(__file__).parents[2]
 
@@ -50,6 +52,13 @@ def test_a_row_is_run_checked_and_recorded(tmp_path):
     assert run["profile"]
     assert list(record["peers"]) == ["Elkan"]
     assert list(run["ratios"]) == ["Python"]
+
+
+def test_a_first_fit_is_timed_only_for_peers_that_could_win():
+    data = np.random.default_rng(0).random((200, 3))
+    problem = Problem(data, data[:4], None)
+    assert fastest_first_fit(problem, {"absent": 2.0, "slower": 3.0}, 20) == 2.0
+    assert 0 < fastest_first_fit(problem, {"Elkan": 0.0, "absent": 1e9}, 20) < 1e9
 
 
 def test_a_streamed_row_stays_within_a_quarter_of_the_data(tmp_path):

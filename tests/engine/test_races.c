@@ -48,7 +48,7 @@ static void labeling(rig on)
 /* Just large enough for a CPU's sieve, and small enough in its clusters to have movers. */
 static void sifting(rig on)
 {
-    const problem task = sample_problem(SAMPLE_BLOBS, on.type, (shape){1401, NARROW, 200}, 1);
+    const problem task = sample_problem(SAMPLE_BLOBS, on.type, (shape){1501, NARROW, 200}, 1);
     fit_as_reference(on, task, 4, "labeling.method=sketch");
 }
 
