@@ -12,6 +12,16 @@
 /* The host defines FEW_PANELS as their number, or 0 if there are many. */
 #define MANY_PANELS (FEW_PANELS == 0)
 
+/* Fetching many lines at once would stall, so they are fetched between the products, this many
+ * bytes for each pair: the next sketches or, if each row will get a distance, a panel's part of the
+ * rows. */
+#define PACES_PREFETCHES (!MANY_PANELS && SKETCH_WIDTH >= (PROJECTED ? 32 : 128))
+#if PROJECTED && PACES_PREFETCHES
+#define PACE DIVIDE_UP(BLOCK_ROWS *FEATURES *REAL_BYTES, FEW_PANELS *PAIRS)
+#else
+#define PACE (BLOCK_ROWS * 4)
+#endif
+
 #define PANEL_AT(panels, panel) ((panels) + (size_t)(panel)*PAIRS * PANEL_VECTORS)
 #define BIASES_AT(biases, panel) ((biases) + (size_t)(panel)*2 * PANEL_VECTORS)
 
@@ -64,7 +74,8 @@ INLINE ulong true_lanes(ints comparison)
 
 /* `rows` is a constant, small enough for the sums to stay in registers. */
 INLINE void score_panel(global const int *const *sketches, uint rows, global const ints *panel,
-                        global const ints *biases, ints sums[][PANEL_VECTORS])
+                        global const ints *biases, global const char *ahead,
+                        ints sums[][PANEL_VECTORS])
 {
     UNROLLED
     for (uint r = 0; r < rows; r++) {
@@ -78,6 +89,10 @@ INLINE void score_panel(global const int *const *sketches, uint rows, global con
     _Pragma("unroll 2")
 #endif
     for (size_t pair = 0; pair < DIVIDE_UP(SKETCH_WIDTH, 2); pair++) {
+        UNROLLED
+        for (uint byte = 0; byte < 2 * PACE; byte += 64)
+            if (PACES_PREFETCHES && rows > 1 && pair % 2 == 0)
+                PREFETCH(ahead + pair * PACE + byte);
         UNROLLED
         for (uint r = 0; r < rows; r++) {
             const ints x = sketches[r][pair];
@@ -98,7 +113,7 @@ BLOCK_FUNCTION void score_row(global const int *sketch, global const ints *panel
                               global const ints *biases, ints *scores)
 {
     ints sums[1][PANEL_VECTORS];
-    score_panel(&sketch, 1, panel, biases, sums);
+    score_panel(&sketch, 1, panel, biases, 0, sums);
     UNROLLED
     for (uint v = 0; v < PANEL_VECTORS; v++)
         scores[v] = sums[0][v];
@@ -133,11 +148,12 @@ INLINE least_scores rank_panel(const ints scores[PANEL_VECTORS], uint column)
 }
 
 /* BLOCK_ROWS listed rows against a group of GROUP_PANELS panels. The rows' scores and minima lie
- * `pitch` vectors apart; if RESCORES, only the minima are kept. `column` is the first one's. */
+ * `pitch` vectors apart; if RESCORES, only the minima are kept. `column` is the first one's.
+ * If PACES_PREFETCHES, it fetches from `ahead` on. */
 BLOCK_FUNCTION void score_block(global const int *sketches, const uint *list,
-                                global const ints *panel, global const ints *biases,
-                                global ints *scores, global ints *minima, size_t pitch, uint column,
-                                least_scores *least)
+                                global const char *ahead, global const ints *panel,
+                                global const ints *biases, global ints *scores, global ints *minima,
+                                size_t pitch, uint column, least_scores *least)
 {
     global const int *x[BLOCK_ROWS];
     ints lowest[BLOCK_ROWS];
@@ -149,7 +165,7 @@ BLOCK_FUNCTION void score_block(global const int *sketches, const uint *list,
     ROLLED
     for (uint i = 0; i < GROUP_PANELS; i++) {
         ints sums[BLOCK_ROWS][PANEL_VECTORS];
-        score_panel(x, BLOCK_ROWS, PANEL_AT(panel, i), BIASES_AT(biases, i), sums);
+        score_panel(x, BLOCK_ROWS, PANEL_AT(panel, i), BIASES_AT(biases, i), ahead, sums);
         UNROLLED
         for (uint r = 0; r < BLOCK_ROWS; r++) {
             UNROLLED

@@ -40,11 +40,12 @@ KERNEL screen_rows(uint count, uint panel_count, global const int *sketches,
         ROLLED
         for (size_t block = 0; block < present; block += BLOCK_ROWS) {
             global const int *own = sketches + (first + block) * PAIRS;
-            for (uint word = 0; word < BLOCK_ROWS * PAIRS; word += 16)
+            for (uint word = 0; !PACES_PREFETCHES && word < BLOCK_ROWS * PAIRS; word += 16)
                 PREFETCH(own + BOUND_LANES * PAIRS + word);
             for (uint panel = 0; panel < FEW_PANELS; panel++) {
-                score_block(own, in_order, PANEL_AT(panels, panel), BIASES_AT(biases, panel),
-                            scores, 0, PANEL_VECTORS, 0, least);
+                score_block(own, in_order, (global const char *)(own + BOUND_LANES * PAIRS),
+                            PANEL_AT(panels, panel), BIASES_AT(biases, panel), scores, 0,
+                            PANEL_VECTORS, 0, least);
                 for (uint r = 0; r < BLOCK_ROWS; r++)
                     hits[block + r] |= hits_in(scores + r * PANEL_VECTORS, limit[block + r])
                                        << panel * PANEL;

@@ -290,15 +290,16 @@ INLINE void bound_the_rest(const search *s, const bunch *b, float *lower)
  * the next sketches. */
 INLINE void prefetch_for_block(const search *s, request asked, const uint *list, uint group)
 {
+    const bool paced = PACES_PREFETCHES && asked.consecutive;
     const uint row_bytes = FEATURES * REAL_BYTES + 63;
     const uint part = DIVIDE_UP(row_bytes, 64 * s->groups) * 64;
     UNROLLED
-    for (uint r = 0; PROJECTED && !asked.movers && r < BLOCK_ROWS; r++) {
+    for (uint r = 0; PROJECTED && !paced && !asked.movers && r < BLOCK_ROWS; r++) {
         ROLLED
         for (uint byte = group * part; byte < min((group + 1) * part, row_bytes); byte += 64)
             PREFETCH((global const char *)ROW(s->rows, list[r]) + byte);
     }
-    if (group > 0)
+    if (group > 0 || (paced && !PROJECTED))
         return;
     UNROLLED
     for (uint r = 0; r < BLOCK_ROWS; r++) {
@@ -308,6 +309,15 @@ INLINE void prefetch_for_block(const search *s, request asked, const uint *list,
         for (uint byte = 0; byte < SKETCH_BYTES; byte += 64)
             PREFETCH(sketch + byte);
     }
+}
+
+/* Rows that are not consecutive have been fetched already. */
+INLINE global const char *paced_start(const search *s, request asked, uint at, uint panel)
+{
+    if (PROJECTED && asked.consecutive)
+        return (global const char *)ROW(s->rows, asked.list[at]) + panel * PAIRS * PACE;
+    return (global const char *)sketch_of(
+        s, asked.list[at + (asked.consecutive ? SKETCHES_AHEAD : 0)]);
 }
 
 /* Scores up to SCORED_ROWS rows against every group. */
@@ -326,9 +336,10 @@ INLINE void score_rows(const search *s, request asked, uint at, global ints *sco
         for (size_t r = 0; r < present; r += BLOCK_ROWS) {
             prefetch_for_block(s, asked, asked.list + at + r, group);
             global ints *row = scores + r * s->pitch;
-            score_block(s->sketches, asked.list + at + r, PANEL_AT(s->coordinates, panel),
-                        BIASES_AT(s->biases, panel), row + panel * PANEL_VECTORS,
-                        MINIMA_OF(s, row) + group, s->pitch, panel * PANEL, least + r);
+            score_block(s->sketches, asked.list + at + r, paced_start(s, asked, at + r, panel),
+                        PANEL_AT(s->coordinates, panel), BIASES_AT(s->biases, panel),
+                        row + panel * PANEL_VECTORS, MINIMA_OF(s, row) + group, s->pitch,
+                        panel * PANEL, least + r);
         }
     }
 }

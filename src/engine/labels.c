@@ -20,6 +20,19 @@ const cl_mem *kmcl_nearest_labels(kmcl_job *job, const kmcl_rows *rows, kmcl_sam
     return pass.labels;
 }
 
+void kmcl_widen_labels(const void *labels, size_t label_bytes, size_t count,
+                       int32_t *restrict target)
+{
+    if (label_bytes == 1)
+        for (size_t i = 0; i < count; i++)
+            target[i] = ((const uint8_t *)labels)[i];
+    else if (label_bytes == 2)
+        for (size_t i = 0; i < count; i++)
+            target[i] = ((const uint16_t *)labels)[i];
+    else
+        memcpy(target, labels, count * sizeof *target);
+}
+
 typedef struct widening {
     int32_t *target;
     size_t label_bytes;
@@ -28,15 +41,7 @@ typedef struct widening {
 static void widen(const void *user, size_t first, size_t count, void *bytes)
 {
     const widening *how = user;
-    int32_t *restrict target = how->target + first;
-    if (how->label_bytes == 1)
-        for (size_t i = 0; i < count; i++)
-            target[i] = ((const uint8_t *)bytes)[i];
-    else if (how->label_bytes == 2)
-        for (size_t i = 0; i < count; i++)
-            target[i] = ((const uint16_t *)bytes)[i];
-    else
-        memcpy(target, bytes, count * sizeof *target);
+    kmcl_widen_labels(bytes, how->label_bytes, count, how->target + first);
 }
 
 void kmcl_labels_to_host(kmcl_job *job, const kmcl_rows *rows, const cl_mem *labels,

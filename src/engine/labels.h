@@ -8,6 +8,8 @@
 const cl_mem *kmcl_nearest_labels(kmcl_job *job, const kmcl_rows *rows, kmcl_sample *sample,
                                   const char *method, cl_mem centroids, size_t clusters);
 
+void kmcl_widen_labels(const void *labels, size_t label_bytes, size_t count,
+                       int32_t *restrict target);
 void kmcl_labels_to_host(kmcl_job *job, const kmcl_rows *rows, const cl_mem *labels,
                          size_t clusters, int32_t *target);
 void kmcl_labels_to_buffer(kmcl_job *job, const kmcl_rows *rows, const cl_mem *labels,

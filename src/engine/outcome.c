@@ -5,6 +5,10 @@
 
 #include <string.h>
 
+enum {
+    MOST_HOST_LABELS = 65536
+};
+
 double kmcl_inertia_of_run(kmcl_job *job, const kmcl_lloyd *lloyd, const kmcl_run *run)
 {
     const kmcl_sums *sums = &lloyd->stages.sums;
@@ -28,12 +32,27 @@ static void take_labels(kmcl_lloyd *lloyd, kmcl_outcome *outcome)
     lloyd->stages.labels = old_labels;
 }
 
+/* The labels of a cosine fit may still change, for its blank rows. */
+static void copy_few_labels(kmcl_job *job, const kmcl_lloyd *lloyd, kmcl_outcome *outcome)
+{
+    const kmcl_rows *rows = lloyd->stages.sums.rows;
+    if (!kmcl_ok(job) || !kmcl_shares_host_memory(job->context) || rows->chunks != 1 ||
+        rows->paged || rows->count > MOST_HOST_LABELS ||
+        lloyd->problem->metric == KMCL_METRIC_COSINE)
+        return;
+    const size_t bytes = rows->count * kmcl_label_bytes(lloyd->stages.sums.clusters);
+    if (!outcome->host_labels)
+        outcome->host_labels = kmcl_host_array(job, bytes, 1);
+    kmcl_read(job, lloyd->stages.labels[0], outcome->host_labels, bytes);
+}
+
 /* Takes the inertia too if `measure`, within the same wait. */
 static void keep(kmcl_job *job, kmcl_lloyd *lloyd, const kmcl_run *run, bool measure,
                  kmcl_outcome *outcome)
 {
     const kmcl_sums *sums = &lloyd->stages.sums;
     provide_arrays(job, sums->rows, sums->clusters, outcome);
+    copy_few_labels(job, lloyd, outcome);
     const kmcl_holding *mark = kmcl_job_mark(job);
     kmcl_download(job, run->centroids, outcome->centroids,
                   sums->clusters * kmcl_row_bytes(sums->rows));
@@ -98,5 +117,6 @@ void kmcl_relabel_outcome(kmcl_job *job, kmcl_lloyd *lloyd, kmcl_outcome *outcom
     kmcl_write(job, lloyd->centroids[0], outcome->centroids,
                sums->clusters * kmcl_row_bytes(sums->rows));
     kmcl_lloyd_assign(job, lloyd);
+    outcome->host_labels = NULL;
     take_labels(lloyd, outcome);
 }

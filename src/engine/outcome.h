@@ -16,6 +16,7 @@ typedef struct kmcl_outcome {
     void *centroids;
     double *masses;
     cl_mem *labels;
+    void *host_labels; /* a copy of few labels, which saves their reader a wait; or NULL */
 } kmcl_outcome;
 
 /* The inertia of the run that has just ended. */

@@ -16,6 +16,7 @@ struct kmcl_result {
     kmcl_model *model;
     char note[160];
     kmcl_rows shape;
+    void *host_labels; /* the same labels, or NULL */
     cl_mem labels[];
 };
 
@@ -75,6 +76,10 @@ kmcl_result *kmcl_result_create(kmcl_job *job, const kmcl_outcome *outcome, cons
         (kmcl_rows){.count = rows->count, .chunk_rows = rows->chunk_rows, .chunks = rows->chunks};
     for (size_t chunk = 0; chunk < rows->chunks; chunk++)
         result->labels[chunk] = kmcl_job_disown(job, outcome->labels[chunk]);
+    const size_t label_bytes = rows->count * kmcl_label_bytes(clusters);
+    result->host_labels = outcome->host_labels ? malloc(label_bytes) : NULL;
+    if (result->host_labels)
+        memcpy(result->host_labels, outcome->host_labels, label_bytes);
 
     double *masses = calloc(clusters, sizeof *masses);
     uint64_t *moved = calloc(outcome->iterations, sizeof *moved);
@@ -142,6 +147,7 @@ void kmcl_result_free(kmcl_result *result)
     free((void *)result->summary.moved);
     free((void *)result->summary.measurements);
     free((void *)result->summary.candidates);
+    free(result->host_labels);
     free(result);
 }
 
@@ -167,7 +173,12 @@ kmcl_status kmcl_result_labels(const kmcl_result *result, int32_t *labels)
     KMCL_REQUIRE(result);
     KMCL_REQUIRE(labels);
     kmcl_job job = kmcl_job_start(result->context);
-    kmcl_labels_to_host(&job, &result->shape, result->labels, result->summary.clusters, labels);
+    const size_t clusters = result->summary.clusters;
+    if (result->host_labels)
+        kmcl_widen_labels(result->host_labels, kmcl_label_bytes(clusters), result->shape.count,
+                          labels);
+    else
+        kmcl_labels_to_host(&job, &result->shape, result->labels, clusters, labels);
     return kmcl_job_end(&job);
 }
 
