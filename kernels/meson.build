@@ -66,7 +66,6 @@ kernel_files = files(
   'primitives/reduce.cl',
   'primitives/scatter.cl',
   'primitives/store_counts.cl',
-  'primitives/sync_labels.cl',
   'primitives/widen_compact.cl',
   'primitives/widen_labels.cl',
   'strategies/count.cl',

@@ -39,13 +39,20 @@ INLINE void place_bias(global uint *biases, uint cluster, float bias)
 
 #define PANEL_WORDS ((size_t)PANEL * PAIRS * (TENSOR_CORES ? 1 : 2))
 
-/* `largest` starts zeroed. */
+/* `largest` starts zeroed. A fill would cost as much as this kernel, so it also zeroes the one for
+ * the next pass, and the count of open rows unless that is null. */
 KERNEL arrange_centroids(global const ushort2 *sketches, global const float2 *extents,
                          uint clusters, uint padded, global uint *panels, global uint *biases,
-                         global centroid_extents *largest)
+                         global centroid_extents *largest, global centroid_extents *next_largest,
+                         global uint *open_rows)
 {
     local uint scratch[3];
-    const uint team = 8;
+    const uint team = ARRANGE_TEAM;
+    if (ITEM == 0) {
+        *next_largest = (centroid_extents){0};
+        if (open_rows)
+            *open_rows = 0;
+    }
     centroid_limits limits = {0};
     const share mine = share_of(padded, ITEM / team, ITEMS / team, PANEL);
     FOR_SHARE (cluster, padded, mine) {

@@ -1,5 +1,6 @@
 /* The mass update (MASSES) or the centroid update of the three-stage pipeline. A team compares
  * VECTOR_LENGTH labels at a time with the previous ones, and moves the rows that changed. */
+#include "primitives/group.cl"
 #include "strategies/move.cl"
 
 #if MASSES
@@ -27,9 +28,14 @@ INLINE uint take_row(uint first, uint *changed, uint busy)
     return row;
 }
 
-KERNEL UPDATE(global const real *rows, uint count, global const label *previous,
-              global const label *labels, global const real *weights, TABLE_PARAMETERS)
+/* On its last tile, the mass update copies the labels over the previous ones, and counts those that
+ * differed in counts[count_index] unless that is null. */
+KERNEL UPDATE(global const real *rows, uint count, global label *previous,
+              global const label *labels, uint is_last_tile, global ulong *counts, uint count_index,
+              global const real *weights, TABLE_PARAMETERS)
 {
+    local uint moved_scratch[2];
+    uint moved = 0;
     table counters = TABLE_OF_PARAMETERS;
     table_open(&counters);
     const uint vectors = DIVIDE_UP(count, VECTOR_LENGTH), member = LOCAL_ITEM % TEAM;
@@ -46,6 +52,8 @@ KERNEL UPDATE(global const real *rows, uint count, global const label *previous,
         if (vector < vectors && (!SHARES_LABELS || member < readers))
             changed = differing_labels(load_labels(previous, first), load_labels(labels, first)) &
                       ((1u << min(count - first, (uint)VECTOR_LENGTH)) - 1);
+        const bool to_copy = MASSES && is_last_tile && changed;
+        moved += to_copy ? popcount(changed) : 0;
         const bool too_many =
             SHARES_LABELS && readers * popcount(changed) > MOST_PREFETCHED_ROWS * TEAM;
         for (uint ahead = MASSES || too_many ? 0 : changed; ahead; ahead &= ahead - 1) {
@@ -66,6 +74,11 @@ KERNEL UPDATE(global const real *rows, uint count, global const label *previous,
             else
                 move_sums(&counters, format, ROW(rows, row), weight, previous[row], labels[row]);
         }
+        if (to_copy)
+            *(global label_vector *)(previous + first) = load_labels(labels, first);
     }
     table_close(&counters);
+#if MASSES
+    group_add(counts + count_index, counts ? moved : 0, moved_scratch);
+#endif
 }

@@ -46,6 +46,15 @@ static void clear_records(kmcl_job *job, const kmcl_lloyd *lloyd)
     kmcl_write(job, lloyd->records, records, sizeof records);
 }
 
+/* A division is a long chain of steps, so where a GPU has room, each feature gets a work-item. */
+static size_t team_for_dividing(const kmcl_context *context, const kmcl_sums *sums)
+{
+    const size_t usual = kmcl_team_for_sums(context, sums);
+    const size_t widest =
+        kmcl_min(kmcl_floor_power_of_two(2 * sums->rows->features - 1), context->local_size);
+    return kmcl_leaves_room(context, sums->clusters * usual) ? widest : usual;
+}
+
 /* `again` says that the iteration has divided before. */
 static void divide(kmcl_job *job, kmcl_lloyd *lloyd, size_t iteration, size_t slot, bool again)
 {
@@ -55,7 +64,7 @@ static void divide(kmcl_job *job, kmcl_lloyd *lloyd, size_t iteration, size_t sl
     /* The shift of a direction is known only once its mean is normalised. */
     const bool cosine = lloyd->problem->metric == KMCL_METRIC_COSINE;
     const bool were_means = iteration > 0 && !again && !cosine;
-    const size_t team = kmcl_team_for_sums(job->context, sums);
+    const size_t team = team_for_dividing(job->context, sums);
     if (!lloyd->divide)
         lloyd->divide = kmcl_kernel_of(job, kmcl_recipe_for_sums(sums, team), "engine/divide.cl",
                                        "divide_sums");

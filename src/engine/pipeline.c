@@ -43,12 +43,11 @@ static void run_stages(kmcl_job *job, kmcl_stages *stages, const kmcl_labeling_p
     for (size_t chunk = 0; kmcl_ok(job) && chunk < stages->sums.rows->chunks; chunk++) {
         if (pass)
             kmcl_label_chunk(job, &stages->labeler, pass, chunk);
-        kmcl_update_chunk(job, &stages->masses, stages->previous, stages->labels, chunk);
-        kmcl_update_chunk(job, &stages->centroids, stages->previous, stages->labels, chunk);
+        kmcl_update_chunk(job, &stages->centroids, stages->previous, stages->labels, chunk, NULL,
+                          0);
+        kmcl_update_chunk(job, &stages->masses, stages->previous, stages->labels, chunk, records,
+                          slot * sizeof(kmcl_record) / sizeof(cl_ulong));
     }
-    kmcl_sync_labels(job, stages->sums.rows, stages->previous, stages->labels,
-                     kmcl_label_bytes(stages->sums.clusters), records,
-                     slot * sizeof(kmcl_record) / sizeof(cl_ulong));
 }
 
 void kmcl_assign_rows(kmcl_job *job, kmcl_stages *stages, cl_mem centroids, cl_mem records,

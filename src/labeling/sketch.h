@@ -44,7 +44,7 @@ typedef struct kmcl_scorer {
     size_t (*cost)(const kmcl_context *context, kmcl_sketch_shape shape, size_t padded_clusters);
     /* Sketching the centroids and laying them out: once the buffers, and then each pass. */
     void (*prepare_panels)(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sketch_state *state);
-    void (*arrange)(kmcl_job *job, const kmcl_labeler *labeler, const kmcl_sketch_state *state,
+    void (*arrange)(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sketch_state *state,
                     const kmcl_labeling_pass *pass);
     void (*prepare)(kmcl_job *job, kmcl_labeler *labeler, kmcl_sketch_state *state);
     void (*label)(kmcl_job *job, const kmcl_labeler *labeler, const kmcl_sketch_state *state,

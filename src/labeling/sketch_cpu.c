@@ -99,7 +99,7 @@ static bool has_few_panels(const kmcl_sketch_state *state)
     return state->layout.count <= FEW_PANELS;
 }
 
-static void arrange(kmcl_job *job, const kmcl_labeler *labeler, const kmcl_sketch_state *state,
+static void arrange(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sketch_state *state,
                     const kmcl_labeling_pass *pass)
 {
     const cpu_arranger *arranger = state->arranger;

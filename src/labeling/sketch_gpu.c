@@ -17,7 +17,6 @@ enum {
     ROW_COST = 300,
     /* centroid_extents in the kernels. */
     LARGEST_BYTES = 3 * sizeof(cl_uint),
-    ARRANGE_TEAM = 8
 };
 
 /* The macros of kernels/labeling/scores_gpu.cl and its neighbours. */
@@ -40,7 +39,6 @@ typedef struct tiled_kernel {
 typedef struct gpu_scorer {
     tiled_kernel search;
     tiled_kernel settle;
-    cl_mem undecided;
 } gpu_scorer;
 
 /* Rows that do not stay in registers are fetched again for each set of panels. */
@@ -137,6 +135,9 @@ static tiled_kernel build(kmcl_job *job, const kmcl_labeler *labeler,
 typedef struct gpu_arranger {
     kmcl_sketches of_centroids;
     const kmcl_kernel *kernel;
+    size_t team;
+    cl_mem next_largest;
+    cl_mem undecided; /* NULL unless the search lists rows */
 } gpu_arranger;
 
 static void prepare_panels(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sketch_state *state)
@@ -145,27 +146,34 @@ static void prepare_panels(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sket
     if (!arranger)
         return;
     arranger->of_centroids = kmcl_sketches_create(job, &state->sketcher, labeler->clusters);
+    arranger->next_largest = kmcl_device_zeros(job, 1, LARGEST_BYTES);
     state->largest = kmcl_device_array(job, 1, LARGEST_BYTES);
+    arranger->team = kmcl_min(kmcl_floor_power_of_two(state->sketcher.shape.pitch / 2),
+                              job->context->local_size);
     kmcl_recipe recipe = {0};
     kmcl_define_scoring(&recipe, state);
+    kmcl_recipe_define(&recipe, "ARRANGE_TEAM", arranger->team);
     arranger->kernel =
         kmcl_kernel_of(job, recipe, "labeling/sketch_arrange.cl", "arrange_centroids");
 }
 
-static void arrange(kmcl_job *job, const kmcl_labeler *labeler, const kmcl_sketch_state *state,
+static void arrange(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sketch_state *state,
                     const kmcl_labeling_pass *pass)
 {
-    const gpu_arranger *arranger = state->arranger;
+    gpu_arranger *arranger = state->arranger;
     const size_t padded = state->layout.count * state->layout.panel;
     kmcl_sketch(job, &state->sketcher, pass->centroids, labeler->clusters, arranger->of_centroids);
-    kmcl_fill(job, state->largest, 0, LARGEST_BYTES);
+    cl_mem zeroed = arranger->next_largest;
+    arranger->next_largest = state->largest;
+    state->largest = zeroed;
     kmcl_launch(
         job, arranger->kernel,
-        kmcl_items_for(job->context, padded * ARRANGE_TEAM, state->sketcher.shape.pitch / 4),
+        kmcl_items_for(job->context, padded * arranger->team, state->sketcher.shape.pitch / 4),
         KMCL_ARGUMENTS(KMCL_MEM(arranger->of_centroids.coordinates),
                        KMCL_MEM(arranger->of_centroids.extents), KMCL_UINT(labeler->clusters),
                        KMCL_UINT(padded), KMCL_MEM(state->panels), KMCL_MEM(state->biases),
-                       KMCL_MEM(state->largest)));
+                       KMCL_MEM(state->largest), KMCL_MEM(arranger->next_largest),
+                       KMCL_MEM(arranger->undecided)));
 }
 
 static void prepare(kmcl_job *job, kmcl_labeler *labeler, kmcl_sketch_state *state)
@@ -183,7 +191,7 @@ static void prepare(kmcl_job *job, kmcl_labeler *labeler, kmcl_sketch_state *sta
     scorer->settle =
         build(job, labeler, state, tiles, "labeling/sketch_settle_gpu.cl", "settle_sketches");
     if (!state->sketcher.shape.projected)
-        scorer->undecided =
+        ((gpu_arranger *)state->arranger)->undecided =
             kmcl_device_array(job, 1 + kmcl_rows_in(labeler->rows, 0), sizeof(cl_uint2));
 }
 
@@ -206,18 +214,19 @@ static void label(kmcl_job *job, const kmcl_labeler *labeler, const kmcl_sketch_
 {
     const gpu_scorer *scorer = state->scorer;
     const size_t count = kmcl_rows_in(labeler->rows, chunk);
-    if (scorer->undecided)
-        kmcl_fill(job, scorer->undecided, 0, sizeof(cl_uint));
-    if (scorer->undecided || !pass->has_guesses)
+    cl_mem undecided = ((const gpu_arranger *)state->arranger)->undecided;
+    if (undecided && chunk > 0)
+        kmcl_fill(job, undecided, 0, sizeof(cl_uint));
+    if (undecided || !pass->has_guesses)
         launch_tiled(job, scorer->search, count,
                      KMCL_ARGUMENTS(KMCL_UINT(count), KMCL_UINT(labeler->clusters),
-                                    KMCL_SCORING_ARGUMENTS(state, chunk),
-                                    KMCL_MEM(scorer->undecided), KMCL_UINT(pass->has_guesses),
+                                    KMCL_SCORING_ARGUMENTS(state, chunk), KMCL_MEM(undecided),
+                                    KMCL_UINT(pass->has_guesses),
                                     KMCL_PASS_ARGUMENTS(pass, chunk)));
     launch_tiled(job, scorer->settle, count,
                  KMCL_ARGUMENTS(KMCL_MEM(labeler->rows->values[chunk]), KMCL_UINT(count),
                                 KMCL_MEM(pass->centroids), KMCL_SCORING_ARGUMENTS(state, chunk),
-                                KMCL_DOUBLE(state->sketcher.scale), KMCL_MEM(scorer->undecided),
+                                KMCL_DOUBLE(state->sketcher.scale), KMCL_MEM(undecided),
                                 KMCL_PASS_ARGUMENTS(pass, chunk)));
 }
 

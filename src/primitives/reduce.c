@@ -7,7 +7,6 @@ enum {
     /* More work-items than this to a cell would only queue up at its atomic. */
     MAX_SLICES = 256,
     TABLES_PER_SLICE = 8,
-    LABELS_PER_VECTOR = 16,
     VALUES_PER_ITEM = 64
 };
 
@@ -22,22 +21,6 @@ void kmcl_reduce_tables(kmcl_job *job, cl_mem tables, size_t count, size_t strid
                 KMCL_ARGUMENTS(KMCL_MEM(tables), KMCL_UINT(count), KMCL_UINT(stride),
                                KMCL_UINT(cells), KMCL_UINT(slices), KMCL_MEM(totals),
                                KMCL_UINT(first)));
-}
-
-void kmcl_sync_labels(kmcl_job *job, const kmcl_rows *rows, const cl_mem *before,
-                      const cl_mem *after, size_t label_bytes, cl_mem totals, size_t total)
-{
-    kmcl_recipe recipe = {0};
-    kmcl_recipe_define(&recipe, "LABEL_BYTES", label_bytes);
-    const kmcl_kernel *kernel =
-        kmcl_kernel_of(job, recipe, "primitives/sync_labels.cl", "sync_labels");
-    for (size_t chunk = 0; kmcl_ok(job) && chunk < rows->chunks; chunk++) {
-        const size_t count = kmcl_rows_in(rows, chunk);
-        kmcl_launch(job, kernel,
-                    kmcl_items_for(job->context, count / LABELS_PER_VECTOR / 2 + 1, 16),
-                    KMCL_ARGUMENTS(KMCL_MEM(before[chunk]), KMCL_MEM(after[chunk]),
-                                   KMCL_UINT(count), KMCL_MEM(totals), KMCL_UINT(total)));
-    }
 }
 
 /* What find_range leaves. */

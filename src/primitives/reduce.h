@@ -11,11 +11,6 @@
 void kmcl_reduce_tables(kmcl_job *job, cl_mem tables, size_t count, size_t stride, size_t cells,
                         cl_mem totals, size_t first);
 
-/* Copies `after` over `before`, and adds the number of labels that differed to the 64-bit counter
- * totals[total], unless `totals` is NULL. */
-void kmcl_sync_labels(kmcl_job *job, const kmcl_rows *rows, const cl_mem *before,
-                      const cl_mem *after, size_t label_bytes, cl_mem totals, size_t total);
-
 /* Every value is a multiple of 2^bottom, and smaller than 2^top in magnitude. */
 typedef struct kmcl_range {
     int top;

@@ -8,7 +8,8 @@ enum {
     /* Less than this is done before another thread has woken. Tuned on Zen 5. */
     OPERATIONS_PER_THREAD = 400000,
     /* Whole waves at most occupancies. */
-    GPU_ITEMS_PER_UNIT = 6144
+    GPU_ITEMS_PER_UNIT = 6144,
+    GPU_BUSY_ITEMS_PER_UNIT = 768
 };
 
 struct kmcl_timing {
@@ -42,6 +43,12 @@ size_t kmcl_items_for(const kmcl_context *context, size_t tasks, size_t operatio
         return kmcl_clamp(kmcl_times(tasks, operations) / OPERATIONS_PER_THREAD, 1,
                           kmcl_min(tasks, units));
     return kmcl_clamp(tasks, 1, units * GPU_ITEMS_PER_UNIT);
+}
+
+bool kmcl_leaves_room(const kmcl_context *context, size_t items)
+{
+    return !context->cpu_kernels &&
+           items < context->device.info.compute_units * (size_t)GPU_BUSY_ITEMS_PER_UNIT;
 }
 
 static cl_event *start_timing(kmcl_job *job, const kmcl_kernel *kernel, size_t global_size)

@@ -41,6 +41,10 @@ const kmcl_kernel *kmcl_kernel_of(kmcl_job *job, kmcl_recipe recipe, const char 
  * Kernels loop over their tasks, so any number is correct. */
 size_t kmcl_items_for(const kmcl_context *context, size_t tasks, size_t operations);
 
+/* Whether a GPU would be mostly idle with this many work-items, so that shorter tasks for more of
+ * them finish sooner. */
+bool kmcl_leaves_room(const kmcl_context *context, size_t items);
+
 /* `items` is rounded up to whole work-groups. */
 void kmcl_launch(kmcl_job *job, const kmcl_kernel *kernel, size_t items,
                  const kmcl_arguments *arguments);

@@ -6,7 +6,6 @@ enum {
     LABELS_AT_ONCE = 16,
     /* Keeps neighbouring tables off each other's cache lines. */
     TABLE_GAP_CELLS = 16,
-    /* A team's rows wait for one another, so long rows are shared out more finely. */
     LONG_ROW_FEATURES = 256,
     /* Of local memory, for any kernel's small variables. */
     RESERVED_BYTES = 256,
@@ -21,9 +20,14 @@ kmcl_row_walk kmcl_update_walk(const kmcl_context *context, const kmcl_sums *sum
 {
     const kmcl_rows *rows = sums->rows;
     const bool masses = part == KMCL_UPDATE_MASSES;
-    const bool finely = !masses && !context->cpu_kernels && rows->features >= LONG_ROW_FEATURES;
     kmcl_row_walk walk = {.team = masses ? 1 : kmcl_team_for_sums(context, sums),
-                          .vector_length = finely ? LABELS_AT_ONCE / 4 : LABELS_AT_ONCE};
+                          .vector_length = LABELS_AT_ONCE};
+    /* A team's rows wait for one another, so long rows, and few, are shared out more finely. */
+    if (!masses && !context->cpu_kernels && rows->features >= LONG_ROW_FEATURES)
+        walk.vector_length /= 4;
+    while (walk.team > 1 && walk.vector_length > 1 &&
+           kmcl_leaves_room(context, kmcl_rows_in(rows, 0) / walk.vector_length * walk.team))
+        walk.vector_length /= 4;
     const size_t vectors = kmcl_divide_up(kmcl_rows_in(rows, 0), walk.vector_length);
     walk.items = kmcl_items_for(context, vectors * walk.team,
                                 walk.vector_length * (masses ? 2 : 2 + rows->features));
@@ -187,7 +191,7 @@ void kmcl_combine_tile(kmcl_job *job, const kmcl_updater *updater, size_t cell)
 }
 
 void kmcl_update_chunk(kmcl_job *job, kmcl_updater *updater, const cl_mem *previous,
-                       const cl_mem *labels, size_t chunk)
+                       const cl_mem *labels, size_t chunk, cl_mem counts, size_t count)
 {
     const kmcl_rows *rows = updater->sums->rows;
     if (!updater->kernel) {
@@ -199,10 +203,12 @@ void kmcl_update_chunk(kmcl_job *job, kmcl_updater *updater, const cl_mem *previ
     }
     for (size_t cell = 0; kmcl_ok(job) && cell < updater->cells;
          cell += updater->tables.tile_cells) {
+        const bool is_last = cell + updater->tables.tile_cells >= updater->cells;
         kmcl_launch_on_tile(job, updater, updater->kernel, chunk, cell,
                             KMCL_ARGUMENTS(KMCL_MEM(rows->values[chunk]),
                                            KMCL_UINT(kmcl_rows_in(rows, chunk)),
-                                           KMCL_MEM(previous[chunk]), KMCL_MEM(labels[chunk])));
+                                           KMCL_MEM(previous[chunk]), KMCL_MEM(labels[chunk]),
+                                           KMCL_UINT(is_last), KMCL_MEM(counts), KMCL_UINT(count)));
         if (!kmcl_updater_fits(updater) || chunk + 1 == rows->chunks)
             kmcl_combine_tile(job, updater, cell);
     }

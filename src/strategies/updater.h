@@ -63,9 +63,10 @@ static inline bool kmcl_updater_fits(const kmcl_updater *updater)
 }
 
 /* Moves the rows whose labels differ from the previous ones, in kernels of its own. The counters
- * are up to date after the last chunk. */
+ * are up to date after the last chunk. The mass update comes last: it also makes the labels the
+ * previous ones, and adds the number of rows that moved to counts[count], unless that is NULL. */
 void kmcl_update_chunk(kmcl_job *job, kmcl_updater *updater, const cl_mem *previous,
-                       const cl_mem *labels, size_t chunk);
+                       const cl_mem *labels, size_t chunk, cl_mem counts, size_t count);
 
 /* For other kernels: the start of their recipe; a launch on the tile that starts at `cell`, with
  * the weights and the table's arguments appended; and the reduction after the tile's last chunk. */
