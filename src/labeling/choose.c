@@ -103,6 +103,16 @@ static const kmcl_labeling_method *fastest(kmcl_job *job, kmcl_labeler *labeler,
                                                                 : &kmcl_sketch_labeling;
 }
 
+/* Small clusters of short rows take longer to settle, which only a GPU's set-up makes matter. */
+static size_t passes_to_price(const kmcl_context *context, const kmcl_labeler *labeler, size_t most)
+{
+    const kmcl_rows *rows = labeler->rows;
+    const size_t likely = kmcl_likely_passes(rows->count, labeler->clusters, most);
+    return context->cpu_kernels || rows->features > KMCL_CHAIN_FEATURES
+               ? likely
+               : kmcl_min(most, likely + 6);
+}
+
 void kmcl_choose_labeling(kmcl_job *job, kmcl_labeler *labeler, const char *name, cl_mem centroids,
                           size_t passes, bool must_fuse)
 {
@@ -114,8 +124,7 @@ void kmcl_choose_labeling(kmcl_job *job, kmcl_labeler *labeler, const char *name
             labeler->method = methods[i];
     if (!name && (!must_fuse || kmcl_labeling_fuses(job->context, &kmcl_sketch_labeling)))
         labeler->method =
-            fastest(job, labeler,
-                    (double)kmcl_likely_passes(labeler->rows->count, labeler->clusters, passes));
+            fastest(job, labeler, (double)passes_to_price(job->context, labeler, passes));
     if (!name && job->context->cpu_kernels && labeler->method != &kmcl_direct_labeling &&
         passes >= FEWEST_REVIEWED_PASSES && !labeler->rows->paged &&
         pass_price(job->context, *labeler, labeler->method) >= LEAST_REVIEWED_PRICE)
