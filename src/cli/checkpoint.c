@@ -3,7 +3,14 @@
 #include "io/console.h"
 #include "io/memory.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
+
+static ino_t file_at(const char *path)
+{
+    struct stat file;
+    return stat(path, &file) == 0 ? file.st_ino : 0;
+}
 
 static void on_checkpoint(kmcl_checkpoint_event event, const char *reason, void *user)
 {
@@ -13,7 +20,7 @@ static void on_checkpoint(kmcl_checkpoint_event event, const char *reason, void 
     if (event == KMCL_CHECKPOINT_PASSED_OVER)
         NOTE("not resuming from %s: %s", use->path, reason);
     else
-        use->own = true;
+        use->own = file_at(use->path);
 }
 
 kmcl_status checkpoint_arrange(checkpoint_use *use, kmcl_options *options, kmcl_fit_extras *extras)
@@ -38,6 +45,6 @@ void checkpoint_remove(const checkpoint_use *use)
     char *draft = formatted("%s" KMCL_CHECKPOINT_DRAFT, use->path);
     unlink(draft);
     free(draft);
-    if (use->own)
+    if (use->own && use->own == file_at(use->path))
         unlink(use->path);
 }

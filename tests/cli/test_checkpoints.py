@@ -103,6 +103,12 @@ def test_the_input_is_no_checkpoint(cli, sample):
     assert data.read_bytes() == sample.read_bytes()
 
 
+def test_a_result_in_the_place_of_the_checkpoint_stays(cli, sample):
+    flags = ["--checkpoint", "out/model.safetensors", "--checkpoint-interval", 0]
+    cli.run("fit", sample, "-o", "out", *flags)
+    assert results_in(cli.folder / "out") == results_in(cli.fit(sample).folder)
+
+
 def test_resume_needs_a_place(cli, sample):
     assert "needs a checkpoint" in cli.run("fit", "--resume", sample, status=2).err
     assert "there is none yet" in cli.fit("--resume", sample).notes
