@@ -136,12 +136,12 @@ class Parameters:
                     f"not {self.init!r}"
                 )
             settings["init"] = self.init
-        if isinstance(self.init, str) or self.algorithm == "minibatch":
+        if isinstance(self.init, str) or self.algorithm == "minibatch" or self.refine == "thorough":
             settings["seed"] = self._seed()
         settings["resume"] = self.resume
         if self.checkpoint is not None:
             self._check_repeatable(seeded="seed" in settings)
-            settings["checkpoint"] = os.fspath(self.checkpoint)
+            settings["checkpoint"] = os.fsdecode(self.checkpoint)
             settings["checkpoint_interval"] = self.checkpoint_interval
         return settings
 

@@ -27,6 +27,15 @@ def test_refining_mends_a_poor_start():
         KMeans(refine="hard").fit(rows)
 
 
+def test_the_seed_decides_the_trials_from_a_given_start():
+    rows = np.random.default_rng(0).normal(size=(200, 2))
+    first, again, other = (
+        KMeans(4, init=rows[:4], refine="thorough", random_state=seed).fit(rows).refinement_
+        for seed in (1, 1, 2)
+    )
+    assert first == again != other
+
+
 @public
 @pytest.mark.parametrize("name", ["s3", "a3", "unbalance"])
 def test_defaults_find_every_cluster(name):
