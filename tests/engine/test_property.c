@@ -1,6 +1,7 @@
 /* Random data, shapes and settings against the reference. KMEANS_CL_TEST_DRAWS sets how many, and
  * KMEANS_CL_TEST_SEED the number of the first, so that one draw can be run again alone. */
 #include "groups.h"
+#include "team.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -131,6 +132,137 @@ static void run_mixed_draw(uint64_t number)
                      scoped_text("labeling.method=%s", method));
 }
 
+/* The keys that decide a result, and what they promise of it. */
+typedef struct request {
+    const char *settings;
+    size_t cap; /* or 0 */
+    bool cosine;
+} request;
+
+static request draw_request(uint64_t *seed, shape size, bool started)
+{
+    const char *const inits[] = {"kmeans++", "kmeans||", "random"};
+    const size_t iterations[] = {1, 4, 25, 60};
+    const size_t slacks[] = {1, 3, size.rows / size.clusters + 1};
+    const size_t kind = random_below(seed, 5);
+    request made = {.cosine = random_below(seed, 4) == 0};
+    const char *text = scoped_text("seed=%zu", random_below(seed, 1000));
+    text = scoped_text("%s max_iter=%zu", text, PICK(seed, iterations));
+    text = scoped_text("%s tol=%s", text, random_below(seed, 2) ? "0" : "1e-4");
+    text = scoped_text("%s metric=%s", text, made.cosine ? "cosine" : "euclidean");
+    const bool ranged = !started && size.clusters > 1 && size.clusters + 1 < size.rows &&
+                        size.clusters < 40 && random_below(seed, 4) == 0;
+    if (!started) {
+        text = scoped_text("%s init=%s", text, PICK(seed, inits));
+        text = scoped_text("%s n_init=%d clusters=%zu", text, random_below(seed, 4) ? 1 : 2,
+                           size.clusters);
+    }
+    if (ranged)
+        text = scoped_text("%s..%zu", text, size.clusters + 2);
+    if (kind == 0) {
+        text = scoped_text("%s algorithm=minibatch batch_size=%zu", text,
+                           1 + random_below(seed, size.rows));
+        text = scoped_text("%s init_size=%zu batches=20", text, 1 + random_below(seed, size.rows));
+    } else if (kind == 1 && (size.clusters <= 40 || size.rows <= 700)) {
+        made.cap = (size.rows - 1) / size.clusters + 1 + random_below(seed, PICK(seed, slacks));
+        text = scoped_text("%s max_cluster_size=%zu", text, made.cap);
+    } else if (kind == 2 && size.clusters <= 4 && size.rows <= 700) {
+        text = scoped_text("%s refine=thorough", text);
+    }
+    made.settings = text;
+    return made;
+}
+
+static void assert_keeps_promises(problem task, request asked, outcome found)
+{
+    size_t *sizes = scoped_array(found.centroids.rows, sizeof *sizes);
+    for (size_t row = 0; asked.cap && row < found.rows; row++)
+        assert_in_range(++sizes[found.labels[row]], 1, asked.cap);
+    assert_true(found.inertia <= found.summary->refinement.inertia_before);
+    if (asked.cap || asked.cosine)
+        return;
+    task.start = found.centroids;
+    outcome assigned = reference_assign(task);
+    assigned.iterations = found.iterations;
+    assigned.converged = found.converged;
+    assert_same(assigned, found);
+}
+
+/* Another plan, and perhaps a limit near the least that the rows allow. */
+static const char *draw_route(uint64_t *seed, rig on, problem task, const char *settings)
+{
+    const char *route =
+        scoped_text("%s labeling.method=%s", settings, draw_method(seed, task.data.columns));
+    route = scoped_text("%s pipeline=%s", route, random_below(seed, 3) ? "auto" : "three_stage");
+    if (random_below(seed, 2))
+        return route;
+    const size_t least =
+        bytes_needed(try_fit(on, task, scoped_text("%s memory_limit=1", route), NULL));
+    return scoped_text("%s memory_limit=%zu", route, least + least / 2 * random_below(seed, 4));
+}
+
+static team *draw_team(uint64_t *seed, rig on, problem task, const char *settings)
+{
+    const size_t count = 1 + random_below(seed, MOST_RANKS);
+    size_t ends[MOST_RANKS];
+    ends[count - 1] = task.data.rows;
+    for (size_t rank = count - 1; rank-- > 0;)
+        ends[rank] =
+            random_below(seed, 4) ? random_below(seed, ends[rank + 1] + 1) : ends[rank + 1];
+    const char *route = draw_route(seed, on, task, settings);
+    printf("  %zu ranks: %s\n", count, route);
+    return team_of(on, task, route, count, ends);
+}
+
+/* Any kind of fit is made plainly. It is then stopped on some ranks and resumed on others, each
+ * time with another plan and memory limit. */
+static void run_feature_draw(uint64_t number)
+{
+    const size_t row_limits[] = {1, 40, 700, 6000, 30000};
+    const size_t cluster_limits[] = {4, 40, 300};
+    uint64_t seed = number;
+    const rig plain = {.type = random_below(&seed, 3) ? KMCL_FLOAT32 : KMCL_FLOAT64};
+    rig on = plain;
+    on.kernels = random_below(&seed, 5) ? KERNELS_NATIVE : KERNELS_PORTABLE_GPU;
+    on.own_memory = random_below(&seed, 4) == 0;
+    shape size = {.features = random_below(&seed, 2) ? NARROW : WIDE};
+    size.clusters = PICK(&seed, cluster_limits);
+    size.clusters = 1 + random_below(&seed, size.clusters);
+    size.rows = PICK(&seed, row_limits);
+    size.rows = size.clusters + random_below(&seed, size.rows);
+    const sample_kind kind = (sample_kind)random_below(&seed, SAMPLE_KINDS);
+    problem task = sample_problem(kind, on.type, size, seed);
+    if (random_below(&seed, 3) == 0)
+        task.weights = sample_weights(number % WEIGHT_KINDS, on.type, size.rows, seed);
+    if (random_below(&seed, 5))
+        task.start = (matrix){0};
+    const request asked = draw_request(&seed, size, task.start.values);
+    printf("feature draw %zu: %s, float%d, %zu x %zu%s, kernel set %d\n", (size_t)number,
+           sample_name(kind), on.type == KMCL_FLOAT32 ? 32 : 64, size.rows, size.features,
+           task.weights.values ? ", weighted" : "", on.kernels);
+
+    outcome expected = {0};
+    const kmcl_status status = try_fit(plain, task, asked.settings, &expected);
+    if (status != KMCL_OK) {
+        assert_refused(status, KMCL_ERROR_INPUT, asked.cosine ? "direction" : "overflows");
+        return;
+    }
+    assert_keeps_promises(task, asked, expected);
+
+    const char *saving = scoped_text("%s checkpoint=%s", asked.settings, scoped_path());
+    team *stopped = draw_team(&seed, on, task, scoped_text("%s checkpoint_interval=0", saving));
+    size_t steps =
+        random_below(&seed, 2 + 2 * expected.iterations + expected.summary->refinement.iterations);
+    stopped->members[0].extras.progress = count_down;
+    stopped->members[0].extras.user = &steps;
+    const member *first = run_team(stopped);
+    for (size_t rank = 0; rank < stopped->count; rank++)
+        kmcl_result_free(stopped->members[rank].result);
+    if (first->status != KMCL_OK && first->status != KMCL_CANCELLED)
+        FAIL("%s", first->message);
+    assert_ranks_give(expected, draw_team(&seed, on, task, scoped_text("%s resume=true", saving)));
+}
+
 static void run_draws(void (*run)(uint64_t number), size_t default_draws)
 {
     const size_t first = number_from("KMEANS_CL_TEST_SEED", 0);
@@ -154,8 +286,15 @@ static void mixed_data(rig on)
     run_draws(run_mixed_draw, 40);
 }
 
+static void any_features(rig on)
+{
+    (void)on;
+    run_draws(run_feature_draw, 3);
+}
+
 const test property_tests[] = {
     TEST(any_settings, ONCE),
     TEST(mixed_data, ONCE),
+    TEST(any_features, ONCE),
     {0},
 };

@@ -1,134 +1,17 @@
 /* Fits that ranks share. The ranks are threads here; tests/cli runs them under MPI. */
 #include "groups.h"
+#include "team.h"
 
 #include <math.h>
-#include <pthread.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
-    MOST_RANKS = 4,
     ROWS = 1500
 };
 
-typedef struct member {
-    struct team *team;
-    size_t first_row;
-    const kmcl_data *data;
-    const kmcl_options *options;
-    kmcl_fit_extras extras;
-    kmcl_ranks ranks;
-    const uint64_t *offered;
-    size_t length;
-    size_t sums; /* made so far */
-    kmcl_status status;
-    char message[512];
-    kmcl_result *result;
-} member;
-
-typedef struct team {
-    size_t count;
-    size_t rows;
-    pthread_barrier_t barrier;
-    member members[MOST_RANKS];
-} team;
-
-static bool sum_over_threads(uint64_t *values, size_t length, void *user)
-{
-    member *self = user;
-    team *all = self->team;
-    uint64_t *totals = calloc(length, sizeof *totals);
-    self->offered = values;
-    self->length = length;
-    self->sums++;
-    pthread_barrier_wait(&all->barrier);
-    for (size_t rank = 0; rank < all->count; rank++) {
-        /* Under MPI this would be a hang. */
-        if (!totals || all->members[rank].length != length)
-            abort();
-        for (size_t i = 0; i < length; i++)
-            totals[i] += all->members[rank].offered[i];
-    }
-    pthread_barrier_wait(&all->barrier);
-    memcpy(values, totals, length * sizeof *values);
-    free(totals);
-    return true;
-}
-
-/* Each rank's rows end at the next of the numbers. */
-#define SPLIT(...) COUNT(((size_t[]){__VA_ARGS__})), ((size_t[]){__VA_ARGS__})
-
-static void give_rows(member *one, rig on, problem task, size_t end)
-{
-    const size_t count = end - one->first_row;
-    one->data = data_of(on, matrix_rows(task.data, one->first_row, count));
-    if (task.weights.values)
-        one->extras.weights = data_of(on, matrix_rows(task.weights, one->first_row, count));
-}
-
-static team *team_of(rig on, problem task, const char *settings, size_t count, const size_t *ends)
-{
-    team *all = scoped_array(1, sizeof *all);
-    *all = (team){.count = count, .rows = task.data.rows};
-    for (size_t rank = 0; rank < count; rank++) {
-        member *one = &all->members[rank];
-        *one = (member){
-            .team = all,
-            .first_row = rank ? ends[rank - 1] : 0,
-            .options = options_of(settings),
-            .extras = {.start = model_of(task.start),
-                       .scaling = task.scaling,
-                       .ranks = &one->ranks},
-            .ranks = {rank, count, sum_over_threads, one},
-        };
-        give_rows(one, on, task, ends[rank]);
-    }
-    return all;
-}
-
-static void *run_member(void *argument)
-{
-    member *self = argument;
-    self->status = kmcl_fit(self->data, self->options, &self->extras, &self->result);
-    snprintf(self->message, sizeof self->message, "%s", self->status ? kmcl_last_error() : "");
-    return NULL;
-}
-
-/* The ranks must end alike. */
-static const member *run(team *all)
-{
-    pthread_t threads[MOST_RANKS];
-    pthread_barrier_init(&all->barrier, NULL, (unsigned)all->count);
-    for (size_t rank = 0; rank < all->count; rank++)
-        assert_int_equal(pthread_create(&threads[rank], NULL, run_member, &all->members[rank]), 0);
-    for (size_t rank = 0; rank < all->count; rank++)
-        pthread_join(threads[rank], NULL);
-    pthread_barrier_destroy(&all->barrier);
-    for (size_t rank = 1; rank < all->count; rank++) {
-        assert_string_equal(all->members[rank].message, all->members[0].message);
-        assert_int_equal(all->members[rank].status, all->members[0].status);
-    }
-    return all->members;
-}
-
-static void assert_ranks_give(outcome expected, team *all)
-{
-    assert_string_equal(run(all)->message, "");
-    for (size_t rank = 0; rank < all->count; rank++) {
-        const member *one = &all->members[rank];
-        outcome found = outcome_of(one->result);
-        int32_t *labels = scoped_array(all->rows, sizeof *labels);
-        memcpy(labels, expected.labels, all->rows * sizeof *labels);
-        memcpy(labels + one->first_row, found.labels, kmcl_data_rows(one->data) * sizeof *labels);
-        found.labels = labels;
-        assert_same_history(expected, found);
-    }
-}
-
 static void assert_ranks_fail(team *all, kmcl_status status, const char *text)
 {
-    const member *first = run(all);
+    const member *first = run_team(all);
     if (first->status != status || !strstr(first->message, text))
         FAIL("status %d and \"%s\", not %d and \"%s\"", first->status, first->message, status,
              text);
@@ -266,12 +149,6 @@ static void ranks_that_differ_are_refused(rig on)
     assert_ranks_fail(all, KMCL_ERROR_INPUT, "differ in `start`");
 }
 
-static bool count_down(const kmcl_progress *progress, void *user)
-{
-    (void)progress;
-    return (*(size_t *)user)-- > 0;
-}
-
 static void one_rank_cancels_all_at_any_step(rig on)
 {
     const problem task = without_start(sample(on, SAMPLE_NORMAL, NARROW));
@@ -280,7 +157,7 @@ static void one_rank_cancels_all_at_any_step(rig on)
         team *all = team_of(on, task, "clusters=5 max_iter=6", SPLIT(500, 1000, ROWS));
         all->members[steps % 3].extras.progress = count_down;
         all->members[steps % 3].extras.user = &left;
-        const kmcl_status status = run(all)->status;
+        const kmcl_status status = run_team(all)->status;
         for (size_t rank = 0; rank < all->count; rank++)
             kmcl_result_free(all->members[rank].result);
         assert_int_equal(status, left == SIZE_MAX ? KMCL_CANCELLED : KMCL_OK);
@@ -303,7 +180,7 @@ static void other_ranks_resume(rig on)
             team_of(on, task, scoped_text("%s checkpoint_interval=0", saving), SPLIT(0, 900, ROWS));
         all->members[2].extras.progress = count_down;
         all->members[2].extras.user = &left;
-        const bool stopped = run(all)->status == KMCL_CANCELLED;
+        const bool stopped = run_team(all)->status == KMCL_CANCELLED;
         for (size_t rank = 0; rank < all->count; rank++)
             kmcl_result_free(all->members[rank].result);
         assert_ranks_give(expected, team_of(on, task, scoped_text("%s resume=true", saving),

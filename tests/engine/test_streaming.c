@@ -43,12 +43,6 @@ static kmcl_status try_limited(rig on, problem task, size_t limit, const char *s
     return kmcl_fit(limited_data(on, task.data, limit), options_of(settings), &extras, result);
 }
 
-static size_t bytes_needed(kmcl_status status)
-{
-    assert_refused(status, KMCL_ERROR_MEMORY, "memory_limit", "are needed");
-    return strtoull(strstr(kmcl_last_error(), "but ") + strlen("but "), NULL, 10);
-}
-
 static size_t least_limit(rig on, problem task, const char *settings)
 {
     kmcl_result *result = NULL;

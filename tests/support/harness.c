@@ -211,6 +211,18 @@ outcome fit(rig on, problem task, const char *settings)
     return found;
 }
 
+bool count_down(const kmcl_progress *progress, void *user)
+{
+    (void)progress;
+    return (*(size_t *)user)-- > 0;
+}
+
+size_t bytes_needed(kmcl_status status)
+{
+    assert_refused(status, KMCL_ERROR_MEMORY, "memory_limit", "are needed");
+    return strtoull(strstr(kmcl_last_error(), "but ") + strlen("but "), NULL, 10);
+}
+
 int32_t *predict(rig on, const kmcl_model *model, matrix values, const char *settings)
 {
     int32_t *labels = scoped_array(values.rows, sizeof(int32_t));

@@ -92,6 +92,12 @@ kmcl_status try_fit(rig on, problem task, const char *settings, outcome *found);
 outcome fit(rig on, problem task, const char *settings);
 int32_t *predict(rig on, const kmcl_model *model, matrix values, const char *settings);
 
+/* A progress callback that cancels once the size_t at `user` has run out. */
+bool count_down(const kmcl_progress *progress, void *user);
+
+/* Requires that memory_limit was refused, and returns the least that the message asks for. */
+size_t bytes_needed(kmcl_status status);
+
 /* Fits from the problem's start with `tol=0`, and requires the reference's bytes. */
 outcome fit_as_reference(rig on, problem task, size_t max_iter, const char *settings);
 

@@ -9,8 +9,8 @@ reference_library = static_library(
 )
 
 test_support_dep = declare_dependency(
-  sources: files('harness.c', 'problem.c', 'runner.c', 'samples.c', 'scope.c'),
+  sources: files('harness.c', 'problem.c', 'runner.c', 'samples.c', 'scope.c', 'team.c'),
   link_with: reference_library,
   include_directories: include_directories('.'),
-  dependencies: [kmeans_cl_dep, cmocka_dep, math_dep],
+  dependencies: [kmeans_cl_dep, cmocka_dep, math_dep, threads_dep],
 )
