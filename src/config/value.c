@@ -170,8 +170,11 @@ static kmcl_status parse_bytes(kmcl_key key, const char *text, kmcl_value *value
     char digits[WORD_BYTES];
     double number = 0;
     snprintf(amount, sizeof amount, "%.*s", (int)kmcl_min(length, WORD_BYTES), text);
-    if (length >= WORD_BYTES || read_number(key, amount, digits, &number) != KMCL_OK ||
-        may_be_grouped(digits) || number * unit < 1 || number * unit > 0x1p62)
+    const kmcl_status read = read_number(key, amount, digits, &number);
+    if (read == KMCL_ERROR_MEMORY)
+        return read;
+    if (length >= WORD_BYTES || read != KMCL_OK || may_be_grouped(digits) || number * unit < 1 ||
+        number * unit > 0x1p62)
         return refuse(key, text);
     value->integer = (uint64_t)(number * unit);
     return keep(value, text, strlen(text));

@@ -57,7 +57,8 @@ static const char *invisible_fault(const reader *r)
 
 static kmcl_status refuse_syntax(reader *r, const yaml_parser_t *parser)
 {
-    if (parser->error == YAML_MEMORY_ERROR)
+    /* libyaml names no error at all when it cannot copy a tag. */
+    if (parser->error == YAML_MEMORY_ERROR || parser->error == YAML_NO_ERROR)
         return KMCL_OUT_OF_MEMORY();
     if (parser->error == YAML_READER_ERROR) {
         r->line = line_of_offset(r, parser->problem_offset);

@@ -65,7 +65,9 @@ static kmcl_status check_belongs(kmcl_job *job, kmcl_checkpoint *checkpoint)
                              found, own.values[i]);
     }
     const char *data = kmcl_safetensors_field(file, "data");
-    if (!data || strcmp(data, data_checksum(job, checkpoint).digits) != 0)
+    const kmcl_hex_text own_data = data_checksum(job, checkpoint);
+    KMCL_TRY(job->status);
+    if (!data || strcmp(data, own_data.digits) != 0)
         return KMCL_FAIL(KMCL_ERROR_INPUT, "it is of other data: the values%s have changed",
                          checkpoint->rows->weights ? " or the weights" : "");
     return KMCL_OK;
@@ -92,10 +94,8 @@ static void load(kmcl_job *job, kmcl_checkpoint *checkpoint, kmcl_resume resume)
     /* What may be someone's data is never written over. */
     const kmcl_status read = kmcl_checkpoint_file_read(path, &checkpoint->file);
     if (read != KMCL_OK) {
-        KMCL_JOB_FAIL(
-            job, read,
-            "cannot use %s as the checkpoint: %s. Delete it, or name another `checkpoint`", path,
-            kmcl_last_error());
+        KMCL_JOB_FAIL(job, read, "cannot use %s as the checkpoint: %s%s", path, kmcl_last_error(),
+                      read == KMCL_ERROR_MEMORY ? "" : ". Delete it, or name another `checkpoint`");
         return;
     }
     const kmcl_status belongs = resume == KMCL_RESUME_NEVER

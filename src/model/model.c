@@ -6,6 +6,7 @@
 #include "base/sizes.h"
 #include "base/status.h"
 
+#include <errno.h>
 #include <float.h>
 #include <jansson.h>
 #include <math.h>
@@ -217,9 +218,13 @@ kmcl_status kmcl_model_set_columns(kmcl_model *model, const char *const *names)
     KMCL_REQUIRE(model);
     json_t *columns = names ? json_array() : NULL;
     kmcl_status status = names && !columns ? KMCL_OUT_OF_MEMORY() : KMCL_OK;
-    for (size_t j = 0; columns && j < model->features && status == KMCL_OK; j++)
+    for (size_t j = 0; columns && j < model->features && status == KMCL_OK; j++) {
+        errno = 0;
         if (json_array_append_new(columns, json_string(names[j])) != 0)
-            status = KMCL_FAIL(KMCL_ERROR_INPUT, "the name of column %zu is not UTF-8 text", j);
+            status = errno == ENOMEM ? KMCL_OUT_OF_MEMORY()
+                                     : KMCL_FAIL(KMCL_ERROR_INPUT,
+                                                 "the name of column %zu is not UTF-8 text", j);
+    }
     json_decref(status == KMCL_OK ? model->columns : columns);
     if (status == KMCL_OK)
         model->columns = columns;

@@ -2,6 +2,7 @@
 #include "model/model.h"
 
 #include "base/hash.h"
+#include "base/json.h"
 #include "base/status.h"
 #include "model/safetensors.h"
 
@@ -52,7 +53,7 @@ static char *columns_text(const kmcl_model *model)
     int failed = 0;
     for (size_t j = 0; j < kmcl_model_features(model); j++)
         failed |= json_array_append_new(names, json_string(kmcl_model_column(model, j)));
-    char *text = failed ? NULL : json_dumps(names, JSON_COMPACT);
+    char *text = failed ? NULL : kmcl_json_text(names, JSON_COMPACT);
     json_decref(names);
     return text;
 }
@@ -84,12 +85,14 @@ kmcl_status kmcl_model_save(const kmcl_model *model, const char *path)
         return KMCL_OUT_OF_MEMORY();
     const contents c = contents_of(model, columns);
     const kmcl_hex_text sum = checksum_of(&c);
-    json_t *metadata =
-        json_pack("{s:s, s:s, s:s, s:s, s:s*, s:s}", "format", FORMAT, "format_version",
-                  FORMAT_VERSION, "metric", metric_names[kmcl_model_metric(model)], "scaling",
-                  c.first ? "none" : "affine", "columns", columns, "checksum", sum.digits);
+    json_t *metadata = json_pack("{s:s, s:s, s:s, s:s}", "format", FORMAT, "format_version",
+                                 FORMAT_VERSION, "metric", metric_names[kmcl_model_metric(model)],
+                                 "scaling", c.first ? "none" : "affine");
+    const bool described =
+        (!named || json_object_set_new(metadata, "columns", json_string(columns)) == 0) &&
+        json_object_set_new(metadata, "checksum", json_string(sum.digits)) == 0;
     const kmcl_status status =
-        metadata
+        described
             ? kmcl_safetensors_write(path, NULL, metadata, c.tensors + c.first, TENSORS - c.first)
             : KMCL_OUT_OF_MEMORY();
     json_decref(metadata);
@@ -153,7 +156,8 @@ static kmcl_status find_contents(const kmcl_safetensors *file, contents *c)
 static kmcl_status name_columns(kmcl_model *model, const char *columns)
 {
     const size_t features = kmcl_model_features(model);
-    json_t *list = json_loads(columns, 0, NULL);
+    json_t *list = NULL;
+    KMCL_TRY(kmcl_json_parse(columns, strlen(columns), &list));
     const char **names = calloc(features, sizeof *names);
     for (size_t j = 0; names && j < features; j++)
         names[j] = json_string_value(json_array_get(list, j));

@@ -1,5 +1,6 @@
 #include "model/safetensors.h"
 
+#include "base/json.h"
 #include "base/sizes.h"
 #include "base/status.h"
 
@@ -53,7 +54,7 @@ static char *header_text(json_t *metadata, const kmcl_tensor *tensors, size_t co
         failed |= json_object_set_new(header, tensors[i].name, describe(&tensors[i], start, end));
         start = end;
     }
-    char *text = failed ? NULL : json_dumps(header, JSON_COMPACT);
+    char *text = failed ? NULL : kmcl_json_text(header, JSON_COMPACT);
     json_decref(header);
     return text;
 }
@@ -133,11 +134,10 @@ static kmcl_status read_header(FILE *stream, size_t bytes, kmcl_safetensors *fil
     char *text = NULL;
     kmcl_status status = read_bytes(stream, bytes, &text);
     if (status == KMCL_OK) {
-        json_error_t error;
-        file->header = json_loadb(text, bytes, JSON_REJECT_DUPLICATES, &error);
+        status = kmcl_json_parse(text, bytes, &file->header);
         file->metadata = json_object_get(file->header, metadata_key);
-        if (!file->header)
-            status = BAD_FILE("the file is damaged: its header is not JSON (%s)", error.text);
+        if (status == KMCL_ERROR_FILE)
+            kmcl_set_error("the file is damaged: its header is not JSON (%s)", kmcl_last_error());
     }
     free(text);
     return status;
@@ -181,7 +181,7 @@ kmcl_status kmcl_safetensors_read(const char *path, kmcl_safetensors *file)
 {
     FILE *stream = fopen(path, "rbe");
     if (!stream)
-        return BAD_FILE("%s", strerror(errno));
+        return errno == ENOMEM ? KMCL_OUT_OF_MEMORY() : BAD_FILE("%s", strerror(errno));
     const kmcl_status status = read_stream(stream, file);
     fclose(stream);
     return status;
@@ -207,15 +207,16 @@ bool kmcl_safetensors_field_is(const kmcl_safetensors *file, const char *key, co
 kmcl_status kmcl_safetensors_find(const kmcl_safetensors *file, const char *name,
                                   kmcl_tensor *tensor)
 {
-    const char *dtype = NULL;
-    json_t *shape = NULL;
+    /* Unpacking an object would allocate, and a lack of memory would pass for damage. */
+    const json_t *entry = json_object_get(file->header, name);
+    const char *dtype = json_string_value(json_object_get(entry, "dtype"));
+    json_t *shape = json_object_get(entry, "shape");
     json_int_t start = 0;
     json_int_t end = 0;
     json_int_t rows = 0;
     json_int_t columns = 0;
     const bool described =
-        json_unpack(json_object_get(file->header, name), "{s:s, s:o, s:[II!]}", "dtype", &dtype,
-                    "shape", &shape, "data_offsets", &start, &end) == 0 &&
+        dtype && json_unpack(json_object_get(entry, "data_offsets"), "[II!]", &start, &end) == 0 &&
         (json_array_size(shape) == 1
              ? json_unpack(shape, "[I]", &columns) == 0
              : json_unpack(shape, "[II!]", &rows, &columns) == 0 && rows > 0);

@@ -23,11 +23,9 @@ typedef struct kmcl_spare {
     size_t bytes;
 } kmcl_spare;
 
-static size_t bytes_of(cl_mem buffer)
+static cl_int measure(cl_mem buffer, size_t *bytes)
 {
-    size_t bytes = 0;
-    clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof bytes, &bytes, NULL);
-    return bytes;
+    return clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof *bytes, bytes, NULL);
 }
 
 static cl_mem unlink_spare(kmcl_spare **link)
@@ -175,13 +173,15 @@ void kmcl_buffer_recycle(kmcl_context *context, cl_mem buffer)
         kmcl_release_page(kmcl_page_of(buffer));
         return;
     }
-    kmcl_spare *spare = spare_limit(context) ? malloc(sizeof *spare) : NULL;
+    size_t bytes = 0;
+    const bool keep = spare_limit(context) && measure(buffer, &bytes) == CL_SUCCESS;
+    kmcl_spare *spare = keep ? malloc(sizeof *spare) : NULL;
     if (!spare) {
         clReleaseMemObject(buffer);
         return;
     }
     pthread_mutex_lock(&context->lock);
-    *spare = (kmcl_spare){context->spares, buffer, bytes_of(buffer)};
+    *spare = (kmcl_spare){context->spares, buffer, bytes};
     context->spares = spare;
     pthread_mutex_unlock(&context->lock);
     trim_spares(context, spare_limit(context));
@@ -214,11 +214,15 @@ kmcl_status kmcl_buffer_check(const kmcl_context *context, cl_mem buffer, size_t
     KMCL_TRY(kmcl_check_not_forked());
     cl_context owner = NULL;
     cl_mem_flags flags = 0;
-    if (!buffer ||
-        clGetMemObjectInfo(buffer, CL_MEM_CONTEXT, sizeof(cl_context), &owner, NULL) !=
-            CL_SUCCESS ||
-        clGetMemObjectInfo(buffer, CL_MEM_FLAGS, sizeof flags, &flags, NULL) != CL_SUCCESS)
+    size_t bytes = 0;
+    cl_int code = buffer ? measure(buffer, &bytes) : CL_INVALID_MEM_OBJECT;
+    if (code == CL_SUCCESS)
+        code = clGetMemObjectInfo(buffer, CL_MEM_CONTEXT, sizeof(cl_context), &owner, NULL);
+    if (code == CL_SUCCESS)
+        code = clGetMemObjectInfo(buffer, CL_MEM_FLAGS, sizeof flags, &flags, NULL);
+    if (code == CL_INVALID_MEM_OBJECT)
         return KMCL_FAIL(KMCL_ERROR_INPUT, "the buffer is not a valid cl_mem");
+    KMCL_TRY(kmcl_check_cl(code, "querying the buffer"));
     if (owner != context->handle)
         return KMCL_FAIL(KMCL_ERROR_INPUT, "the buffer belongs to another OpenCL context");
     if (flags & (written ? CL_MEM_READ_ONLY : CL_MEM_WRITE_ONLY))
@@ -226,7 +230,6 @@ kmcl_status kmcl_buffer_check(const kmcl_context *context, cl_mem buffer, size_t
     if (offset % size != 0)
         return KMCL_FAIL(KMCL_ERROR_INPUT, "the offset %zu is no multiple of %zu bytes", offset,
                          size);
-    const size_t bytes = bytes_of(buffer);
     if (offset > bytes || kmcl_times(count, size) > bytes - offset)
         return KMCL_FAIL(KMCL_ERROR_INPUT,
                          "the buffer is too small: it has %zu bytes, and %zu are needed from "
@@ -238,6 +241,7 @@ kmcl_status kmcl_buffer_check(const kmcl_context *context, cl_mem buffer, size_t
 bool kmcl_buffer_is_aligned(cl_mem buffer)
 {
     void *backing = NULL;
-    clGetMemObjectInfo(buffer, CL_MEM_HOST_PTR, sizeof backing, &backing, NULL);
-    return (uintptr_t)backing % VECTOR_ALIGNMENT == 0;
+    return clGetMemObjectInfo(buffer, CL_MEM_HOST_PTR, sizeof backing, &backing, NULL) ==
+               CL_SUCCESS &&
+           (uintptr_t)backing % VECTOR_ALIGNMENT == 0;
 }

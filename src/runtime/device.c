@@ -56,53 +56,69 @@ kmcl_status kmcl_check_cl(cl_int code, const char *action)
     }
 }
 
-/* A property that the driver does not answer reads as 0. Little-endian hosts only. */
-static uint64_t number_of(cl_device_id handle, cl_device_info property)
+typedef struct inquiry {
+    cl_device_id handle;
+    cl_int failure;
+} inquiry;
+
+/* Any other code means that the driver does not know the property. */
+static void note_answer(inquiry *asked, cl_int code)
+{
+    if (code == CL_OUT_OF_HOST_MEMORY || code == CL_OUT_OF_RESOURCES)
+        asked->failure = code;
+}
+
+/* A property that the driver does not know reads as 0. Little-endian hosts only. */
+static uint64_t number_of(inquiry *asked, cl_device_info property)
 {
     uint64_t value = 0;
-    clGetDeviceInfo(handle, property, sizeof value, &value, NULL);
+    note_answer(asked, clGetDeviceInfo(asked->handle, property, sizeof value, &value, NULL));
     return value;
 }
 
-static const char *why_unusable(cl_device_id handle, const char *extensions)
+static const char *why_unusable(inquiry *asked, const char *extensions)
 {
-    if (!number_of(handle, CL_DEVICE_AVAILABLE) || !number_of(handle, CL_DEVICE_COMPILER_AVAILABLE))
+    if (!number_of(asked, CL_DEVICE_AVAILABLE) || !number_of(asked, CL_DEVICE_COMPILER_AVAILABLE))
         return "it is not available, or has no compiler";
-    if (!number_of(handle, CL_DEVICE_ENDIAN_LITTLE))
+    if (!number_of(asked, CL_DEVICE_ENDIAN_LITTLE))
         return "it is big-endian";
     if (!strstr(extensions, "cl_khr_fp64"))
         return "it has no float64";
     if (!strstr(extensions, "cl_khr_int64_base_atomics"))
         return "it has no 64-bit atomics";
-    if (!(number_of(handle, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM))
+    if (!(number_of(asked, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM))
         return "it flushes float32 denormals to zero";
     return NULL;
 }
 
-static void describe(cl_device_id handle, kmcl_device *device)
+static cl_int describe(cl_device_id handle, kmcl_device *device)
 {
+    inquiry *asked = &(inquiry){handle, CL_SUCCESS};
     char extensions[MAX_EXTENSION_BYTES] = "";
     const size_t text = KMCL_DEVICE_TEXT - 1;
     cl_platform_id platform = NULL;
-    clGetDeviceInfo(handle, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL);
+    note_answer(asked, clGetDeviceInfo(handle, CL_DEVICE_PLATFORM, sizeof(cl_platform_id),
+                                       &platform, NULL));
     *device = (kmcl_device){
         .handle = handle,
         .platform_handle = platform,
-        .max_buffer_bytes = number_of(handle, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
-        .local_memory_bytes = number_of(handle, CL_DEVICE_LOCAL_MEM_SIZE),
-        .max_local_size = number_of(handle, CL_DEVICE_MAX_WORK_GROUP_SIZE),
-        .float_lanes = number_of(handle, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT),
+        .max_buffer_bytes = number_of(asked, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+        .local_memory_bytes = number_of(asked, CL_DEVICE_LOCAL_MEM_SIZE),
+        .max_local_size = number_of(asked, CL_DEVICE_MAX_WORK_GROUP_SIZE),
+        .float_lanes = number_of(asked, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT),
     };
-    clGetDeviceInfo(handle, CL_DEVICE_EXTENSIONS, sizeof extensions - 1, extensions, NULL);
-    clGetDeviceInfo(handle, CL_DEVICE_NAME, text, device->name, NULL);
-    clGetDeviceInfo(handle, CL_DRIVER_VERSION, text, device->driver, NULL);
-    clGetPlatformInfo(platform, CL_PLATFORM_NAME, text, device->platform, NULL);
-    clGetPlatformInfo(platform, CL_PLATFORM_VERSION, text, device->platform_version, NULL);
+    note_answer(asked, clGetDeviceInfo(handle, CL_DEVICE_EXTENSIONS, sizeof extensions - 1,
+                                       extensions, NULL));
+    note_answer(asked, clGetDeviceInfo(handle, CL_DEVICE_NAME, text, device->name, NULL));
+    note_answer(asked, clGetDeviceInfo(handle, CL_DRIVER_VERSION, text, device->driver, NULL));
+    note_answer(asked, clGetPlatformInfo(platform, CL_PLATFORM_NAME, text, device->platform, NULL));
+    note_answer(asked, clGetPlatformInfo(platform, CL_PLATFORM_VERSION, text,
+                                         device->platform_version, NULL));
     if (strstr(extensions, "cl_nv_device_attribute_query"))
         device->nvidia_generation =
-            (unsigned)number_of(handle, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV);
+            (unsigned)number_of(asked, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV);
 
-    const uint64_t type = number_of(handle, CL_DEVICE_TYPE);
+    const uint64_t type = number_of(asked, CL_DEVICE_TYPE);
     device->info = (kmcl_device_info){
         .id = device->id,
         .name = device->name,
@@ -111,10 +127,13 @@ static void describe(cl_device_id handle, kmcl_device *device)
         .kind = type & CL_DEVICE_TYPE_GPU   ? KMCL_DEVICE_GPU
                 : type & CL_DEVICE_TYPE_CPU ? KMCL_DEVICE_CPU
                                             : KMCL_DEVICE_OTHER,
-        .compute_units = (unsigned)kmcl_max(1, number_of(handle, CL_DEVICE_MAX_COMPUTE_UNITS)),
-        .memory_bytes = number_of(handle, CL_DEVICE_GLOBAL_MEM_SIZE),
-        .unusable = why_unusable(handle, extensions),
+        .compute_units = (unsigned)kmcl_max(1, number_of(asked, CL_DEVICE_MAX_COMPUTE_UNITS)),
+        .memory_bytes = number_of(asked, CL_DEVICE_GLOBAL_MEM_SIZE),
+        .unusable = why_unusable(asked, extensions),
     };
+    if (asked->failure != CL_SUCCESS)
+        device->info.unusable = "its driver ran out of memory";
+    return asked->failure;
 }
 
 static const char *find_advice(size_t platform_count)
@@ -203,7 +222,7 @@ static kmcl_status refuse_unusable(const kmcl_device *device)
 kmcl_status kmcl_device_describe(cl_device_id handle, kmcl_device *device)
 {
     KMCL_TRY(start_opencl());
-    describe(handle, device);
+    KMCL_TRY(kmcl_check_cl(describe(handle, device), "querying the device"));
     for (size_t i = 0; i < device_count; i++)
         if (devices[i].handle == handle)
             memcpy(device->id, devices[i].id, sizeof device->id);

@@ -6,6 +6,7 @@
 
 #include "base/files.h"
 #include "base/hash.h"
+#include "base/json.h"
 #include "base/sizes.h"
 #include "base/status.h"
 #include "runtime/binary_cache.h"
@@ -227,7 +228,7 @@ kmcl_status kmcl_tuning_store(kmcl_context *context, const char *shape_class,
     if (folder >= 0)
         flock(folder, LOCK_EX);
     json_t *root = updated_file(context, shape_class, tuned, serial_limit);
-    char *text = json_dumps(root, JSON_INDENT(2));
+    char *text = kmcl_json_text(root, JSON_INDENT(2));
     kmcl_status status = text ? KMCL_OK : KMCL_OUT_OF_MEMORY();
     if (text && !kmcl_replace_file(tuning->path, text, strlen(text), "\n", 1))
         status = KMCL_FAIL(KMCL_ERROR_FILE, "cannot write %s: %s", tuning->path, strerror(errno));
