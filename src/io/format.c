@@ -48,8 +48,8 @@ kmcl_status sheet_load(const char *path, const kmcl_options *options, sheet *fil
                         file->input.name, others[i].name);
     TRY(kind->open(kind, options, file));
     if (file->cells.layout.columns > KMCL_MAX_FEATURES)
-        return FAIL(KMCL_ERROR_INPUT, "%s has %zu columns, but the limit is %d", file->input.name,
-                    file->cells.layout.columns, KMCL_MAX_FEATURES);
+        return FAIL(KMCL_ERROR_INPUT, "%s has too many columns: the limit is %d", file->input.name,
+                    KMCL_MAX_FEATURES);
     return kind->read(options, file);
 }
 

@@ -1,5 +1,6 @@
 #include "io/source.h"
 
+#include "base/host_memory.h"
 #include "base/sizes.h"
 #include "io/console.h"
 #include "io/memory.h"
@@ -15,6 +16,25 @@
 
 #define GZIP_MAGIC "\x1f\x8b"
 #define READ_STEP KMCL_MIB
+/* gzip reaches about 1,000, and only on data that is nearly all one pattern. */
+#define MOST_EXPANSION 500
+#define ANY_EXPANSION_UP_TO (512 * KMCL_MIB)
+
+/* `room` is the most bytes that memory can take. */
+static kmcl_status check_growth(const source *input, size_t size, size_t file_size, size_t room)
+{
+    if (file_size && size > ANY_EXPANSION_UP_TO && size / MOST_EXPANSION > file_size)
+        return FAIL(KMCL_ERROR_INPUT,
+                    "%s unpacks to more than %zu MiB and %d times its size, which is the limit; if "
+                    "it is sound, unpack it with gunzip first",
+                    input->name, ANY_EXPANSION_UP_TO / KMCL_MIB, MOST_EXPANSION);
+    if (size > room)
+        return FAIL(KMCL_ERROR_MEMORY,
+                    "%s holds more than the %zu MiB that memory has room for; save it as a plain "
+                    "file, without gzip, which is read in place",
+                    input->name, room / KMCL_MIB);
+    return KMCL_OK;
+}
 
 /* zlib passes on what is not gzip as it is. `file_size` is 0 for a pipe. */
 static kmcl_status read_stream(int descriptor, size_t file_size, source *input)
@@ -23,19 +43,24 @@ static kmcl_status read_stream(int descriptor, size_t file_size, source *input)
     gzbuffer(stream, READ_STEP / 4);
     char *bytes = NULL;
     size_t size = 0, capacity = 0;
-    for (int got = 1; got > 0;) {
-        bytes = grow(bytes, &capacity, size + READ_STEP, 1);
+    const size_t room = kmcl_available_memory() / 4 * 3;
+    kmcl_status status = KMCL_OK;
+    for (int got = 1; got > 0 && status == KMCL_OK;) {
+        if (size + READ_STEP > capacity) {
+            capacity = kmcl_min(2 * size, room) + READ_STEP;
+            bytes = allocated(realloc(bytes, capacity));
+        }
         got = gzread(stream, bytes + size, READ_STEP);
         size += got > 0 ? (size_t)got : 0;
         if (file_size)
             progress_show("unpacking", (double)gzoffset(stream) / (double)file_size);
+        status = check_growth(input, size, file_size, room);
     }
     source_replace(input, bytes, size);
 
     int error = Z_OK;
-    kmcl_status status = KMCL_OK;
     gzerror(stream, &error);
-    if (error != Z_OK)
+    if (error != Z_OK && status == KMCL_OK)
         status = FAIL(KMCL_ERROR_FILE, "cannot read %s: %s", input->name,
                       error == Z_ERRNO       ? strerror(errno)
                       : error == Z_BUF_ERROR ? "the gzip data is cut short"

@@ -2,6 +2,7 @@
  * result, so that all are parsed at once and nothing is copied. */
 #include "io/text/body.h"
 
+#include "base/host_memory.h"
 #include "base/sizes.h"
 #include "io/console.h"
 #include "io/parallel.h"
@@ -11,6 +12,7 @@
 #include <string.h>
 
 #define PIECE_BYTES (2 * KMCL_MIB)
+#define SMALL_TABLE_BYTES (64 * KMCL_MIB)
 
 typedef struct piece {
     span text;
@@ -178,6 +180,9 @@ static kmcl_status refuse_record(const reading *job, const char *start)
     if (kind != RECORD_CELLS)
         return FAIL(KMCL_ERROR_INPUT, "%s, line %zu: a quote is not closed at the end of its cell",
                     job->input->name, line);
+    if (count > KMCL_MAX_FEATURES)
+        return FAIL(KMCL_ERROR_INPUT, "%s, line %zu has too many cells: the limit is %d",
+                    job->input->name, line, KMCL_MAX_FEATURES);
     return FAIL(KMCL_ERROR_INPUT, "%s, line %zu has %zu cell%s, but the table has %zu column%s%s",
                 job->input->name, line, count, plural(count), job->shape->width,
                 plural(job->shape->width),
@@ -189,6 +194,7 @@ static kmcl_status refuse_record(const reading *job, const char *start)
 static void cut_pieces(reading *job, size_t piece_bytes)
 {
     span rest = job->shape->body;
+    free(job->pieces);
     job->pieces = allocate(span_size(rest) / piece_bytes + 1, sizeof(piece));
     for (job->piece_count = 0; rest.begin < rest.end; job->piece_count++) {
         const char *cut = next_line(rest.begin + kmcl_min(piece_bytes, span_size(rest)), rest.end);
@@ -197,8 +203,20 @@ static void cut_pieces(reading *job, size_t piece_bytes)
     }
 }
 
-/* Returns the first piece that could not be read, if any. */
-static piece read_pieces(reading *job, size_t piece_bytes, table_body *body)
+static kmcl_status check_memory(const reading *job, size_t rows)
+{
+    const size_t bytes = kmcl_times(kmcl_times(rows, job->shape->width), sizeof(double));
+    const size_t available = bytes > SMALL_TABLE_BYTES ? kmcl_available_memory() : SIZE_MAX;
+    if (bytes <= available)
+        return KMCL_OK;
+    return FAIL(KMCL_ERROR_MEMORY,
+                "%s: %zu lines of %zu columns take %zu MiB, but %zu MiB of memory are free; a "
+                ".npy file may be larger than memory",
+                job->input->name, rows, job->shape->width, bytes / KMCL_MIB, available / KMCL_MIB);
+}
+
+/* `last` is the first piece that could not be read, if there is one. */
+static kmcl_status read_pieces(reading *job, size_t piece_bytes, table_body *body, piece *last)
 {
     const size_t width = job->shape->width;
     cut_pieces(job, piece_bytes);
@@ -206,6 +224,7 @@ static piece read_pieces(reading *job, size_t piece_bytes, table_body *body)
     size_t room = 0;
     for (size_t i = 0; i < job->piece_count; room += job->pieces[i++].room)
         job->pieces[i].first_row = room;
+    TRY(check_memory(job, room));
 
     const size_t workers = parallel_workers(job->piece_count);
     body->values = job->values = allocate(kmcl_times(room, width), sizeof(double));
@@ -230,8 +249,8 @@ static piece read_pieces(reading *job, size_t piece_bytes, table_body *body)
         body->last_row = part.rows ? part.last_row : body->last_row;
     }
     free(job->censuses);
-    free(job->pieces);
-    return part;
+    *last = part;
+    return KMCL_OK;
 }
 
 kmcl_status body_read(const source *input, const dialect *style, const table_shape *shape,
@@ -239,13 +258,15 @@ kmcl_status body_read(const source *input, const dialect *style, const table_sha
 {
     reading job = {.input = input, .style = style, .shape = shape};
     body_free(body);
-    piece last = read_pieces(&job, PIECE_BYTES, body);
+    piece last = {0};
+    kmcl_status status = read_pieces(&job, PIECE_BYTES, body, &last);
     if (last.ends_in_quotes && last.text.end != shape->body.end) {
         /* A cut fell within a cell of several lines. */
         body_free(body);
-        last = read_pieces(&job, span_size(shape->body), body);
+        status = read_pieces(&job, span_size(shape->body), body, &last);
     }
-    return last.bad_record ? refuse_record(&job, last.bad_record) : KMCL_OK;
+    free(job.pieces);
+    return status == KMCL_OK && last.bad_record ? refuse_record(&job, last.bad_record) : status;
 }
 
 void body_free(table_body *body)

@@ -22,3 +22,16 @@ size_t count_line_ends(span text)
         count += at + 1 < text.end ? ends_at(at) : is_line_end(*at);
     return count;
 }
+
+const char *find_long_line(span text, size_t most)
+{
+    while (span_size(text) > most) {
+        const char *at = text.begin + most + 1;
+        while (at > text.begin && !is_line_end(at[-1]))
+            at--;
+        if (at == text.begin)
+            return at;
+        text.begin = at;
+    }
+    return NULL;
+}

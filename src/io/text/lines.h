@@ -31,6 +31,10 @@ static inline const char *next_line(const char *at, const char *end)
 
 size_t count_line_ends(span text);
 
+/* The start of the first line of more than `most` bytes; NULL if there is none. Reads only about
+ * one line in each `most` bytes. */
+const char *find_long_line(span text, size_t most);
+
 /* From 1. */
 static inline size_t line_number(const char *text, const char *at)
 {

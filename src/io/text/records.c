@@ -1,5 +1,6 @@
 #include "io/text/records.h"
 
+#include <kmeans_cl/common.h>
 #include <string.h>
 
 #define PARSER_GROWTH 65536
@@ -11,6 +12,14 @@ static void add_cell(void *text, size_t size, void *user)
     /* libcsv sees an empty cell between any two spaces. */
     if (!text && reader->style->delimiter == ' ')
         return;
+    /* One cell past the limit is enough to have the row refused. */
+    if (row->count > KMCL_MAX_FEATURES) {
+        if (!text)
+            return;
+        row->count -= cell_is_blank(record_cell(row, row->count - 1));
+        if (row->count > KMCL_MAX_FEATURES)
+            return;
+    }
     const size_t used = row->count ? row->ends[row->count - 1] : 0;
     if (used + size >= row->text_capacity || row->count == row->ends_capacity) {
         row->text = grow(row->text, &row->text_capacity, used + size + 1, 1);

@@ -8,6 +8,8 @@
 #include "io/text/encoding.h"
 
 #define MOST_BYTES_QUOTED 60
+/* 64 bytes for each of the most columns. */
+#define MOST_LINE_BYTES (64 * KMCL_MIB)
 
 typedef struct text_state {
     dialect style;
@@ -21,6 +23,11 @@ static kmcl_status open_text(const format *self, const kmcl_options *options, sh
     text_state *table = file->state = allocate(1, sizeof(text_state));
     span text = {0};
     TRY(decode_text(&file->input, kmcl_options_get(options, "input.encoding"), &text));
+    const char *long_line = find_long_line(text, MOST_LINE_BYTES);
+    if (long_line)
+        return FAIL(KMCL_ERROR_INPUT, "%s, line %zu is too long: the limit is %zu MiB",
+                    file->input.name, line_number(text.begin, long_line),
+                    MOST_LINE_BYTES / KMCL_MIB);
     TRY(dialect_find(options, &text, &table->style));
     TRY(header_find(&file->input, options, &table->style, text, &table->shape, &file->names));
     file->cells.layout.columns = table->shape.width;
