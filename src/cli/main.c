@@ -1,5 +1,6 @@
 #include "base/sizes.h"
 #include "cli/commands.h"
+#include "cli/driver_cache.h"
 #include "cli/launcher.h"
 #include "cli/preset.h"
 #include "io/console.h"
@@ -103,6 +104,7 @@ int main(int count, char **words)
     static char error_buffer[BUFSIZ];
     setvbuf(stderr, error_buffer, _IOLBF, sizeof error_buffer);
     interrupts_install();
+    driver_cache_arrange();
     kmcl_status status = dispatch(words + (count > 0));
     if ((fflush(stdout) != 0 || ferror(stdout)) && status == KMCL_OK)
         status = FAIL(KMCL_ERROR_FILE, "cannot write to standard output: %s", strerror(errno));

@@ -4,6 +4,7 @@ command_library = static_library(
   files(
     'arguments.c',
     'checkpoint.c',
+    'driver_cache.c',
     'fit.c',
     'generate.c',
     'job.c',

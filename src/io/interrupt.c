@@ -40,6 +40,8 @@ void interrupts_hold(void)
 {
     /* A driver's compiler may have put in handlers of its own. */
     interrupts_install();
+    /* A run that has files to write goes on when nobody reads its messages any more. */
+    signal(SIGPIPE, SIG_IGN);
     held = true;
 }
 
