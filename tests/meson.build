@@ -17,3 +17,7 @@ subdir('model')
 subdir('embedding')
 subdir('primitives')
 subdir('tuning')
+subdir('faults')
+if get_option('command')
+  subdir('fuzz')
+endif
