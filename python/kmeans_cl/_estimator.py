@@ -344,6 +344,8 @@ class KMeans(Parameters, _Mixins):
     def _announce(self, in_use: int) -> None:
         if self.verbose:
             ending = "Converged" if self.converged_ else "Stopped at max_iter"
+            if self.n_steps_:
+                ending = f"Took {self.n_steps_} mini-batches, and stopped"
             print(f"{ending} after {self.n_iter_} iterations, inertia {self.inertia_}.")
         if in_use < len(self.masses_):
             warnings.warn(

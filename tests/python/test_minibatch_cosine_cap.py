@@ -111,3 +111,8 @@ def test_no_cluster_exceeds_the_cap(X):
 def test_bad_settings_are_refused(X, settings, message):
     with pytest.raises(ValueError, match=message):
         KMeans(4, **settings).fit(X)
+
+
+def test_verbose_does_not_blame_max_iter_for_the_end_of_mini_batches(X, capsys):
+    MiniBatchKMeans(4, batches=5, verbose=1, random_state=0).fit(X)
+    assert capsys.readouterr().out.splitlines()[-1].startswith("Took 5 mini-batches")
