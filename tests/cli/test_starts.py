@@ -19,4 +19,5 @@ def test_the_summary_says_what_refining_did(cli):
 @pytest.mark.parametrize("name", ["kmeans||", "k-means||"])
 def test_parallel_seeding_is_a_name_and_not_a_file(cli, name):
     path = cli.file(ROWS, "rows.npy")
-    assert cli.fit(path, "-k", 16, "--init", name, "--refine", "none").summary["masses"] == [50] * 16
+    fit = cli.fit(path, "-k", 16, "--init", name, "--refine", "none")
+    assert fit.summary["masses"] == [50] * 16

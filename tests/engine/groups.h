@@ -23,6 +23,7 @@ extern const test refusal_tests[];
 extern const test refine_tests[];
 extern const test seeding_tests[];
 extern const test size_tests[];
+extern const test slow_property_tests[];
 extern const test slow_tests[];
 extern const test strategy_tests[];
 extern const test variant_tests[];

@@ -26,6 +26,7 @@ int main(int argc, char **argv)
         {"checkpoint", checkpoint_tests},
         {"child", process_children},
         {"slow", slow_tests},
+        {"slow", slow_property_tests},
     };
     return run_test_groups(groups, COUNT(groups), argc, argv);
 }

@@ -289,12 +289,17 @@ static void mixed_data(rig on)
 static void any_features(rig on)
 {
     (void)on;
-    run_draws(run_feature_draw, 3);
+    run_draws(run_feature_draw, 50);
 }
 
 const test property_tests[] = {
     TEST(any_settings, ONCE),
     TEST(mixed_data, ONCE),
+    {0},
+};
+
+/* Nearly every draw builds kernels of its own. */
+const test slow_property_tests[] = {
     TEST(any_features, ONCE),
     {0},
 };
