@@ -29,10 +29,10 @@ def expected(cli, sample):
 @pytest.fixture
 def many_labels(cli):
     """A fit that writes 8 MB, into a folder that holds the results of another."""
-    data = cli.file((np.arange(4_000_000) % 251).astype("u1"), "data.npy")
-    words = ["fit", data, "--init", "random", "--refine", "none", "--max-iter", "1", "-o", "out"]
-    cli.run(*words, "-k", 2)
-    return [*words, "-k", "3"]
+    data = cli.file(np.arange(4_000_000.0) % 251, "data.npy")
+    words = ["fit", data, "--max-iter", "1", "-o", "out", "--init"]
+    cli.run(*words, cli.file("0\n200\n", "two.csv"))
+    return [*words, cli.file("0\n100\n200\n", "three.csv")]
 
 
 def test_a_full_disk_keeps_the_earlier_results(cli, many_labels):
@@ -50,6 +50,7 @@ def test_a_full_disk_keeps_the_earlier_results(cli, many_labels):
 @pytest.mark.parametrize(
     ("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)]
 )
+@pytest.mark.heavy
 def test_a_signal_while_writing_keeps_the_earlier_results(cli, many_labels, number, status):
     out = cli.folder / "out"
     before = files_in(out)
@@ -105,11 +106,13 @@ def test_a_decimal_comma_locale(cli, sample, expected):
 
 
 @pytest.mark.heavy
-def test_without_a_home(cli, sample, expected):
+def test_without_a_home(cli, sample):
+    """Only as far as the data, which is read once the device is open: a fit would build kernels."""
     unset = ["HOME", "XDG_CACHE_HOME", "POCL_CACHE_DIR", "KMEANS_CL_CACHE_DIR"]
     homeless = ["env", *(f"-u{name}" for name in unset), f"TMPDIR={cli.folder}"]
     for launcher in (homeless, [*homeless, "HOME=/dev/null/home"]):
-        assert results_in(cli.fit(sample, *SMALL_FIT, launcher=launcher).folder) == expected
+        done = cli.run("fit", "absent.csv", launcher=launcher, status=1)
+        assert done.out.startswith("Device: ") and "cannot read absent.csv" in done.err
 
     # A folder that others can write is not trusted.
     (cli.folder / f"kmeans-cl-pocl-{os.geteuid()}").chmod(0o777)

@@ -87,8 +87,15 @@ test_faults = executable(
   ],
 )
 
-# Last, so that other tests have built the kernels.
-test('faults', test_faults, timeout: 900, priority: -1)
+# Last, so that other tests have built the kernels. It counts leaks by itself, and takes long under
+# the sanitizers.
+test(
+  'faults',
+  test_faults,
+  suite: get_option('b_sanitize') == 'none' ? 'faults' : 'slow',
+  timeout: 900,
+  priority: -1,
+)
 test(
   'every_fault',
   test_faults,
