@@ -13,7 +13,7 @@
 #define THOROUGH_LEAST_GAIN 1e-4
 #define WANDERING_LOSS 0.25
 enum {
-    AUTO_PATIENCE = 5,
+    AUTO_PATIENCE = 9,
     AUTO_TRIAL_ITERATIONS = 6,
     /* The survey, the inertia and the sums from scratch, in iterations. */
     TRIAL_OVERHEAD = 4,

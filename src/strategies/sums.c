@@ -105,6 +105,16 @@ kmcl_recipe kmcl_recipe_for_sums(const kmcl_sums *sums, size_t team)
     return recipe;
 }
 
+kmcl_recipe kmcl_recipe_for_masses(const kmcl_sums *sums, size_t team)
+{
+    const kmcl_rows weights = {.precision =
+                                   sums->rows->weights ? sums->rows->precision : KMCL_FLOAT32,
+                               .features = 1,
+                               .weights = sums->rows->weights};
+    return kmcl_recipe_for_sums(&(kmcl_sums){.rows = &weights, .lanes = kmcl_min(sums->lanes, 4)},
+                                team);
+}
+
 size_t kmcl_team_for_sums(const kmcl_context *context, const kmcl_sums *sums)
 {
     const size_t wanted =

@@ -38,6 +38,9 @@ void kmcl_reduce_visited(kmcl_job *job, const kmcl_sums *sums, cl_mem tables, si
 /* A recipe for kernels on these counters, in which `team` work-items share a row. */
 kmcl_recipe kmcl_recipe_for_sums(const kmcl_sums *sums, size_t team);
 
+/* For kernels on the masses alone, which are then built once for all numbers of features. */
+kmcl_recipe kmcl_recipe_for_masses(const kmcl_sums *sums, size_t team);
+
 /* A team that covers a row in a few steps. */
 size_t kmcl_team_for_sums(const kmcl_context *context, const kmcl_sums *sums);
 

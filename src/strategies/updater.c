@@ -130,7 +130,9 @@ kmcl_updater kmcl_updater_plan(kmcl_job *job, const kmcl_sums *sums, kmcl_update
 
 kmcl_recipe kmcl_updater_recipe(const kmcl_updater *updater)
 {
-    kmcl_recipe recipe = kmcl_recipe_for_sums(updater->sums, updater->walk.team);
+    kmcl_recipe recipe = (updater->part == KMCL_UPDATE_MASSES
+                              ? kmcl_recipe_for_masses
+                              : kmcl_recipe_for_sums)(updater->sums, updater->walk.team);
     recipe.local_size = updater->local_size;
     kmcl_recipe_define(&recipe, "VECTOR_LENGTH", updater->walk.vector_length);
     kmcl_recipe_define(&recipe, "LABEL_BYTES", kmcl_label_bytes(updater->sums->clusters));
