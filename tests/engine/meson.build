@@ -33,6 +33,26 @@ test_engine = executable(
   dependencies: [test_support_dep, opencl_dep, threads_dep],
 )
 
+# These repeat other tests in another precision or family, with many kernel builds of their own.
+repeats = [
+  '*/float64/portable_*',
+  'checkpoint/*/float64',
+  'device/gpu_and_cpu_agree',
+  'labeling/few_long_centroids/float64',
+  'labeling/projected/float32/portable_cpu',
+  'ranks/*/float32/portable_gpu',
+  'seeding/same_bytes_everywhere/float64',
+  'sizes/few_rows/float32/portable_gpu',
+  'strategies/both_pipelines*/float64',
+  'strategies/both_pipelines_weighted/float32/portable_gpu',
+  'strategies/large_tables_are_tiled/float32/portable_gpu',
+  'strategies/launch_sizes/float32/portable_gpu',
+]
+without_repeats = []
+foreach pattern : repeats
+  without_repeats += '-' + pattern
+endforeach
+
 # Building kernels takes most of the time, so the groups that build the most start first.
 # The group `races` is for Oclgrind, and adds nothing without it.
 foreach group : groups
@@ -42,7 +62,7 @@ foreach group : groups
   test(
     group,
     test_engine,
-    args: group,
+    args: [group] + without_repeats,
     suite: 'engine',
     timeout: 900,
     priority: group in ['labeling', 'sizes', 'strategies'] ? 1 : 0,
@@ -50,3 +70,4 @@ foreach group : groups
 endforeach
 
 test('slow', test_engine, args: 'slow', suite: 'slow', timeout: 3600)
+test('repeats', test_engine, args: repeats, suite: 'slow', timeout: 3600)

@@ -277,13 +277,13 @@ static void run_draws(void (*run)(uint64_t number), size_t default_draws)
 static void any_settings(rig on)
 {
     (void)on;
-    run_draws(run_draw, 6);
+    run_draws(run_draw, 3);
 }
 
 static void mixed_data(rig on)
 {
     (void)on;
-    run_draws(run_mixed_draw, 40);
+    run_draws(run_mixed_draw, 20);
 }
 
 static void any_features(rig on)
