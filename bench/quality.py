@@ -81,7 +81,8 @@ def thorough(asked: argparse.Namespace) -> None:
             excess = [model.inertia_ / inertia - 1 for model in models]
             say(
                 f"{name:26} k={clusters:<3} against {inertia:<10g} "
-                f"mean {statistics.mean(excess):+.3%}, worst {max(excess):+.3%}, {duration(seconds)}"
+                f"mean {statistics.mean(excess):+.3%}, "
+                f"worst {max(excess):+.3%}, {duration(seconds)}"
             )
 
 
@@ -90,7 +91,7 @@ def ranges(asked: argparse.Namespace) -> None:
         make = partial(KMeans, "2..30", device=asked.device)
         models, seconds = _fits(make, _read(asked.folder / name), asked.seeds)
         right = sum(len(model.cluster_centers_) == clusters for model in models)
-        say(f"{name}: 2..30 picks {clusters} for {right} of {asked.seeds} seeds, {duration(seconds)}")
+        say(f"{name}: {clusters} for {right} of {asked.seeds} seeds, {duration(seconds)}")
 
 
 JOBS = {"defaults": defaults, "thorough": thorough, "ranges": ranges}
