@@ -17,7 +17,7 @@ typedef struct kmcl_paging {
     bool strict;  /* going past the limit fails the job, and is not left to the driver */
     size_t taken; /* before the job's own buffers */
     size_t chunk_rows;
-    /* What an array of KMCL_WORTH_LITTLE may keep for each row. */
+    /* What a derived array may keep for each row. */
     size_t lean_row_bytes;
 } kmcl_paging;
 

@@ -114,7 +114,7 @@ cl_mem *kmcl_page_derived(kmcl_job *job, const kmcl_rows *shape, const kmcl_deri
     *kept = *derivation;
     const size_t lean_pages = kmcl_times(shape->chunks, kmcl_paging_of(job)->lean_row_bytes) /
                               (kept->sizes[0] + kept->sizes[1]);
-    const bool costly = kept->worth == KMCL_WORTH_MUCH;
+    const bool costly = kept->worth == KMCL_WORTH_MUCH && lean_pages >= shape->chunks;
     return kmcl_create_paged(
         job, &(kmcl_paged){
                  .kind = &kind,

@@ -345,16 +345,21 @@ static void large_compact_rows_are_never_widened_whole(rig on)
 {
     const size_t rows = 2000003;
     uint8_t *values = scoped_array(rows, WIDE);
-    memset(values + (rows - 1) * WIDE, 200, WIDE);
+    memset(values, 1, rows * WIDE);
+    values[rows * WIDE - 1] = 200;
     const problem task = {.start = matrix_zeros(on.type, 2, WIDE)};
-    matrix_set(task.start, 1, 0, 100);
-    const outcome found =
-        fit_data(data_with(on, values, kmcl_row_major(KMCL_UINT8, rows, WIDE), ""), task, "");
-    assert_near(found.masses[1], 1, 0);
-    assert_near(matrix_at(found.centroids, 1, WIDE - 1), 200, 0);
-    assert_int_equal(found.labels[rows - 1], 1);
-    if (kmcl_context_device(context_of(on))->kind == KMCL_DEVICE_CPU)
-        assert_in_range(found.summary->streaming.peak_bytes, 1, 3 * rows * WIDE);
+    matrix_set(task.start, 0, 0, 1);
+    matrix_set(task.start, 1, 0, -1);
+    matrix_set(task.start, 1, WIDE - 1, 100);
+    const kmcl_data *data = data_with(on, values, kmcl_row_major(KMCL_UINT8, rows, WIDE), "");
+    for (int cosine = 0; cosine <= 1; cosine++) {
+        const outcome found = fit_data(data, task, cosine ? "metric=cosine" : "");
+        assert_near(found.masses[1], 1, 0);
+        assert_near(matrix_at(found.centroids, 1, WIDE - 1), cosine ? 1 : 200, cosine * 1e-3);
+        assert_int_equal(found.labels[rows - 1], 1);
+        if (kmcl_context_device(context_of(on))->kind == KMCL_DEVICE_CPU)
+            assert_in_range(found.summary->streaming.peak_bytes, 1, 3 * rows * WIDE);
+    }
 }
 
 /* Chunks of several slots each, and more of those than the ring of pinned memory has. */
