@@ -95,7 +95,7 @@ static void measure_gains(kmcl_job *job, const subject *of, const kmcl_survey *s
     const size_t clusters = of->shape->clusters;
     const size_t stride = kmcl_round_up(clusters, CELLS_PER_CACHE_LINE);
     const size_t table_count =
-        kmcl_clamp(MOST_TABLE_CELLS / stride, 1,
+        kmcl_clamp(MOST_TABLE_CELLS / (stride + 1), 1,
                    kmcl_min(MOST_TABLES, job->context->device.info.compute_units));
     const size_t cells = table_count * stride;
     cl_mem probes = kmcl_gather(job, rows, survey->probes, clusters);

@@ -67,7 +67,7 @@ static kmcl_panel_layout layout(const kmcl_context *context, kmcl_sketch_shape s
 
 static kmcl_search_price price_of(const kmcl_context *context, kmcl_sketch_shape shape, size_t step)
 {
-    return (kmcl_search_price){(float)(ROW_COST + shape.width / 2),
+    return (kmcl_search_price){ROW_COST + (float)shape.width / 2,
                                (float)(shape.width + 3) / (float)context->lanes, BOUNDING_COST,
                                (cl_uint)step};
 }
