@@ -88,7 +88,7 @@ def default_fit(session: Session, workload: Workload, problem: Problem, record: 
         record["peer_seconds"], record["peer_inertia"], _ = _seeded_fits(session, problem, peer)
         _note_ratio(session, "default fit", record, 4)
         excess = record["inertia"] / record["peer_inertia"] - 1
-        say(f"  => our mean inertia differs by {excess:+.3%}")
+        say(f"  => our mean inertia differs by {excess:+.4%}")
 
 
 def predict(session: Session, workload: Workload, problem: Problem, record: Record) -> None:

@@ -53,6 +53,8 @@ foreach pattern : repeats
   without_repeats += '-' + pattern
 endforeach
 
+kernel_groups = ['labeling', 'sizes', 'strategies']
+
 # Building kernels takes most of the time, so the groups that build the most start first.
 # The group `races` is for Oclgrind, and adds nothing without it.
 foreach group : groups
@@ -63,9 +65,9 @@ foreach group : groups
     group,
     test_engine,
     args: [group] + without_repeats,
-    suite: 'engine',
+    suite: group in kernel_groups ? 'kernels' : 'engine',
     timeout: 900,
-    priority: group in ['labeling', 'sizes', 'strategies'] ? 1 : 0,
+    priority: group in kernel_groups ? 1 : 0,
   )
 endforeach
 
