@@ -1,5 +1,6 @@
 #include "cli/job.h"
 
+#include "base/clock.h"
 #include "base/sizes.h"
 #include "cli/launcher.h"
 #include "io/bulk.h"
@@ -38,7 +39,7 @@ kmcl_status job_start(job *work, const arguments *parsed, const char *data_path,
                       const char *model_path)
 {
     *work = (job){.json = arguments_flag(parsed, "json") != NULL};
-    work->seconds.started = work->lap_started = clock_seconds();
+    work->seconds.started = work->lap_started = kmcl_seconds();
     TRY(arguments_to_options(parsed, &work->options));
     work->path = data_path ? data_path : kmcl_options_get(work->options, "input.path");
     if (!work->path)
@@ -62,7 +63,7 @@ kmcl_status job_start(job *work, const arguments *parsed, const char *data_path,
 
 void job_lap(job *work, double *part)
 {
-    const double now = clock_seconds(), built = kmcl_context_build_seconds(work->context);
+    const double now = kmcl_seconds(), built = kmcl_context_build_seconds(work->context);
     *part += now - work->lap_started - (built - work->built);
     work->seconds.setup += built - work->built;
     work->lap_started = now;

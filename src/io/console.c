@@ -1,10 +1,11 @@
 #include "io/console.h"
 
+#include "base/clock.h"
+
 #include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #define BAR_WIDTH 24
@@ -20,13 +21,6 @@ static struct {
     size_t rank; /* 0: not muted */
     char error[MESSAGE_BYTES];
 } muted;
-
-double clock_seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
 
 void print_inert(FILE *stream, const char *text)
 {
@@ -92,7 +86,7 @@ void progress_show(const char *task, double fraction)
     if (!terminal || muted.rank)
         return;
 
-    const double now = clock_seconds();
+    const double now = kmcl_seconds();
     if (!bar.task || strcmp(task, bar.task) != 0) {
         bar.task = task;
         bar.started = now;

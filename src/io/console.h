@@ -39,8 +39,6 @@ void print_inert(FILE *stream, const char *text);
 void progress_show(const char *task, double fraction);
 void progress_clear(void);
 
-double clock_seconds(void);
-
 static inline const char *plural(size_t count)
 {
     return count == 1 ? "" : "s";

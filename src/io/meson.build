@@ -11,7 +11,6 @@ io_deps = [
 ]
 
 io_sources = files(
-  '../base/host_memory.c',
   'bulk.c',
   'console.c',
   'format.c',
@@ -25,7 +24,6 @@ io_sources = files(
   'npy.c',
   'numbers.cpp',
   'output.c',
-  'parallel.c',
   'ranks.c',
   'report/charts.c',
   'report/projection.c',

@@ -4,7 +4,7 @@
 #include "io/bulk.h"
 #include "io/console.h"
 #include "io/numbers.h"
-#include "io/parallel.h"
+#include "base/parallel.h"
 #include "io/ranks.h"
 #include "io/settings.h"
 
@@ -49,7 +49,7 @@ static uint8_t judge(const scan *job, double value)
     return isfinite(value) ? ROW_WHOLE : isnan(value) ? ROW_LACKS_VALUE : ROW_INFINITE;
 }
 
-static void scan_slice(void *shared, size_t slice, size_t worker)
+static void scan_slice(void *shared, size_t worker, size_t slice)
 {
     (void)worker;
     scan *job = shared;
@@ -79,7 +79,7 @@ static kmcl_status scan_rows(scan *job, const kmcl_options *options)
     const size_t words = kmcl_divide_up(job->file->cells.layout.rows, sizeof(uint64_t));
     const matrix own = own_rows(&job->file->cells);
     job->verdicts = allocate_bulk(options, words, sizeof(uint64_t));
-    parallel_for(matrix_slices(&own), scan_slice, job);
+    kmcl_parallel_for(matrix_slices(&own), scan_slice, job);
     uint64_t finders = job->found;
     TRY(ranks_sum(&finders, 1));
     return finders ? ranks_sum(job->verdicts, words) : KMCL_OK;

@@ -1,7 +1,7 @@
 #include "io/moments.h"
 
 #include "io/memory.h"
-#include "io/parallel.h"
+#include "base/parallel.h"
 #include "io/ranks.h"
 
 #include <float.h>
@@ -26,7 +26,7 @@ typedef struct pass {
     kmcl_status status;
 } pass;
 
-static void add_slice(void *shared, size_t index, size_t worker)
+static void add_slice(void *shared, size_t worker, size_t index)
 {
     (void)worker;
     const pass *run = shared;
@@ -54,7 +54,7 @@ static void reduce(pass *run, quantity wanted, double *total)
     run->wanted = wanted;
     run->partial = allocate(slices * columns, sizeof(double));
     run->slices = run->over_ranks ? own_share(slices) : (stretch){0, slices};
-    parallel_for(run->slices.count, add_slice, run);
+    kmcl_parallel_for(run->slices.count, add_slice, run);
     if (run->over_ranks)
         run->status = ranks_sum(run->partial, slices * columns);
     for (size_t slice = 0; slice < slices; slice++)

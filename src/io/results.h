@@ -9,7 +9,7 @@
 
 typedef struct timings {
     double read, setup, fit;
-    double started, writing_started; /* by clock_seconds() */
+    double started, writing_started; /* by kmcl_seconds() */
 } timings;
 
 typedef struct results {

@@ -1,4 +1,5 @@
 /* The summary of a run, as JSON and as a short table. */
+#include "base/clock.h"
 #include "base/sizes.h"
 #include "io/console.h"
 #include "io/results.h"
@@ -29,7 +30,7 @@ static json_t *json_mass(double mass, bool weighted)
 static json_t *json_seconds(const results *run)
 {
     const timings *seconds = &run->seconds;
-    const double now = clock_seconds();
+    const double now = kmcl_seconds();
     return json_pack("{sf sf sf sf sf}", "read", seconds->read, "setup", seconds->setup,
                      run->fitted ? "fit" : "predict", seconds->fit, "write",
                      now - seconds->writing_started, "total", now - seconds->started);
@@ -193,7 +194,7 @@ void print_summary(FILE *stream, const results *run)
         fprintf(stream, "Refined: from inertia %.10g, by %zu of %zu trial%s\n",
                 refined->inertia_before, refined->kept, refined->trials, plural(refined->trials));
     fprintf(stream, "Time:    %.3f s (read %.3f, setup %.3f, %s %.3f)\n\n",
-            clock_seconds() - run->seconds.started, run->seconds.read, run->seconds.setup,
+            kmcl_seconds() - run->seconds.started, run->seconds.read, run->seconds.setup,
             run->fitted ? "fit" : "predict", run->seconds.fit);
     if (summary->candidate_count)
         print_candidates(stream, summary);

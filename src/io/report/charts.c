@@ -1,4 +1,5 @@
 /* The small plots: sizes, convergence, the choice from a range, and time. */
+#include "base/clock.h"
 #include "base/sizes.h"
 #include "io/console.h"
 #include "io/report/sections.h"
@@ -156,7 +157,7 @@ void draw_times(const report *view)
         {"Reading the input", seconds->read},
         {"Setting up the device and kernels", seconds->setup},
         {"Fitting", seconds->fit},
-        {"Writing, up to this page", clock_seconds() - seconds->writing_started},
+        {"Writing, up to this page", kmcl_seconds() - seconds->writing_started},
     };
     double longest = 0;
     for (size_t i = 0; i < KMCL_COUNT(parts); i++)

@@ -5,7 +5,7 @@
 #include "base/host_memory.h"
 #include "base/sizes.h"
 #include "io/console.h"
-#include "io/parallel.h"
+#include "base/parallel.h"
 #include "io/text/plain.h"
 #include "io/text/records.h"
 
@@ -32,7 +32,7 @@ typedef struct reading {
     column_census **censuses; /* per worker */
 } reading;
 
-static void measure_piece(void *shared, size_t index, size_t worker)
+static void measure_piece(void *shared, size_t worker, size_t index)
 {
     (void)worker;
     const reading *job = shared;
@@ -119,7 +119,7 @@ static bool fits(const table_shape *shape, const record *row)
            row->extent <= shape->width;
 }
 
-static void read_piece(void *shared, size_t index, size_t worker)
+static void read_piece(void *shared, size_t worker, size_t index)
 {
     const reading *job = shared;
     const size_t width = job->shape->width;
@@ -220,18 +220,18 @@ static kmcl_status read_pieces(reading *job, size_t piece_bytes, table_body *bod
 {
     const size_t width = job->shape->width;
     cut_pieces(job, piece_bytes);
-    parallel_for(job->piece_count, measure_piece, job);
+    kmcl_parallel_for(job->piece_count, measure_piece, job);
     size_t room = 0;
     for (size_t i = 0; i < job->piece_count; room += job->pieces[i++].room)
         job->pieces[i].first_row = room;
     TRY(check_memory(job, room));
 
-    const size_t workers = parallel_workers(job->piece_count);
+    const size_t workers = kmcl_workers_for(job->piece_count);
     body->values = job->values = allocate(kmcl_times(room, width), sizeof(double));
     job->censuses = allocate(workers, sizeof(column_census *));
     for (size_t i = 0; i < workers; i++)
         job->censuses[i] = allocate(width, sizeof(column_census));
-    parallel_for(job->piece_count, read_piece, job);
+    kmcl_parallel_for(job->piece_count, read_piece, job);
 
     body->columns = allocate(width, sizeof(column_census));
     for (size_t i = 0; i < workers; i++) {

@@ -3,7 +3,7 @@
 #include "base/sizes.h"
 #include "io/console.h"
 #include "io/memory.h"
-#include "io/parallel.h"
+#include "base/parallel.h"
 
 #include <iconv.h>
 #include <stdatomic.h>
@@ -20,7 +20,7 @@ typedef struct ascii_check {
     atomic_bool failed;
 } ascii_check;
 
-static void check_block(void *shared, size_t block, size_t worker)
+static void check_block(void *shared, size_t worker, size_t block)
 {
     (void)worker;
     ascii_check *check = shared;
@@ -38,7 +38,7 @@ static void check_block(void *shared, size_t block, size_t worker)
 static bool is_ascii(const source *input)
 {
     ascii_check check = {.input = input};
-    parallel_for(kmcl_divide_up(input->size, BLOCK_BYTES), check_block, &check);
+    kmcl_parallel_for(kmcl_divide_up(input->size, BLOCK_BYTES), check_block, &check);
     return !check.failed;
 }
 
