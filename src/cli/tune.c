@@ -1,9 +1,9 @@
+#include "base/parallel.h"
 #include "base/sizes.h"
 #include "cli/commands.h"
 #include "cli/fit.h"
 #include "cli/mixture.h"
 #include "io/console.h"
-#include "base/parallel.h"
 
 #include <kmeans_cl/tune.h>
 
@@ -143,7 +143,8 @@ static kmcl_status make_data(job *work, double shape[PARAMETERS], float **values
         return FAIL(KMCL_ERROR_MEMORY, "%zu x %zu values do not fit in the device's memory",
                     data.points, data.features);
     *values = allocate(data.points, data.features * sizeof(float));
-    kmcl_parallel_for(kmcl_divide_up(data.points, SLICE_ROWS), fill_slice, &(sample){data, *values});
+    kmcl_parallel_for(kmcl_divide_up(data.points, SLICE_ROWS), fill_slice,
+                      &(sample){data, *values});
     return checked(kmcl_data_from_host(work->context, *values,
                                        kmcl_row_major(KMCL_FLOAT32, data.points, data.features),
                                        work->options, &work->data));

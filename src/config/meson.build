@@ -1,1 +1,1 @@
-library_sources += files('options.c', 'settings.c', 'table.c', 'value.c', 'yaml.c')
+library_sources += files('options.c', 'parse.c', 'settings.c', 'table.c', 'value.c', 'yaml.c')

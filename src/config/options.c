@@ -1,6 +1,7 @@
 #include "config/options.h"
 
 #include "base/status.h"
+#include "config/parse.h"
 
 #include <errno.h>
 #include <stdio.h>

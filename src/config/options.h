@@ -2,6 +2,7 @@
 #ifndef KMCL_CONFIG_OPTIONS_H
 #define KMCL_CONFIG_OPTIONS_H
 
+#include "config/table.h"
 #include "config/value.h"
 
 /* Each load is a layer, and so is each run of kmcl_options_set() calls between loads. That is how a

@@ -1,8 +1,8 @@
-/* One key's value, and reading it from text. */
+/* One key's value. */
 #ifndef KMCL_CONFIG_VALUE_H
 #define KMCL_CONFIG_VALUE_H
 
-#include "config/table.h"
+#include <kmeans_cl/common.h>
 
 typedef struct kmcl_value {
     uint64_t layer;   /* 0: never set. A higher layer wins over a lower one. */
@@ -14,10 +14,6 @@ typedef struct kmcl_value {
     double number;
 } kmcl_value;
 
-/* Fills a zeroed value, which the caller clears after a failure too. A path is taken as relative to
- * `folder`, which is empty or ends in a slash. */
-kmcl_status kmcl_value_parse(kmcl_key key, const char *text, const char *folder, kmcl_value *value);
-
 /* Builds a list: add each item, then join them into its text. */
 kmcl_status kmcl_value_add_item(kmcl_value *value, const char *item, size_t length);
 kmcl_status kmcl_value_join_items(kmcl_value *value);
@@ -25,8 +21,5 @@ kmcl_status kmcl_value_join_items(kmcl_value *value);
 /* Fills a zeroed value, which the caller clears after a failure too. */
 kmcl_status kmcl_value_copy(const kmcl_value *value, kmcl_value *copy);
 void kmcl_value_clear(kmcl_value *value);
-
-/* Sets a message that says what the key takes instead of `found`. */
-void kmcl_explain_bad_value(kmcl_key key, const char *found);
 
 #endif

@@ -2,6 +2,7 @@
 #include "config/options.h"
 
 #include "base/status.h"
+#include "config/parse.h"
 
 #include <stdio.h>
 #include <string.h>

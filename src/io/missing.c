@@ -1,10 +1,10 @@
 #include "io/missing.h"
 
+#include "base/parallel.h"
 #include "base/sizes.h"
 #include "io/bulk.h"
 #include "io/console.h"
 #include "io/numbers.h"
-#include "base/parallel.h"
 #include "io/ranks.h"
 #include "io/settings.h"
 

@@ -1,7 +1,7 @@
 #include "io/moments.h"
 
-#include "io/memory.h"
 #include "base/parallel.h"
+#include "io/memory.h"
 #include "io/ranks.h"
 
 #include <float.h>

@@ -3,9 +3,9 @@
 #include "io/text/body.h"
 
 #include "base/host_memory.h"
+#include "base/parallel.h"
 #include "base/sizes.h"
 #include "io/console.h"
-#include "base/parallel.h"
 #include "io/text/plain.h"
 #include "io/text/records.h"
 

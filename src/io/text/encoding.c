@@ -1,9 +1,9 @@
 #include "io/text/encoding.h"
 
+#include "base/parallel.h"
 #include "base/sizes.h"
 #include "io/console.h"
 #include "io/memory.h"
-#include "base/parallel.h"
 
 #include <iconv.h>
 #include <stdatomic.h>
