@@ -8,10 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static kmcl_status refuse_folder(const char *folder)
-{
-    return FAIL(KMCL_ERROR_FILE, "cannot write in %s: %s", folder, strerror(errno));
-}
+#define MOST_TRIES 16
 
 /* Makes the folder and those above it, and lists the ones that are new. */
 static bool make_folders(const char *folder, strings *made)
@@ -33,14 +30,21 @@ static bool make_folders(const char *folder, strings *made)
     return true;
 }
 
-/* The hidden folder is the last of `made`. */
+static bool make_hidden_folder(const char *folder, strings *made)
+{
+    strings_add(made, formatted("%s/.kmeans-cl-XXXXXX", folder));
+    return mkdtemp(made->items[made->count - 1]) != NULL;
+}
+
+/* The hidden folder is the last of `made`. Meanwhile, another run that has checked its own output
+ * may remove a new folder that the two share. */
 static kmcl_status begin_staging(const char *folder, strings *made)
 {
     interrupts_hold();
-    if (!make_folders(folder, made))
-        return refuse_folder(folder);
-    strings_add(made, formatted("%s/.kmeans-cl-XXXXXX", folder));
-    return mkdtemp(made->items[made->count - 1]) ? KMCL_OK : refuse_folder(folder);
+    for (int tries = 1; !make_folders(folder, made) || !make_hidden_folder(folder, made); tries++)
+        if (errno != ENOENT || tries == MOST_TRIES)
+            return FAIL(KMCL_ERROR_FILE, "cannot write in %s: %s", folder, strerror(errno));
+    return KMCL_OK;
 }
 
 /* Removes those of the new folders that are empty. */

@@ -63,6 +63,18 @@ def test_an_unusable_folder_is_found_before_the_data_is_read(cli):
     assert "out/labels.csv" in cli.run("fit", "absent.csv", "-o", "out", status=1).err
 
 
+def test_runs_side_by_side_may_share_a_new_parent_folder(cli):
+    for attempt in range(6):
+        words = [cli.path, "fit", "absent.csv", "--device", "absent", "-o"]
+        runs = [
+            subprocess.Popen(
+                [*words, f"new{attempt}/a/b/{i}"], cwd=cli.folder, stderr=subprocess.PIPE, text=True
+            )
+            for i in range(4)
+        ]
+        assert all("no OpenCL device matches" in run.communicate()[1] for run in runs)
+
+
 def test_a_failed_write_keeps_the_old_file(cli):
     cli.file("old", "out/a.csv")
     script = f"ulimit -f 8; exec '{cli.path}' generate -o out/a.csv"
