@@ -277,6 +277,20 @@ def test_standard_input(cli):
 ROWS = 300_000
 
 
+@pytest.mark.parametrize(
+    ("text", "noted"),
+    [
+        ("x,y\n1,2\n,\n3,4\n", True),
+        ('x\n1\n""\n3\n', True),
+        ("x,y\n1,2\n\n3,4\n,\n", False),
+    ],
+)
+def test_empty_rows_that_shift_the_labels_get_a_note(cli, text, noted):
+    fit = cli.read(text)
+    assert fit.labels == [0, 0]
+    assert ("empty rows, the first on line 3" in fit.notes) == noted
+
+
 def long_table(row, header="x,y"):
     return header + "\r\n" + "".join(row(i) + "\r\n" for i in range(ROWS))
 

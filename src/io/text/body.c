@@ -17,7 +17,7 @@
 typedef struct piece {
     span text;
     size_t room, first_row, rows;
-    const char *last_row;
+    const char *last_row, *first_empty_row;
     const char *bad_record; /* where reading stopped */
     bool ends_in_quotes;
 } piece;
@@ -142,6 +142,8 @@ static void read_piece(void *shared, size_t worker, size_t index)
             plain_rows++;
         } else {
             tokenizer_next(&reader, &row);
+            if (row.kind == RECORD_BLANK && (row.count > 1 || width == 1) && !part.first_empty_row)
+                part.first_empty_row = start;
             if (row.kind == RECORD_BLANK || row.kind == RECORD_COMMENT)
                 continue;
             if (!fits(job->shape, &row)) {
@@ -247,6 +249,8 @@ static kmcl_status read_pieces(reading *job, size_t piece_bytes, table_body *bod
                     part.rows * width * sizeof(double));
         body->rows += part.rows;
         body->last_row = part.rows ? part.last_row : body->last_row;
+        if (!body->first_empty_row)
+            body->first_empty_row = part.first_empty_row;
     }
     free(job->censuses);
     *last = part;

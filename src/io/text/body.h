@@ -19,6 +19,7 @@ typedef struct table_body {
     double *values; /* rows x width; NaN for whatever is no number */
     size_t rows;
     const char *last_row;
+    const char *first_empty_row; /* ignored, but could be a row that lacks every value; or NULL */
     column_census *columns;
 } table_body;
 

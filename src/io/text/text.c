@@ -66,6 +66,15 @@ static bool cut_total_row(const source *input, text_state *table)
     return total;
 }
 
+/* pandas, for one, writes a row of missing values like that, and counts it as a row. */
+static void note_empty_rows(const source *input, const table_body *body)
+{
+    if (body->first_empty_row && body->first_empty_row < body->last_row)
+        NOTE("%s: empty rows, the first on line %zu, are ignored and get no label; a row with NA "
+             "in it gets -1",
+             input->name, line_number(input->bytes, body->first_empty_row));
+}
+
 static kmcl_status read_text(const kmcl_options *options, sheet *file)
 {
     (void)options;
@@ -79,6 +88,7 @@ static kmcl_status read_text(const kmcl_options *options, sheet *file)
         TRY(body_read(&file->input, &table->style, &table->shape, &table->body));
     if (cut_total_row(&file->input, table))
         TRY(body_read(&file->input, &table->style, &table->shape, &table->body));
+    note_empty_rows(&file->input, &table->body);
 
     file->unwanted = columns_unwanted(&table->body, width, &file->names);
     names_make_unique(&file->names);
