@@ -16,6 +16,13 @@ static bool is_flag(const char *word)
     return word[0] == '-' && word[1] != '\0';
 }
 
+static const short_flag *find_letter(const short_flag *letters, char letter)
+{
+    while (letters->letter && letters->letter != letter)
+        letters++;
+    return letters->letter ? letters : NULL;
+}
+
 static bool is_truth_value(const char *word)
 {
     static const char *const spellings[] = {"true", "false", "yes", "no",   "on",
@@ -26,12 +33,30 @@ static bool is_truth_value(const char *word)
     return spellings[i] != NULL;
 }
 
+const kmcl_option_info *option_of_flag(const char *name)
+{
+    char *key = formatted("%s", name);
+    for (char *dash = key; (dash = strchr(dash, '-'));)
+        *dash = '_';
+    const kmcl_option_info *option = NULL;
+    for (size_t i = 0; (option = kmcl_option_at(i)) && strcasecmp(option->key, key) != 0;)
+        i++;
+    free(key);
+    return option;
+}
+
 static bool is_boolean_key(const char *name)
 {
-    const kmcl_option_info *option = NULL;
-    for (size_t i = 0; (option = kmcl_option_at(i)) && strcmp(option->key, name) != 0;)
-        i++;
+    const kmcl_option_info *option = option_of_flag(name);
     return option && strstr(option->values, "true, false");
+}
+
+/* A value may start with a dash, as -200 does, but is no flag of the command's. */
+static bool is_value(const char *word, const short_flag *letters)
+{
+    if (!word || !is_flag(word))
+        return word != NULL;
+    return word[1] != '-' && !find_letter(letters, word[1]);
 }
 
 /* Adds the flag's long name. `*attached` is a value in the same word: --seed=1, -k3. */
@@ -44,11 +69,10 @@ static kmcl_status add_name(const char *word, const short_flag *letters, argumen
         *attached = *equals ? equals + 1 : NULL;
         return KMCL_OK;
     }
-    while (letters->letter && letters->letter != word[1])
-        letters++;
-    if (!letters->letter)
+    const short_flag *flag = find_letter(letters, word[1]);
+    if (!flag)
         return FAIL(KMCL_ERROR_OPTION, "unknown flag %s; see --help", word);
-    strings_add(&parsed->names, formatted("%s", letters->name));
+    strings_add(&parsed->names, formatted("%s", flag->name));
     *attached = word[2] ? word + 2 + (word[2] == '=') : NULL;
     return KMCL_OK;
 }
@@ -63,7 +87,7 @@ static kmcl_status add_flag(char ***words, const short_flag *letters, arguments 
         return FAIL(KMCL_ERROR_OPTION, "--%s takes no value", name);
     if (is_switch(name) || (!value && is_boolean_key(name) && !(next && is_truth_value(next))))
         value = "true";
-    if (!value && (!next || strncmp(next, "--", 2) == 0))
+    if (!value && !is_value(next, letters))
         return FAIL(KMCL_ERROR_OPTION, "%s is unknown or lacks its value; see --help", word);
     strings_add(&parsed->values, formatted("%s", value ? value : *++*words));
     return KMCL_OK;

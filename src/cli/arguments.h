@@ -28,6 +28,9 @@ void arguments_free(arguments *parsed);
 /* The last value of a flag, or NULL. */
 const char *arguments_flag(const arguments *parsed, const char *name);
 
+/* The config key that a flag's long name stands for, or NULL. */
+const kmcl_option_info *option_of_flag(const char *name);
+
 /* The preset, over it the config file if one is named, and over that every flag that is not the
  * command's own. */
 kmcl_status arguments_to_options(const arguments *parsed, kmcl_options **options);

@@ -9,7 +9,9 @@
 #include "io/ranks.h"
 #include "io/settings.h"
 
+#include <fnmatch.h>
 #include <math.h>
+#include <unistd.h>
 
 #define DOMINANT_SHARE 0.95
 #define VARIANCE_SAMPLE_VALUES 262144
@@ -32,6 +34,20 @@ static bool show_progress(const kmcl_progress *progress, void *user)
     else
         progress_show(stages[progress->stage], of_run);
     return true;
+}
+
+/* Before the data is read, which may take long: a misspelt name counts as a file. */
+static kmcl_status check_start_file(const char *path)
+{
+    if (!path || strcmp(path, "-") == 0)
+        return KMCL_OK;
+    if (fnmatch("*.safetensors", path, 0) == 0)
+        return FAIL(KMCL_ERROR_OPTION,
+                    "`init` takes no model: give it the centroids.csv or .npy beside %s", path);
+    if (access(path, F_OK) != 0)
+        return FAIL(KMCL_ERROR_FILE, "`init`: `%s` is not kmeans++, kmeans||, random or a file",
+                    path);
+    return KMCL_OK;
 }
 
 static kmcl_status read_start(fit_job *fit, const char *path)
@@ -114,6 +130,7 @@ static kmcl_status finish(fit_job *fit)
 kmcl_status fit_read_inputs(fit_job *fit, kmcl_fit_extras *extras)
 {
     job *work = &fit->work;
+    TRY(check_start_file(start_file(work->options)));
     TRY(job_read(work, NULL));
     if (start_file(work->options))
         TRY(read_start(fit, start_file(work->options)));

@@ -13,11 +13,34 @@ typedef struct predict_job {
     double *counts;
 } predict_job;
 
+static bool matters_to_predict(const char *key)
+{
+    static const char *const others[] = {"precision",       "device",     "memory_limit",
+                                         "labeling.method", "per_device", "output.dir",
+                                         "output.format",   NULL};
+    for (size_t i = 0; others[i]; i++)
+        if (strcmp(key, others[i]) == 0)
+            return true;
+    return strstr(key, "input.") == key && strcmp(key, "input.scale") != 0 &&
+           strcmp(key, "input.weights") != 0;
+}
+
+/* A config may be the fit's own, so only flags get a note. */
+static void note_idle_flags(const arguments *parsed)
+{
+    for (size_t i = 0; i < parsed->names.count; i++) {
+        const kmcl_option_info *option = option_of_flag(parsed->names.items[i]);
+        if (option && !matters_to_predict(option->key))
+            NOTE("--%s is for fit, and changes nothing in predict", parsed->names.items[i]);
+    }
+}
+
 static kmcl_status run_steps(predict_job *predict, const arguments *parsed)
 {
     job *work = &predict->work;
     if (parsed->operand_count == 0)
         return FAIL(KMCL_ERROR_OPTION, "predict needs a model and data; see --help");
+    note_idle_flags(parsed);
     TRY(job_start(work, parsed, parsed->operands[1], parsed->operands[0]));
     TRY(checked(kmcl_model_load(parsed->operands[0], &predict->model)));
     const kmcl_model *model = predict->model;
@@ -47,18 +70,6 @@ static kmcl_status run_predict(const arguments *parsed)
     kmcl_model_free(predict.model);
     job_free(&predict.work);
     return status;
-}
-
-static bool matters_to_predict(const char *key)
-{
-    static const char *const others[] = {
-        "precision",     "device", "memory_limit", "labeling.method", "output.dir",
-        "output.format", NULL};
-    for (size_t i = 0; others[i]; i++)
-        if (strcmp(key, others[i]) == 0)
-            return true;
-    return strstr(key, "input.") == key && strcmp(key, "input.scale") != 0 &&
-           strcmp(key, "input.weights") != 0;
 }
 
 const command predict_command = {

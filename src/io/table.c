@@ -131,6 +131,9 @@ kmcl_status table_read_whole(const char *path, const column_demand *demand, tabl
         status = checked(kmcl_options_set(options, "input.missing", "error"));
     if (status == KMCL_OK)
         status = load(path, options, demand, false, data);
+    /* The readers' advice is meant for the data. */
+    if (status == KMCL_ERROR_INPUT)
+        NOTE("input.* keys apply to the data alone, not to %s", path);
     kmcl_options_free(options);
     return status;
 }

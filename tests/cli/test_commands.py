@@ -103,6 +103,12 @@ def test_boolean_flags_need_no_value(cli, sample):
         ("fit data.csv other.csv", 2, "other.csv"),
         ("fit data.csv -x", 2, "-x"),
         ("fit data.csv -k", 2, "lacks its value"),
+        ("fit data.csv --verbose -k 3", 2, "--verbose is unknown"),
+        ("fit data.csv --tol -1", 2, "-1 is out of range"),
+        ("fit absent.csv --init kmeans+", 1, "`kmeans+` is not"),
+        ("fit data.csv --init model.safetensors", 2, "centroids.csv"),
+        ("fit data.csv --init gap.csv", 1, "input.* keys apply to the data alone"),
+        ("predict data.csv data.csv --max-cluster-size 9", 1, "--max-cluster-size is for fit"),
         ("fit data.csv -k 0", 2, "clusters"),
         ("fit data.csv --max-itr 5", 2, "max_iter"),
         ("fit data.csv -k 1 --strategy best", 2, "part_local"),
@@ -123,6 +129,7 @@ def test_boolean_flags_need_no_value(cli, sample):
 def test_exit_statuses(cli, words, status, message):
     cli.file("x\n1\n2\n")
     cli.file("seed: 1\nclustres: 2\n", "typo.yaml")
+    cli.file("x\n1\nNA\n", "gap.csv")
     assert message in cli.run(*words.split(), status=status).err
 
 
