@@ -42,6 +42,9 @@ def as_matrix(values: object, name: str) -> Array:
 
 def checked(estimator: BaseEstimator, X: Any, *, reset: bool) -> Array:
     """`X` as a matrix, after scikit-learn has noted or checked its columns."""
+    # Both would otherwise become float64, unlike the same array in a .npy file.
+    if isinstance(X, np.ndarray) and X.dtype.kind in "biuf":
+        X = X.astype(np.uint8 if X.dtype == bool else X.dtype.newbyteorder("="), copy=False)
     # A pandas frame of plain numbers needs only that.
     types = X.dtypes if hasattr(X, "iloc") and X.ndim == 2 else [None]
     if all(dtype in TYPE_OF for dtype in types) and is_ready(values := X.to_numpy()):

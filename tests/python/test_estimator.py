@@ -83,6 +83,12 @@ def test_every_type_is_read_in_its_precision(code):
     precision = "float32" if code == "f4" or code[1] in "12" else "float64"
     assert_same(fit(values), fit(values.astype(float), precision=precision))
     assert fit(values).cluster_centers_.dtype == precision
+    assert_same(fit(values.astype(values.dtype.newbyteorder())), fit(values))
+
+
+def test_booleans_are_bytes():
+    values = np.median(X, axis=0) < X
+    assert_same(fit(values, n_clusters=3), fit(values.astype(np.uint8), n_clusters=3))
 
 
 @pytest.mark.parametrize("kind", ["array", "fortran", "memmap", "pandas"])
