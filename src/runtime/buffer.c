@@ -196,6 +196,13 @@ kmcl_status kmcl_buffer_wrap(kmcl_context *context, const void *values, size_t b
     return kmcl_check_cl(code, "wrapping the data");
 }
 
+kmcl_status kmcl_buffer_wrap_target(kmcl_context *context, void *room, size_t bytes, cl_mem *buffer)
+{
+    cl_int code = CL_SUCCESS;
+    *buffer = clCreateBuffer(context->handle, CL_MEM_USE_HOST_PTR, bytes, room, &code);
+    return kmcl_check_cl(code, "wrapping the output");
+}
+
 cl_mem kmcl_buffer_retain(cl_mem buffer)
 {
     clRetainMemObject(buffer);

@@ -20,6 +20,11 @@ void kmcl_release_spares(kmcl_context *context);
 kmcl_status kmcl_buffer_wrap(kmcl_context *context, const void *values, size_t bytes,
                              cl_mem *buffer);
 
+/* Host memory that a CPU writes in place. It is up to date once the buffer has been read into it.
+ */
+kmcl_status kmcl_buffer_wrap_target(kmcl_context *context, void *room, size_t bytes,
+                                    cl_mem *buffer);
+
 /* Retains a caller's buffer, and releases one that was retained or wrapped. */
 cl_mem kmcl_buffer_retain(cl_mem buffer);
 void kmcl_buffer_release(cl_mem buffer);

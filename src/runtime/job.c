@@ -128,6 +128,15 @@ cl_mem kmcl_device_view(kmcl_job *job, const void *values, size_t count, size_t 
     return holding->buffer;
 }
 
+cl_mem kmcl_device_target(kmcl_job *job, void *room, size_t bytes)
+{
+    kmcl_holding *holding = hold(job, &job->held, 0);
+    if (!holding)
+        return NULL;
+    job->status = kmcl_buffer_wrap_target(job->context, room, bytes, &holding->buffer);
+    return holding->buffer;
+}
+
 const kmcl_holding *kmcl_job_mark(const kmcl_job *job)
 {
     return job->held;

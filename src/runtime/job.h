@@ -63,6 +63,9 @@ cl_mem kmcl_device_copy(kmcl_job *job, const void *values, size_t count, size_t 
 /* The same, read-only, of values that outlive the job: a CPU reads them in place. */
 cl_mem kmcl_device_view(kmcl_job *job, const void *values, size_t count, size_t size);
 
+/* Only if kmcl_reads_in_place(): a buffer over `room`, so that reading it there copies nothing. */
+cl_mem kmcl_device_target(kmcl_job *job, void *room, size_t bytes);
+
 /* A place for a paged array that the job is to free. */
 struct kmcl_paged **kmcl_hold_paged(kmcl_job *job);
 

@@ -27,13 +27,15 @@ static void mixed_precision_is_float64(rig on)
     assert_near(distances[1], 1e-12, 1e-3);
 }
 
-static void transform_gives_distances(rig on)
+static void check_distances(rig on, size_t features)
 {
     const sample_kind kinds[] = {SAMPLE_BLOBS, SAMPLE_LARGE_OFFSET, SAMPLE_NEAR_OVERFLOW,
                                  SAMPLE_TINY};
     for (size_t i = 0; i < 2 * COUNT(kinds); i++) {
         on.max_buffer = i % 2 ? 4096 : 0;
-        const problem task = sample_problem(kinds[i / 2], on.type, (shape){301, WIDE, 13}, i);
+        /* A CPU takes 8 or 16 centroids at a time. */
+        const shape size = {301, features, 3 + 5 * (i % 5)};
+        const problem task = sample_problem(kinds[i / 2], on.type, size, i);
         const matrix found = matrix_zeros(on.type, task.data.rows, task.start.rows);
         assert_ok(kmcl_transform(model_of(task.start), data_of(on, task.data), found.values));
         for (size_t row = 0; row < found.rows; row++) {
@@ -44,6 +46,16 @@ static void transform_gives_distances(rig on)
             }
         }
     }
+}
+
+static void transform_gives_distances(rig on)
+{
+    check_distances(on, WIDE);
+}
+
+static void transform_of_short_rows(rig on)
+{
+    check_distances(on, NARROW);
 }
 
 static void score_is_the_inertia(rig on)
@@ -61,9 +73,7 @@ static void score_is_the_inertia(rig on)
 }
 
 const test predict_tests[] = {
-    TEST(a_row_ignores_the_others, EACH_OF_BOTH),
-    TEST(mixed_precision_is_float64, ONCE),
-    TEST(transform_gives_distances, EACH_OF_BOTH),
-    TEST(score_is_the_inertia, EACH_PRECISION),
-    {0},
+    TEST(a_row_ignores_the_others, EACH_OF_BOTH),  TEST(mixed_precision_is_float64, ONCE),
+    TEST(transform_gives_distances, EACH_OF_BOTH), TEST(transform_of_short_rows, EACH_PRECISION),
+    TEST(score_is_the_inertia, EACH_PRECISION),    {0},
 };
