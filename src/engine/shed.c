@@ -3,12 +3,12 @@
  * device measures, and the host keeps the lists. */
 #include "engine/shed.h"
 
+#include "base/hash.h"
 #include "base/parallel.h"
 #include "engine/labels.h"
 #include "labeling/labeler.h"
 #include "primitives/scatter.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* Rows are gathered and measured in slabs that take at most this, with their sketches. A CPU's
@@ -19,8 +19,8 @@
 enum {
     GPU_SLAB_SHARE = 32,
     SLAB_ROW_STATE = 96,
-    /* Sorting fewer offers takes less than starting threads. */
-    FEWEST_SORTED_IN_PARALLEL = 20000
+    /* Selecting among fewer takes less than starting threads. */
+    FEWEST_PARALLEL_OFFERS = 100000
 };
 
 /* A row's offer to move. */
@@ -31,12 +31,6 @@ typedef struct offer {
     uint32_t to;
 } offer;
 
-/* Cluster c has those from starts[c] to starts[c + 1]. */
-typedef struct offers {
-    offer *list;
-    size_t *starts;
-} offers;
-
 typedef struct round_state {
     const kmcl_shedding *task;
     kmcl_rows own_rows; /* not shared, so that gathering them is no exchange */
@@ -46,6 +40,13 @@ typedef struct round_state {
     size_t open_count;
     cl_mem open_centroids;
 } round_state;
+
+/* Cluster c has those from starts[c] to starts[c + 1]. */
+typedef struct offers {
+    const round_state *round;
+    offer *list;
+    size_t *starts;
+} offers;
 
 static size_t excess_of(const round_state *round, size_t cluster)
 {
@@ -123,21 +124,47 @@ static offer *make_offers(kmcl_job *job, const round_state *round, size_t *count
     return list;
 }
 
-static int by_regret(const void *first, const void *second)
+static bool is_cheaper(offer a, offer b)
 {
-    const offer *a = first;
-    const offer *b = second;
-    if (a->regret != b->regret)
-        return a->regret < b->regret ? -1 : 1;
-    return (a->row > b->row) - (a->row < b->row);
+    return (a.regret < b.regret) | ((a.regret == b.regret) & (a.row < b.row));
 }
 
-static void sort_cluster(void *user, size_t worker, size_t cluster)
+static void exchange(offer *a, offer *b)
+{
+    const offer first = *a;
+    *a = *b;
+    *b = first;
+}
+
+/* Quickselect: brings the `wanted` cheapest offers to the front, in any order. */
+static void select_cheapest(offer *list, size_t count, size_t wanted)
+{
+    while (wanted > 0 && count > 1 && count > wanted) {
+        offer *const last = list + count - 1;
+        exchange(list + kmcl_random(wanted, count) % count, last);
+        const offer pivot = *last;
+        size_t cheaper = 0;
+        /* With no branch, which could not be predicted. */
+        for (offer *next = list; next < last; next++) {
+            const bool counts = is_cheaper(*next, pivot);
+            exchange(list + cheaper, next);
+            cheaper += counts;
+        }
+        exchange(list + cheaper, last);
+        const size_t taken = cheaper < wanted ? cheaper + 1 : 0;
+        count = taken ? count - taken : cheaper;
+        list += taken;
+        wanted -= taken;
+    }
+}
+
+static void select_in_cluster(void *user, size_t worker, size_t cluster)
 {
     (void)worker;
     const offers *grouped = user;
-    qsort(grouped->list + grouped->starts[cluster],
-          grouped->starts[cluster + 1] - grouped->starts[cluster], sizeof(offer), by_regret);
+    select_cheapest(grouped->list + grouped->starts[cluster],
+                    grouped->starts[cluster + 1] - grouped->starts[cluster],
+                    excess_of(grouped->round, cluster));
 }
 
 /* Room for the whole excess, filled with each cluster's cheapest offers. What is left over has
@@ -146,7 +173,7 @@ static offer *keep_cheapest(kmcl_job *job, const round_state *round, const offer
                             size_t count, size_t excess)
 {
     const size_t clusters = round->task->clusters;
-    offers grouped = {kmcl_host_array(job, count, sizeof(offer)),
+    offers grouped = {round, kmcl_host_array(job, count, sizeof(offer)),
                       kmcl_host_array(job, clusters + 2, sizeof(size_t))};
     offer *kept = kmcl_host_array(job, excess, sizeof *kept);
     if (!kmcl_ok(job))
@@ -160,11 +187,11 @@ static offer *keep_cheapest(kmcl_job *job, const round_state *round, const offer
         if (list[i].from != list[i].to)
             grouped.list[grouped.starts[list[i].from + 1]++] = list[i];
 
-    if (count >= FEWEST_SORTED_IN_PARALLEL)
-        kmcl_parallel_for(clusters, sort_cluster, &grouped);
+    if (count >= FEWEST_PARALLEL_OFFERS)
+        kmcl_parallel_for(clusters, select_in_cluster, &grouped);
     for (size_t cluster = 0, done = 0; cluster < clusters; cluster++) {
-        if (count < FEWEST_SORTED_IN_PARALLEL)
-            sort_cluster(&grouped, 0, cluster);
+        if (count < FEWEST_PARALLEL_OFFERS)
+            select_in_cluster(&grouped, 0, cluster);
         const size_t taken = kmcl_min(excess_of(round, cluster),
                                       grouped.starts[cluster + 1] - grouped.starts[cluster]);
         memcpy(kept + done, grouped.list + grouped.starts[cluster], taken * sizeof *kept);
