@@ -9,7 +9,8 @@
 #include <math.h>
 
 enum {
-    TICKET_TOTAL_BITS = 62
+    TICKET_TOTAL_BITS = 62,
+    SEARCHES_AT_ONCE = 64
 };
 
 /* Fills in the running count of tickets, and returns its end. */
@@ -50,21 +51,19 @@ kmcl_urn kmcl_urn_create(kmcl_job *job, const kmcl_problem *problem)
     return urn;
 }
 
-/* 0 if the holder is on another rank. */
-static uint64_t holder_of(const kmcl_urn *urn, uint64_t ticket)
+/* Replaces tickets by their rows, or by 0 if that is on another rank. The binary searches go in
+ * step, so that they wait for memory together. */
+static void find_holders(const kmcl_urn *urn, uint64_t *tickets, size_t count)
 {
     const kmcl_rows *rows = &urn->problem->rows;
-    if (ticket < urn->first)
-        return 0;
-    size_t low = 0;
-    for (size_t high = rows->count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (urn->ends[middle] > ticket - urn->first)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low < rows->count ? rows->share.first + low : 0;
+    size_t below[SEARCHES_AT_ONCE] = {0};
+    for (size_t left = rows->count; left > 0; left /= 2)
+        for (size_t i = 0; i < count; i++)
+            below[i] +=
+                (left + 1) / 2 * (urn->ends[below[i] + (left - 1) / 2] <= tickets[i] - urn->first);
+    for (size_t i = 0; i < count; i++)
+        tickets[i] =
+            tickets[i] >= urn->first && below[i] < rows->count ? rows->share.first + below[i] : 0;
 }
 
 cl_mem kmcl_draw_from_urn(kmcl_job *job, const kmcl_urn *urn, size_t count, uint64_t key)
@@ -73,12 +72,13 @@ cl_mem kmcl_draw_from_urn(kmcl_job *job, const kmcl_urn *urn, size_t count, uint
     uint64_t *indices = kmcl_host_array(job, count, sizeof *indices);
     if (!indices)
         return NULL;
-    for (size_t i = 0; i < count; i++) {
-        const uint64_t ticket = (uint64_t)((kmcl_int128)kmcl_random(key, i) * urn->total >> 64);
-        indices[i] = rows->weights ? holder_of(urn, ticket) : ticket;
-    }
-    if (rows->weights)
+    for (size_t i = 0; i < count; i++)
+        indices[i] = (uint64_t)((kmcl_int128)kmcl_random(key, i) * urn->total >> 64);
+    if (rows->weights) {
+        for (size_t i = 0; i < count; i += SEARCHES_AT_ONCE)
+            find_holders(urn, indices + i, kmcl_min(SEARCHES_AT_ONCE, count - i));
         kmcl_sum_over_ranks(job, rows, indices, count * sizeof *indices);
+    }
     return kmcl_gather(job, rows, indices, count);
 }
 
