@@ -24,6 +24,8 @@
 enum {
     /* Labels, seeding's potentials, keys and the like. */
     STATE_ROW_BYTES = 32,
+    /* Two bounds and a label. It is left out where a streamed call has no room for it. */
+    CPU_SIEVE_ROW_BYTES = 12,
     SKETCH_EXTRA_BYTES = 8,
     FEW_CLUSTERS = 32,
     /* More would spend their time on launches. */
@@ -95,8 +97,9 @@ static needs needs_of(const kmcl_context *context, const kmcl_demand *demand)
     const bool short_rows = demand->data->rows.features <= 16;
     const double sketch = (short_rows ? 32 : 2 * pitch) + SKETCH_EXTRA_BYTES;
     const bool likely_sketched = !short_rows || demand->clusters > FEW_CLUSTERS;
+    const double sieve = context->cpu_kernels ? CPU_SIEVE_ROW_BYTES : 0;
     needs need = {.tables = table_bytes(context, demand),
-                  .whole_row = (likely_sketched ? sketch : 0) + STATE_ROW_BYTES,
+                  .whole_row = (likely_sketched ? sketch : 0) + STATE_ROW_BYTES + sieve,
                   .working_row = 1.5 * sketch + 2 * STATE_ROW_BYTES};
     add_array(&need, context, demand->data, demand->precision, demand->copies);
     if (demand->weights)
