@@ -6,6 +6,7 @@
 #include "io/text/sample.h"
 
 #include <math.h>
+#include <string.h>
 
 #define FIRST_YEAR 1800
 #define LAST_YEAR 2100
@@ -140,11 +141,15 @@ static bool numbers_rise(const sample_row *row, double lowest, double highest)
     return row->numbers > 0;
 }
 
+/* 3.0 counts as one. */
 static bool only_fractions(const sample_row *row)
 {
-    for (size_t j = 0; j < row->cells.count; j++)
-        if (row->values[j].value == floor(row->values[j].value))
+    for (size_t j = 0; j < row->cells.count; j++) {
+        const span text = record_cell(&row->cells, j);
+        if (row->values[j].value == floor(row->values[j].value) &&
+            !memchr(text.begin, '.', span_size(text)))
             return false;
+    }
     return true;
 }
 
@@ -162,11 +167,15 @@ static kmcl_status judge_first_row(const survey *table, const sample_row *row, b
         doubtful = true;
     } else if (next && counts) {
         *is_header = sample_kind(row, 0) == CELL_BLANK && sample_kind(next, 0) != CELL_BLANK;
-        doubtful |=
-            row->numbers >= SUSPICIOUS_RUN
-                ? !numbers_rise(next, next->values[0].value,
-                                next->values[0].value + (double)row->numbers)
-                : row->numbers > 1 && only_fractions(next) && only_fractions(table->end - 1);
+        doubtful |= row->numbers >= SUSPICIOUS_RUN
+                        ? !numbers_rise(next, next->values[0].value,
+                                        next->values[0].value + (double)row->numbers)
+                        : row->numbers > 1 && !only_fractions(row) && only_fractions(next) &&
+                              only_fractions(table->end - 1);
+        if (row->numbers > 1 && !doubtful && !*is_header)
+            NOTE("%s: line %zu is taken as a row, though pandas names columns 0, 1, ...; "
+                 "input.header settles it",
+                 table->input->name, line_of(table, row));
     }
     if (doubtful && !*is_header)
         return FAIL(KMCL_ERROR_INPUT,

@@ -15,6 +15,7 @@ typedef struct text_state {
     dialect style;
     table_shape shape;
     table_body body;
+    bool first_name_blank;
 } text_state;
 
 static kmcl_status open_text(const format *self, const kmcl_options *options, sheet *file)
@@ -91,6 +92,7 @@ static kmcl_status read_text(const kmcl_options *options, sheet *file)
     note_empty_rows(&file->input, &table->body);
 
     file->unwanted = columns_unwanted(&table->body, width, &file->names);
+    table->first_name_blank = file->names.count > 1 && !*file->names.items[0];
     names_make_unique(&file->names);
     file->complete = true;
     for (size_t j = 0; j < width; j++)
@@ -149,6 +151,10 @@ static kmcl_status check_text_column(const sheet *file, size_t column, const cha
         return FAIL(KMCL_ERROR_INPUT,
                     "%s, column %zu (%s) mixes currencies, or percentages with other numbers",
                     file->input.name, column + 1, name);
+    if (column == 0 && table->first_name_blank)
+        NOTE("%s: the first column is used, though it has no name and may be a data frame's "
+             "index; input.columns can leave it out",
+             file->input.name);
     return KMCL_OK;
 }
 
