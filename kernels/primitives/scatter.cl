@@ -19,8 +19,8 @@
 
 #define RUN 16
 #define PREFETCH_DISTANCE 64
-/* A smaller array stays in a core's own cache. */
-#define PREFETCHED_BYTES (1 << 20)
+/* A smaller array stays in the caches, and prefetching it only costs time. Tuned on Zen 5. */
+#define PREFETCHED_BYTES (4 << 20)
 
 /* Moves whole runs until one has an index outside the window, and returns where it stopped. */
 INLINE ulong move_runs(global element *indexed, ulong window_first, ulong window,
