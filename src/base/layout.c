@@ -5,11 +5,17 @@
 #include "base/vectorised.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
-/* Rows converted together, so that a column-major source is read in whole cache lines. */
 enum {
-    TILE_ROWS = 64
+    /* Rows converted together, so that a column-major source is read in whole cache lines. */
+    TILE_ROWS = 64,
+    /* A processor follows only a few columns by itself. */
+    COLUMNS_AHEAD = 8,
+    LINE_BYTES = 64,
+    /* Shorter rows are not worth a run each. */
+    LONG_ROW = 16
 };
 
 size_t kmcl_type_size(kmcl_type type)
@@ -153,6 +159,26 @@ KMCL_VECTORISED static void widen(const float *restrict values, size_t count, do
         wide[i] = values[i];
 }
 
+static const char *address_in(const char *values, kmcl_layout layout, size_t row, size_t column)
+{
+    return values + (ptrdiff_t)row * layout.row_stride + (ptrdiff_t)column * layout.column_stride;
+}
+
+static void pack_by_tiles(const char *values, kmcl_layout layout, kmcl_type precision, char *packed)
+{
+    const size_t columns = layout.columns, size = kmcl_type_size(precision);
+    const size_t line_rows = LINE_BYTES / kmcl_max(kmcl_type_size(layout.type), 1);
+    for (size_t row = 0; row < layout.rows; row += TILE_ROWS)
+        for (size_t column = 0, ahead = COLUMNS_AHEAD; column < columns; column++, ahead++) {
+            const size_t count = kmcl_min(TILE_ROWS, layout.rows - row);
+            for (size_t i = 0; ahead < columns && i < count; i += line_rows)
+                __builtin_prefetch(address_in(values, layout, row + i, ahead));
+            convert_run((run){address_in(values, layout, row, column), layout.row_stride, count,
+                              packed + (row * columns + column) * size, columns},
+                        layout.type, precision);
+        }
+}
+
 void kmcl_pack_rows(const void *values, kmcl_layout layout, size_t first, size_t count,
                     kmcl_type precision, void *packed)
 {
@@ -175,16 +201,13 @@ void kmcl_pack_rows(const void *values, kmcl_layout layout, size_t first, size_t
                    columns * size);
         return;
     }
-    for (size_t row = 0; row < count; row += TILE_ROWS)
-        for (size_t column = 0; column < columns; column++) {
-            const run tile_column = {
-                .from = from + (ptrdiff_t)row * layout.row_stride +
-                        (ptrdiff_t)column * layout.column_stride,
-                .from_step = layout.row_stride,
-                .count = kmcl_min(TILE_ROWS, count - row),
-                .to = (char *)packed + (row * columns + column) * size,
-                .to_step = columns,
-            };
-            convert_run(tile_column, layout.type, precision);
-        }
+    if (columns >= LONG_ROW && labs(layout.column_stride) < labs(layout.row_stride)) {
+        for (size_t row = 0; row < count; row++)
+            convert_run((run){from + (ptrdiff_t)row * layout.row_stride, layout.column_stride,
+                              columns, (char *)packed + row * columns * size, 1},
+                        layout.type, precision);
+        return;
+    }
+    layout.rows = count;
+    pack_by_tiles(from, layout, precision, packed);
 }

@@ -77,6 +77,13 @@ def test_every_layout_gives_the_same_bytes(layout):
     assert model.score(data) == -model.inertia_
 
 
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("code", ["f8", "i4"])
+def test_long_rows_with_strides_are_copied_whole(code, order):
+    values = np.arange(150 * 90).reshape(150, 90).astype(code, order)[::-1, ::2]
+    assert_array_equal(np.asarray(to_device(values)), values)
+
+
 @pytest.mark.parametrize("code", ["f2", "f4", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"])
 def test_every_type_is_read_in_its_precision(code):
     values = (X - 50 * (code[0] != "u") + 100 * (code[0] == "u")).astype(code)
