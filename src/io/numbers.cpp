@@ -33,30 +33,43 @@ const char *parse_number(const char *text, const char *end, char decimal, double
     return read_finite(text, end, decimal, *value);
 }
 
-[[gnu::flatten]] const char *parse_numbers(const char *text, const char *end, char delimiter,
-                                           char decimal, size_t count, double *values,
-                                           const char **bounds)
+/* Whether the padding from `after` to `next` is all that is left of a cell. */
+static bool ends_cell(const char *after, const char *next, const char *end, char delimiter)
 {
-    for (const double *last = values + count - 1;; values++) {
-        if (text < end && *text <= ' ')
-            text = skip_padding(text, end, delimiter);
-        const char *after = read_finite(text, end, decimal, *values);
+    return next == end || *next == delimiter || *next == '\n' || *next == '\r' ||
+           (delimiter == ' ' && next != after);
+}
+
+[[gnu::flatten]] size_t parse_numbers(const char **text, const char *end, char delimiter,
+                                      char decimal, size_t count, double *values,
+                                      const char **bounds)
+{
+    const char *cell = *text;
+    size_t done = 0;
+    while (done < count) {
+        const char *first = cell < end && *cell <= ' ' ? skip_padding(cell, end, delimiter) : cell;
+        const char *after = read_finite(first, end, decimal, values[done]);
         if (!after)
-            return nullptr;
+            break;
         if (bounds) {
-            *bounds++ = text;
+            *bounds++ = first;
             *bounds++ = after;
         }
-        if (values == last)
-            return skip_padding(after, end, delimiter);
-        if (after < end && *after == delimiter) {
-            text = after + 1;
-            continue;
+        const bool is_last = done + 1 == count;
+        if (!is_last && after < end && *after == delimiter) {
+            cell = after + 1;
+        } else {
+            const char *next = skip_padding(after, end, delimiter);
+            const bool goes_on = !is_last && next < end && *next == delimiter;
+            if (!ends_cell(after, next, end, delimiter) ||
+                !(is_last || goes_on || delimiter == ' '))
+                break;
+            cell = next + goes_on;
         }
-        text = skip_padding(after, end, delimiter);
-        if (delimiter == ' ' ? text == after : text == end || *text++ != delimiter)
-            return nullptr;
+        done++;
     }
+    *text = cell;
+    return done;
 }
 
 const char *format_number(double value, char text[NUMBER_BYTES])

@@ -14,11 +14,11 @@ extern "C" {
 /* Reads the finite number that starts at `text`. Returns where it ends; NULL if there is none. */
 const char *parse_number(const char *text, const char *end, char decimal, double *value);
 
-/* Reads `count` such numbers, parted by the delimiter and perhaps padded. Returns where the
- * padding after the last ends; NULL if the text is anything else. `bounds`, unless NULL, gets
- * where each number begins and ends. */
-const char *parse_numbers(const char *text, const char *end, char delimiter, char decimal,
-                          size_t count, double *values, const char **bounds);
+/* Reads up to `count` cells that are such numbers, perhaps padded, and returns how many. Moves
+ * `text` to the start of the first cell that is not, or else to the end of the last. `bounds`,
+ * unless NULL, gets where each number begins and ends. */
+size_t parse_numbers(const char **text, const char *end, char delimiter, char decimal, size_t count,
+                     double *values, const char **bounds);
 
 /* The fewest digits that read back as `value`, terminated. Returns `text`. */
 const char *format_number(double value, char text[NUMBER_BYTES]);

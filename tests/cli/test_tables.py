@@ -301,8 +301,10 @@ def long_table(row, header="x,y"):
         lambda i: f"{i}.0000000,{i % 2}",
         lambda i: f"{i}.0000000,{i % 2}" + "\n" * (i % 1000 == 0),
         lambda i: f'{i},{i % 2},"a\nb\nc\nd\ne\nf\ng\nh\ni"',
+        lambda i: f'{i},{i % 2},"' + "\n1,2,a" * 9 + '"',
+        lambda i: f'"{i}","{i % 2}","the ""{i}"" \u00e9\u20ac\U0001f600"',
     ],
-    ids=["plain", "empty rows", "cells of several lines"],
+    ids=["plain", "empty rows", "cells of several lines", "cells like rows", "quotes and UTF-8"],
 )
 def test_a_table_of_several_pieces_keeps_its_order(cli, row):
     cli.file(long_table(row, "x,y,note"))
@@ -321,6 +323,16 @@ def test_what_comes_late_in_a_long_table(cli):
     assert fit.means == {"x": 1, "y": 1.5 / ROWS}
     fit = cli.read(long_table(lambda i: f"1,{'' if i < 1000 else 2}"))
     assert (fit.means, fit.summary["skipped_rows"]) == ({"x": 1, "y": 2}, 1000)
+
+
+@pytest.mark.parametrize("shift", range(4))
+def test_utf8_is_checked_across_blocks(cli, shift):
+    rows = (4 << 20) // 101 - 1
+    head = b"x,note\n" + (b"1," + b"a" * 98 + b"\n") * rows + b"1,"
+    head = head.ljust((4 << 20) - shift, b"a")
+    face = "\U0001f600".encode()
+    assert cli.read(head + face + b"\n").means == {"x": 1}
+    assert f"line {rows + 2}: the bytes are not" in cli.refuse(head + face + b"\x80\n")
 
 
 def test_commas_are_judged_by_all_rows(cli):

@@ -12,6 +12,8 @@
 #include <string.h>
 
 #define PIECE_BYTES (2 * KMCL_MIB)
+#define SEARCHED_BYTES (KMCL_MIB / 8)
+#define SEARCHED_LINES 256
 #define SMALL_TABLE_BYTES (64 * KMCL_MIB)
 
 typedef struct piece {
@@ -42,11 +44,13 @@ static void measure_piece(void *shared, size_t worker, size_t index)
     source_release(job->input, part->text.begin, part->text.end);
 }
 
+/* Quotes do not count, since plain rows have them doubled. */
 static uint64_t hash_word(span text)
 {
     uint64_t hash = 0;
     for (const char *at = text.begin; at < text.end; at++)
-        hash = hash * 131 + (unsigned char)(*at | ('a' - 'A'));
+        if (*at != '"')
+            hash = hash * 131 + (unsigned char)(*at | ('a' - 'A'));
     return hash;
 }
 
@@ -106,8 +110,9 @@ static void watch_plain_row(comma_watch *watch, const dialect *style, const char
 {
     for (size_t i = watch->count; i-- > 0;) {
         const size_t j = watch->columns[i];
-        commas_observe(&census[j].commas, (span){watch->bounds[2 * j], watch->bounds[2 * j + 1]},
-                       row);
+        if (watch->bounds[2 * j])
+            commas_observe(&census[j].commas,
+                           (span){watch->bounds[2 * j], watch->bounds[2 * j + 1]}, row);
         if (!commas_undecided(style, &census[j].commas))
             watch->columns[i] = watch->columns[--watch->count];
     }
@@ -129,15 +134,17 @@ static void read_piece(void *shared, size_t worker, size_t index)
     plain_reader plain = plain_start(job->style, job->shape);
     comma_watch watch = watch_start(job, census);
     record row = {0};
-    size_t plain_rows = 0;
+    size_t plain_rows = 0, *plain_texts = allocate(width, sizeof *plain_texts);
     while (reader.rest.begin < reader.rest.end) {
         double *values = job->values + (part.first_row + part.rows) * width;
         const char *start = reader.rest.begin;
         plain.bounds = watch.count ? watch.bounds : NULL;
         if (plain_next(&plain, &reader.rest, values)) {
-            for (const plain_text *text = plain.texts; text->column < width; text++)
-                values[text->column] =
-                    read_cell(job->style, text->content, start, &census[text->column]);
+            for (size_t i = 0; i < plain.text_count; i++) {
+                const size_t j = plain.texts[i].column;
+                values[j] = read_cell(job->style, plain.texts[i].content, start, &census[j]);
+                plain_texts[j]++;
+            }
             watch_plain_row(&watch, job->style, start, census);
             plain_rows++;
         } else {
@@ -157,10 +164,12 @@ static void read_piece(void *shared, size_t worker, size_t index)
         part.last_row = start;
         part.rows++;
     }
-    for (size_t j = 0; j < width && plain_rows; j++)
-        if (job->shape->numeric[j])
-            add_census(&census[j], &(column_census){.numbers = plain_rows, .units = UNIT_NONE});
-    free(plain.texts);
+    for (size_t j = 0; j < width; j++)
+        if (plain_texts[j] < plain_rows)
+            add_census(&census[j], &(column_census){.numbers = plain_rows - plain_texts[j],
+                                                    .units = UNIT_NONE});
+    free(plain_texts);
+    plain_free(&plain);
     free(watch.columns);
     free(watch.bounds);
     job->pieces[index] = part;
@@ -193,6 +202,24 @@ static kmcl_status refuse_record(const reading *job, const char *start)
                              : "");
 }
 
+/* The first of a few lines that reads as a whole row, and so is hardly the rest of a quoted cell;
+ * or else the very first. */
+static const char *likely_row(const reading *job, span text)
+{
+    plain_reader plain = plain_start(job->style, job->shape);
+    double *values = allocate(job->shape->width, sizeof *values);
+    const char *found = NULL;
+    span rest = {text.begin, text.begin + kmcl_min(span_size(text), SEARCHED_BYTES)};
+    for (size_t i = 0; !found && i < SEARCHED_LINES && rest.begin < rest.end; i++) {
+        const char *line = rest.begin;
+        found = plain_next(&plain, &rest, values) ? line : NULL;
+        rest.begin = next_line(line, rest.end);
+    }
+    free(values);
+    plain_free(&plain);
+    return found ? found : text.begin;
+}
+
 static void cut_pieces(reading *job, size_t piece_bytes)
 {
     span rest = job->shape->body;
@@ -200,6 +227,7 @@ static void cut_pieces(reading *job, size_t piece_bytes)
     job->pieces = allocate(span_size(rest) / piece_bytes + 1, sizeof(piece));
     for (job->piece_count = 0; rest.begin < rest.end; job->piece_count++) {
         const char *cut = next_line(rest.begin + kmcl_min(piece_bytes, span_size(rest)), rest.end);
+        cut = likely_row(job, (span){cut, rest.end});
         job->pieces[job->piece_count].text = (span){rest.begin, cut};
         rest.begin = cut;
     }

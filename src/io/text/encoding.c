@@ -5,6 +5,7 @@
 #include "io/console.h"
 #include "io/memory.h"
 
+#include <errno.h>
 #include <iconv.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -14,30 +15,76 @@
 #define BLOCK_BYTES (4 * KMCL_MIB)
 /* The most UTF-8 that one byte of any encoding stands for. */
 #define MOST_GROWTH 4
+#define CHECKED_AT_ONCE 4096
 
-typedef struct ascii_check {
+typedef struct utf8_check {
     const source *input;
     atomic_bool failed;
-} ascii_check;
+} utf8_check;
 
+static bool is_ascii(char byte)
+{
+    return (unsigned char)byte < 0x80;
+}
+
+static const char *skip_ascii(const char *at, const char *end)
+{
+    for (uint64_t words[4]; at + sizeof words <= end; at += sizeof words) {
+        memcpy(words, at, sizeof words);
+        if ((words[0] | words[1] | words[2] | words[3]) & 0x8080808080808080)
+            break;
+    }
+    while (at < end && is_ascii(*at))
+        at++;
+    return at;
+}
+
+static const char *skip_others(const char *at, const char *end)
+{
+    while (at < end && !is_ascii(*at))
+        at++;
+    return at;
+}
+
+static bool converts(iconv_t converter, span text)
+{
+    char *from = (char *)text.begin;
+    for (size_t unread = span_size(text); unread;) {
+        char scratch[CHECKED_AT_ONCE], *to = scratch;
+        size_t room = sizeof scratch;
+        if (iconv(converter, &from, &unread, &to, &room) == (size_t)-1 && errno != E2BIG)
+            return false;
+    }
+    return true;
+}
+
+/* Text is UTF-8 if each run of bytes between its ASCII is. A block has the runs that start in it.
+ */
 static void check_block(void *shared, size_t worker, size_t block)
 {
     (void)worker;
-    ascii_check *check = shared;
-    const char *bytes = check->input->bytes + block * BLOCK_BYTES;
-    const size_t size = kmcl_min(BLOCK_BYTES, check->input->size - block * BLOCK_BYTES);
-    unsigned char bits = 0;
-    const bool marked = block == 0 && source_starts_with(check->input, BYTE_ORDER_MARK);
-    for (size_t i = marked ? strlen(BYTE_ORDER_MARK) : 0; i < size; i++)
-        bits |= (unsigned char)bytes[i];
-    if (bits & 0x80)
-        check->failed = true;
-    source_release(check->input, bytes, bytes + size);
+    utf8_check *check = shared;
+    const char *const begin = check->input->bytes + block * BLOCK_BYTES;
+    const char *const last = check->input->bytes + check->input->size;
+    const char *const end = begin + kmcl_min(BLOCK_BYTES, (size_t)(last - begin));
+    const char *at =
+        skip_ascii(block && !is_ascii(begin[-1]) ? skip_others(begin, end) : begin, end);
+    if (at < end) {
+        iconv_t converter = iconv_open("UTF-8", "UTF-8");
+        const bool opened = (intptr_t)converter != -1;
+        while (opened && at < end && converts(converter, (span){at, skip_others(at, last)}))
+            at = skip_ascii(skip_others(at, end), end);
+        if (at < end)
+            check->failed = true;
+        if (opened)
+            iconv_close(converter);
+    }
+    source_release(check->input, begin, end);
 }
 
-static bool is_ascii(const source *input)
+static bool is_utf8(const source *input)
 {
-    ascii_check check = {.input = input};
+    utf8_check check = {.input = input};
     kmcl_parallel_for(kmcl_divide_up(input->size, BLOCK_BYTES), check_block, &check);
     return !check.failed;
 }
@@ -63,8 +110,8 @@ static kmcl_status convert(source *input, const char *encoding)
 
 kmcl_status decode_text(source *input, const char *encoding, span *text)
 {
-    /* ASCII is UTF-8 already, and can stay mapped. */
-    if (strcasecmp(encoding, "utf-8") != 0 || !is_ascii(input))
+    /* UTF-8 can stay mapped. */
+    if (strcasecmp(encoding, "utf-8") != 0 || !is_utf8(input))
         TRY(convert(input, encoding));
     *text = (span){input->bytes, input->bytes + input->size};
     if (source_starts_with(input, BYTE_ORDER_MARK))

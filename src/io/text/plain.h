@@ -1,5 +1,5 @@
-/* A shortcut past the tokenizer for the usual line: a bare number in every
- * numeric column, and no escaped quote or line end in the others. */
+/* A shortcut past the tokenizer for the usual row: one that has every column, and quotes only
+ * around whole cells. Bare numbers in numeric columns are parsed in passing. */
 #ifndef KMCL_IO_TEXT_PLAIN_H
 #define KMCL_IO_TEXT_PLAIN_H
 
@@ -7,20 +7,23 @@
 
 typedef struct plain_text {
     size_t column;
-    span content;
+    span content; /* a quote in it is still doubled */
 } plain_text;
 
 typedef struct plain_reader {
     const dialect *style;
     size_t width;
-    bool usable;
-    plain_text *texts;   /* the columns that are not numeric, then one at `width`; free it */
-    const char **bounds; /* if set, gets where each column's number begins and ends */
+    size_t *runs;      /* for each column, how many numeric ones in a row start there */
+    plain_text *texts; /* the last row's other cells */
+    size_t text_count;
+    const char **bounds; /* if set, gets where each bare number begins and ends; NULL for a text */
 } plain_reader;
 
 plain_reader plain_start(const dialect *style, const table_shape *shape);
+void plain_free(plain_reader *reader);
 
-/* If the next line is plain, takes it off `rest` and fills in its numbers and texts. */
+/* If the next row is plain and not blank, takes it off `rest` and fills in its numbers and texts.
+ */
 bool plain_next(plain_reader *reader, span *rest, double *values);
 
 #endif
