@@ -89,6 +89,22 @@ kmcl_status sheet_place(sheet *file, size_t offset, kmcl_layout layout)
     return KMCL_OK;
 }
 
+/* Of values of 2, 4 or 8 bytes. */
+static void swap_bytes(const char *from, size_t bytes, size_t size, char *to)
+{
+    size_t done = 0;
+    for (uint64_t word = 0; done + sizeof word <= bytes; done += sizeof word) {
+        memcpy(&word, from + done, sizeof word);
+        word = __builtin_bswap64(word);
+        /* That has also reversed the order of the values. */
+        word = size <= 4 ? word << 32 | word >> 32 : word;
+        word = size <= 2 ? (word & 0xffff0000ffff) << 16 | (word >> 16 & 0xffff0000ffff) : word;
+        memcpy(to + done, &word, sizeof word);
+    }
+    for (; done < bytes; done++)
+        to[done] = from[done ^ (size - 1)];
+}
+
 kmcl_status read_binary(const kmcl_options *options, sheet *file)
 {
     const kmcl_type type = file->cells.layout.type;
@@ -100,8 +116,7 @@ kmcl_status read_binary(const kmcl_options *options, sheet *file)
     const char *from = file->cells.values;
     const size_t bytes = (size_t)(file->input.bytes + file->input.size - from);
     char *swapped = allocate_bulk(options, bytes, 1);
-    for (size_t i = 0; i < bytes; i++)
-        swapped[i] = from[i ^ (size - 1)];
+    swap_bytes(from, bytes, size, swapped);
     file->cells.values = file->copy = swapped;
     source_close(&file->input);
     return KMCL_OK;

@@ -17,7 +17,7 @@ static double from_half(uint16_t bits)
     const double magnitude = exponent == 0x1f ? (fraction ? NAN : INFINITY)
                              : exponent == 0  ? fraction * 0x1p-24
                                               : (fraction + 0x400) * 0x1p-25 * (1 << exponent);
-    return bits & 0x8000 ? -magnitude : magnitude;
+    return copysign(magnitude, (int16_t)bits);
 }
 
 #define CONVERT(element, to_double)                                                                \
@@ -66,6 +66,23 @@ double matrix_at(const matrix *array, size_t row, size_t column)
 void matrix_row(const matrix *array, size_t row, double *values)
 {
     convert(array, matrix_address(array, row, 0), array->layout.columns, values);
+}
+
+void matrix_copy_cells(const matrix *array, size_t row, const size_t *columns, size_t count,
+                       char *cells)
+{
+    const matrix from = *array;
+    const size_t size = kmcl_type_size(from.layout.type);
+    for (size_t j = 0; j < count; j++, cells += size) {
+        const char *cell = matrix_address(&from, row, columns[j]);
+        /* A constant size needs no call. */
+        if (size == sizeof(double))
+            memcpy(cells, cell, sizeof(double));
+        else if (size == sizeof(float))
+            memcpy(cells, cell, sizeof(float));
+        else
+            memcpy(cells, cell, size);
+    }
 }
 
 matrix model_centroids(const kmcl_model *model)

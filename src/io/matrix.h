@@ -18,6 +18,10 @@ static inline const char *matrix_address(const matrix *array, size_t row, size_t
 double matrix_at(const matrix *array, size_t row, size_t column);
 void matrix_row(const matrix *array, size_t row, double *values);
 
+/* Some cells of a row, in their own type. */
+void matrix_copy_cells(const matrix *array, size_t row, const size_t *columns, size_t count,
+                       char *cells);
+
 matrix model_centroids(const kmcl_model *model);
 
 /* Large arrays are worked on in slices of rows. The slices depend on the shape alone, so that no

@@ -66,8 +66,7 @@ static void gather_points(table *data, const kmcl_options *options, size_t point
     for (size_t i = 0, point = 0; i < from.rows; point += is_kept(data, i++)) {
         if (!is_kept(data, i) || !reaches(needed, point))
             continue;
-        for (size_t j = 0; j < chosen->features; j++)
-            memcpy(row + j * size, matrix_address(&file->cells, i, chosen->columns[j]), size);
+        matrix_copy_cells(&file->cells, i, chosen->columns, chosen->features, row);
         memcpy(gathered + point * row_bytes, row, row_bytes);
     }
     free(row);
