@@ -9,7 +9,7 @@
 /* Text comes last: it takes whatever is left. */
 static const format *const formats[] = {
     &npy_format,   &cl_kmeans_format, &fbin_format, &fvecs_format,
-    &bvecs_format, &idx_format,       &text_format,
+    &bvecs_format, &ivecs_format, &idx_format,       &text_format,
 };
 
 /* Formats that are not read, but that people will try. */
@@ -21,6 +21,7 @@ static const struct {
     {"PAR1\x15", "a Parquet file"},
     {"\x89HDF", "an HDF5 file"},
     {"\x28\xb5\x2f\xfd", "compressed with zstd"},
+    {"BZh91AY&SY", "compressed with bzip2"},
     {"\xfd\x37zXZ", "compressed with xz"},
 };
 

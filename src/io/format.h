@@ -45,7 +45,7 @@ typedef struct format {
 } format;
 
 extern const format npy_format, idx_format, text_format;
-extern const format fvecs_format, bvecs_format, fbin_format, cl_kmeans_format;
+extern const format fvecs_format, bvecs_format, ivecs_format, fbin_format, cl_kmeans_format;
 
 /* Free the sheet after a failure too. */
 kmcl_status sheet_load(const char *path, const kmcl_options *options, sheet *file);

@@ -1,6 +1,6 @@
 /* Little-endian formats with no magic number, told by their extension or else by their size.
  *
- * fvecs, bvecs     each row: a u32 length, then its float32 or uint8 values
+ * [fbi]vecs        each row: a u32 length, then its float32, uint8 or int32 values
  * fbin             u32 rows, u32 features, then float32 rows
  * CL-kmeans .bin   u64 features, u64 0, u64 rows, then float32 columns */
 #include "base/sizes.h"
@@ -104,6 +104,9 @@ const format bvecs_format = {.extension = ".bvecs",
                              .probe = probe_vecs,
                              .open = open_vecs,
                              .read = read_binary};
+/* Only its name tells it from fvecs. */
+const format ivecs_format = {
+    .extension = ".ivecs", .type = KMCL_INT32, .open = open_vecs, .read = read_binary};
 const format fbin_format = {.extension = ".fbin",
                             .type = KMCL_FLOAT32,
                             .probe = probe_bin,

@@ -1,5 +1,6 @@
 """The binary formats."""
 
+import bz2
 import gzip
 import io
 import struct
@@ -41,6 +42,14 @@ def test_plain_gzipped_and_piped(cli, name):
     assert cli.read(content, name=name).centroids.tolist() == MEANS
     assert cli.read(gzip.compress(content), name=name + ".gz").centroids.tolist() == MEANS
     assert cli.fit("-", "-k", 1, stdin=content).centroids.tolist() == MEANS
+
+
+def test_ivecs_are_not_taken_for_floats(cli):
+    assert cli.read(vecs(VALUES.astype("<i4")), name="a.ivecs").centroids.tolist() == MEANS
+
+
+def test_bzip2_is_named(cli):
+    assert "compressed with bzip2" in cli.refuse(bz2.compress(b"x\n1\n"))
 
 
 @pytest.mark.parametrize("name", FILES)
