@@ -77,7 +77,7 @@ static float from_half(uint16_t half)
     value *= 0x1p112F;
     if (value >= 0x1p16F)
         value = half & 0x3ff ? NAN : INFINITY;
-    return half & 0x8000 ? -value : value;
+    return copysignf(value, (int16_t)half);
 }
 
 /* A run of values: `count` of them, `from_step` bytes apart, to elements `to_step` apart. */
@@ -134,6 +134,12 @@ static void convert_run(run r, kmcl_type type, kmcl_type precision)
     case KMCL_UINT64:
         CONVERT_RUN(uint64_t, +);
     }
+}
+
+void kmcl_read_doubles(const void *values, kmcl_type type, ptrdiff_t stride, size_t count,
+                       double *doubles)
+{
+    convert_run((run){values, stride, count, doubles, 1}, type, KMCL_FLOAT64);
 }
 
 KMCL_VECTORISED static int any_not_finite(const void *values, kmcl_type precision, size_t count)

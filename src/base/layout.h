@@ -23,6 +23,10 @@ bool kmcl_layout_is_dense(kmcl_layout layout);
 void kmcl_pack_rows(const void *values, kmcl_layout layout, size_t first, size_t count,
                     kmcl_type precision, void *packed);
 
+/* Converts `count` values that lie `stride` bytes apart. */
+void kmcl_read_doubles(const void *values, kmcl_type type, ptrdiff_t stride, size_t count,
+                       double *doubles);
+
 /* Of a float32 or float64 array. */
 bool kmcl_all_finite(const void *values, kmcl_type precision, size_t count);
 

@@ -9,7 +9,7 @@
 /* Text comes last: it takes whatever is left. */
 static const format *const formats[] = {
     &npy_format,   &cl_kmeans_format, &fbin_format, &fvecs_format,
-    &bvecs_format, &ivecs_format, &idx_format,       &text_format,
+    &bvecs_format, &ivecs_format,     &idx_format,  &text_format,
 };
 
 /* Formats that are not read, but that people will try. */
