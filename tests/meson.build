@@ -12,6 +12,7 @@ add_test_setup('default', is_default: true, exclude_suites: ['slow'], env: test_
 add_test_setup('slow', env: test_environment)
 subdir('support')
 subdir('engine')
+subdir('devices')
 subdir('config')
 subdir('model')
 subdir('embedding')

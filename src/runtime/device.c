@@ -76,8 +76,19 @@ static uint64_t number_of(inquiry *asked, cl_device_info property)
     return value;
 }
 
+/* Every version starts with "OpenCL MAJOR.MINOR ". */
+static bool is_too_old(inquiry *asked)
+{
+    char version[KMCL_DEVICE_TEXT] = "";
+    note_answer(asked, clGetDeviceInfo(asked->handle, CL_DEVICE_VERSION, sizeof version - 1,
+                                       version, NULL));
+    return strstr(version, "OpenCL 1.0 ") == version || strstr(version, "OpenCL 1.1 ") == version;
+}
+
 static const char *why_unusable(inquiry *asked, const char *extensions)
 {
+    if (is_too_old(asked))
+        return "it is older than OpenCL 1.2";
     if (!number_of(asked, CL_DEVICE_AVAILABLE) || !number_of(asked, CL_DEVICE_COMPILER_AVAILABLE))
         return "it is not available, or has no compiler";
     if (!number_of(asked, CL_DEVICE_ENDIAN_LITTLE))
