@@ -1,7 +1,8 @@
 /* libkmeans_cl_mpi: one fit on the ranks of a communicator, with the bytes of a lone process.
  *
  * Every rank of the communicator makes each of these calls, and all get the same status and
- * message. MPI is called on the calling thread only, so MPI_THREAD_FUNNELED is enough. */
+ * message. MPI is called on the calling thread only, so MPI_THREAD_FUNNELED is enough. The
+ * communicator keeps its error handler, and must not be an intercommunicator. */
 #ifndef KMEANS_CL_MPI_H
 #define KMEANS_CL_MPI_H
 

@@ -19,10 +19,14 @@ static bool sum(uint64_t *values, size_t length, void *user)
 /* The core refuses a count of 0. */
 kmcl_ranks kmcl_mpi_ranks(MPI_Comm communicator)
 {
-    int started = 0, ended = 0, rank = 0, count = 0;
+    int started = 0, ended = 0, rank = 0, count = 0, two_groups = 0;
     MPI_Initialized(&started);
     MPI_Finalized(&ended);
     if (!started || ended || communicator == MPI_COMM_NULL)
+        return (kmcl_ranks){0};
+    /* There, each group would get the other's sums. */
+    MPI_Comm_test_inter(communicator, &two_groups);
+    if (two_groups)
         return (kmcl_ranks){0};
     MPI_Comm_rank(communicator, &rank);
     MPI_Comm_size(communicator, &count);

@@ -27,8 +27,8 @@ typedef enum request {
 kmcl_status kmcl_ranks_check(const kmcl_ranks *ranks)
 {
     if (ranks && ranks->count == 0)
-        return KMCL_FAIL(KMCL_ERROR_INPUT,
-                         "there are no ranks: MPI is not running, or the communicator is null");
+        return KMCL_FAIL(KMCL_ERROR_INPUT, "there are no ranks: MPI is not running, or the "
+                                           "communicator is null or an intercommunicator");
     if (ranks && (ranks->rank >= ranks->count || !ranks->sum))
         return KMCL_FAIL(KMCL_ERROR_INPUT, "the ranks need a `sum`, and a `rank` below `count`");
     return KMCL_OK;

@@ -162,6 +162,31 @@ def test_the_mpi_example(prefix, tmp_path, mpirun, ranks):
         assert turns == ("000000" if ranks == 1 else "101010")
 
 
+USE_AN_INTERCOMMUNICATOR = """
+#include <kmeans_cl/mpi.h>
+#include <stdio.h>
+int main(void)
+{
+    int rank = 0;
+    MPI_Comm joined = MPI_COMM_NULL;
+    MPI_Init(NULL, NULL);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Intercomm_create(MPI_COMM_SELF, 0, MPI_COMM_WORLD, 1 - rank, 0, &joined);
+    if (kmcl_mpi_agree(joined, KMCL_OK) == KMCL_ERROR_INPUT)
+        puts(kmcl_last_error());
+    return MPI_Finalize();
+}
+"""
+
+
+def test_an_intercommunicator_is_refused(prefix, tmp_path, mpirun):
+    source, program = tmp_path / "groups.c", tmp_path / "groups"
+    source.write_text(USE_AN_INTERCOMMUNICATOR)
+    run("cc", source, "-o", program, *flags(prefix, "--cflags", "--libs", "kmeans_cl_mpi"))
+    output = run(*mpirun, "-n", "2", program, LD_LIBRARY_PATH=prefix / "lib")
+    assert output.count("intercommunicator") == 2
+
+
 @pytest.fixture(scope="module")
 def checkout(tmp_path_factory):
     """The working tree as a repository of its own, since an sdist takes only what is committed."""
