@@ -85,7 +85,12 @@ static cl_int enqueue_timed(kmcl_context *context, const kmcl_kernel *kernel, si
                                   &kernel->local_size, 1, &earlier, event);
     clFlush(context->timed_queue);
     clReleaseEvent(earlier);
-    return code == CL_SUCCESS ? clEnqueueBarrierWithWaitList(context->queue, 1, event, NULL) : code;
+    if (code == CL_SUCCESS)
+        code = clEnqueueBarrierWithWaitList(context->queue, 1, event, NULL);
+    /* The job waits only for the context's queue, and the kernel may read the caller's memory. */
+    if (code != CL_SUCCESS)
+        clFinish(context->timed_queue);
+    return code;
 }
 
 /* `buffers` replace the arguments that are buffers. */
