@@ -14,6 +14,8 @@
 
 enum {
     GPU_LOCAL_SIZE = 256,
+    /* The GPU kernels that score sketches need a whole warp. */
+    LEAST_GPU_LOCAL_SIZE = 32,
     CPU_SERIAL_LIMIT = 524288,
     GPU_SERIAL_LIMIT = 16,
     FIRST_MMA_GENERATION = 8,
@@ -29,9 +31,10 @@ static bool variable_is(const char *name, const char *value)
 static void choose_kernels(kmcl_context *context)
 {
     const kmcl_device *device = &context->device;
-    context->cpu_kernels =
-        variable_is("KMEANS_CL_KERNELS", "cpu") ||
-        (device->info.kind == KMCL_DEVICE_CPU && !variable_is("KMEANS_CL_KERNELS", "gpu"));
+    const bool suits_cpu_kernels =
+        device->info.kind == KMCL_DEVICE_CPU || device->max_local_size < LEAST_GPU_LOCAL_SIZE;
+    context->cpu_kernels = variable_is("KMEANS_CL_KERNELS", "cpu") ||
+                           (suits_cpu_kernels && !variable_is("KMEANS_CL_KERNELS", "gpu"));
     context->portable = variable_is("KMEANS_CL_PORTABLE", "1");
     context->tensor_cores = !context->cpu_kernels && !context->portable &&
                             device->nvidia_generation >= FIRST_MMA_GENERATION;
