@@ -7,9 +7,13 @@
 /* A lot holds a row's index under the leading bits of its priority. */
 #define ROW_BITS 48
 
+/* A plain load saves most of the atomics, but OpenCL lets it tear. On x86 and NVIDIA it does not.
+ */
+#define PEEK(word) (X86 || TENSOR_CORES ? *(word) : 0)
+
 INLINE void raise_to(global ulong *highest, ulong lot)
 {
-    for (ulong seen = *highest, before; lot > seen; seen = before)
+    for (ulong seen = PEEK(highest), before; lot > seen; seen = before)
         if ((before = atom_cmpxchg(highest, seen, lot)) == seen)
             break;
 }

@@ -69,6 +69,15 @@ static void seeding_and_applying(rig on)
     assert_near(last * last, reference_distance(task.data, 300, task.start, 2).value, 1e-6);
 }
 
+static void refining(rig on)
+{
+    problem task = sample_problem(SAMPLE_BLOBS, on.type, (shape){71, NARROW, 0}, 1);
+    const outcome found = fit(on, (problem){.data = task.data}, "clusters=3 init=random");
+    assert_true(found.summary->refinement.trials > 0);
+    task.start = found.centroids;
+    assert_near(found.inertia, reference_assign(task).inertia, 0);
+}
+
 static void variants(rig on)
 {
     const problem task = sample_problem(SAMPLE_BLOBS, on.type, (shape){141, NARROW, 3}, 1);
@@ -101,6 +110,7 @@ const test race_tests[] = {
     TEST(labeling, ON_PORTABLE_GPU | ON_PORTABLE_CPU | IN_FLOAT32),
     TEST(sifting, ON_PORTABLE_CPU | IN_FLOAT32),
     TEST(seeding_and_applying, ON_PORTABLE_GPU | ON_PORTABLE_CPU | IN_FLOAT32),
+    TEST(refining, ON_PORTABLE_GPU | IN_FLOAT32),
     TEST(variants, ON_PORTABLE_GPU | ON_PORTABLE_CPU | IN_FLOAT32),
     {0},
 };
