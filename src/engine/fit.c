@@ -146,6 +146,8 @@ static kmcl_status fit(const kmcl_data *data, const kmcl_options *options,
     if (!seen || !given.start)
         check_enough_rows(&job, &shape, &settings);
     kmcl_check_cap(&job, &shape, settings.clusters, settings.max_cluster_size);
+    double *masses = seen ? copy_seen(&job, given.start ? seen : NULL, settings.clusters) : NULL;
+    const kmcl_holding *mark = kmcl_job_mark(&job);
     job.measuring = settings.measurements;
     kmcl_plan_memory(
         &job,
@@ -157,10 +159,12 @@ static kmcl_status fit(const kmcl_data *data, const kmcl_options *options,
                                                given.scaling, settings.metric, &link);
     if (!seen || !given.start)
         kmcl_require_directions(&job, &problem);
-    double *masses = seen ? copy_seen(&job, given.start ? seen : NULL, settings.clusters) : NULL;
     if (kmcl_ok(&job))
         *result = seen ? fit_partly(&job, &problem, settings, &given, masses)
                        : fit_whole(&job, &problem, &settings, options, &given);
+    /* This fetches streamed labels, which may still fail. */
+    kmcl_wait(&job);
+    kmcl_job_free_since(&job, mark);
     kmcl_link_close(&job, &link);
     if (masses && kmcl_wait(&job))
         memcpy(seen, masses, settings.clusters * sizeof *seen);

@@ -217,7 +217,8 @@ static void tune(search *tuner)
     try_out(tuner, (kmcl_trial){0}, 0);
     try_strategies(tuner);
     if (!leader->pipeline)
-        KMCL_JOB_FAIL(job, KMCL_ERROR_DEVICE, "no strategy gave the result of `auto`");
+        KMCL_JOB_FAIL(job, KMCL_ERROR_DEVICE, "no strategy passed its trial; the last: %s",
+                      kmcl_last_error());
     try_sizes(tuner, false);
     if (leader->pipeline == three_stage)
         try_sizes(tuner, true);

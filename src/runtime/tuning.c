@@ -87,9 +87,10 @@ static json_t *read_section(const kmcl_device *device, json_t *section, size_t *
     return shapes;
 }
 
-/* For the caller to release; NULL if they cannot be read. */
+/* For the caller to release; NULL if they cannot be read, with errno at ENOMEM if that is why. */
 static json_t *read_sections(const char *path)
 {
+    errno = 0;
     json_t *root = json_load_file(path, 0, NULL);
     json_t *sections = json_object_get(root, "sections");
     sections = json_is_object(sections) ? json_incref(sections) : NULL;
@@ -199,6 +200,8 @@ static json_t *updated_file(const kmcl_context *context, const char *shape_class
 {
     const kmcl_tuning *tuning = context->tuning;
     json_t *sections = read_sections(tuning->path);
+    if (!sections && errno == ENOMEM)
+        return NULL;
     json_t *shapes = json_incref(
         read_section(&context->device, json_object_get(sections, tuning->section), &(size_t){0}));
     sections = sections ? sections : json_object();

@@ -18,6 +18,8 @@ enum {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_bool watching;
 static atomic_long objects;
+static atomic_bool only_exposed;
+static _Thread_local bool exposed;
 
 static struct watch {
     call target; /* none while recording */
@@ -51,6 +53,16 @@ bool watch_end(void)
     return watch.fired;
 }
 
+void watch_only_exposed_threads(bool only)
+{
+    only_exposed = only;
+}
+
+void expose_this_thread(void)
+{
+    exposed = true;
+}
+
 const call *recorded_calls(size_t *count)
 {
     *count = call_count;
@@ -69,7 +81,7 @@ static void record(call made)
 
 bool call_fails(const char *function)
 {
-    if (!watching)
+    if (!watching || (only_exposed && !exposed))
         return false;
     pthread_mutex_lock(&lock);
     call *next = watch.next;

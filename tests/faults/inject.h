@@ -27,6 +27,10 @@ void watch_and_fail(call target, outage how);
 /* Whether a call was made to fail. */
 bool watch_end(void);
 
+/* While `only` is set, the calls of threads that have not been exposed neither count nor fail. */
+void watch_only_exposed_threads(bool only);
+void expose_this_thread(void);
+
 /* Those of the latest recording. */
 const call *recorded_calls(size_t *count);
 

@@ -2,6 +2,7 @@ wrapped = [
   'aligned_alloc',
   'asprintf',
   'calloc',
+  'clock_gettime',
   'fclose',
   'fopen64',
   'free',
@@ -73,6 +74,8 @@ test_faults = executable(
   'test_engine.c',
   'test_host.c',
   'test_queues.c',
+  'test_ranks.c',
+  'test_tuner.c',
   'wrappers.c',
   objects: libkmeans_cl.extract_all_objects(recursive: true),
   include_directories: private_include,
@@ -103,3 +106,4 @@ test(
   suite: 'slow',
   timeout: 3600,
 )
+test('tuner_faults', test_faults, args: 'slow', suite: 'slow', timeout: 3600)

@@ -5,6 +5,7 @@
 #include "inject.h"
 #include "runtime/buffer.h"
 #include "runtime/staging.h"
+#include "runtime/tuning.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -42,6 +43,8 @@ static holdings held_by(const subject *tested)
     if (tested->context) {
         kmcl_release_spares(tested->context);
         kmcl_release_staging(tested->context);
+        kmcl_tuning_release(tested->context);
+        kmcl_tuning_load(tested->context);
     }
     return holdings_now();
 }

@@ -18,6 +18,8 @@ void sweep(work *run, const void *given, kmcl_context *context);
 void digest_add(uint64_t *digest, const void *bytes, size_t size);
 void digest_add_model(uint64_t *digest, const kmcl_model *model);
 
-extern const test engine_tests[], host_tests[], queue_tests[];
+void making_contexts(rig on);
+
+extern const test engine_tests[], host_tests[], queue_tests[], rank_tests[], tuner_tests[];
 
 #endif

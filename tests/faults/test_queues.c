@@ -152,7 +152,7 @@ static kmcl_status make_contexts(const void *options, uint64_t *digest)
     return status;
 }
 
-static void contexts(rig on)
+void making_contexts(rig on)
 {
     const char *device = kmcl_context_device(context_of(on))->id;
     sweep(make_contexts, options_of(scoped_text("device=%s", device)), NULL);
@@ -178,7 +178,7 @@ static void building_programs(rig on)
 const test queue_tests[] = {
     TEST(primitives, ONCE),
     TEST(buffers, ONCE),
-    TEST(contexts, ONCE),
+    TEST(making_contexts, ONCE),
     TEST(building_programs, ONCE),
     {0},
 };

@@ -7,8 +7,10 @@
 #include <locale.h>
 #include <pthread.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <time.h>
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,bugprone-macro-parentheses) */
 
@@ -107,6 +109,25 @@ WRAPPER(int, fsync, (int file))
     return lacks_memory("fsync") ? -1 : 0;
 }
 
+/* Each launch seems to take this long, so that the tuner makes few timings, and the same in each
+ * run. */
+#define SECONDS_PER_LAUNCH 1000
+
+static atomic_long launches;
+
+static cl_command_queue counting_a_launch(cl_command_queue queue)
+{
+    launches++;
+    return queue;
+}
+
+WRAPPER(int, clock_gettime, (clockid_t clock, struct timespec *now))
+{
+    const int failed = __real_clock_gettime(clock, now);
+    now->tv_sec += SECONDS_PER_LAUNCH * launches;
+    return failed;
+}
+
 #define FAILURE CL_OUT_OF_RESOURCES
 
 static void *refuse(cl_int *code)
@@ -196,7 +217,7 @@ ENQUEUES(clEnqueueFillBuffer,
          a, b, c, d, e, f)
 ENQUEUES(clEnqueueNDRangeKernel,
          (cl_command_queue a, cl_kernel b, cl_uint c, const size_t *d, const size_t *e,
-          const size_t *f, EVENTS), a, b, c, d, e, f)
+          const size_t *f, EVENTS), counting_a_launch(a), b, c, d, e, f)
 ENQUEUES(clEnqueueReadBuffer,
          (cl_command_queue a, cl_mem b, cl_bool c, size_t d, size_t e, void *f, EVENTS),
          a, b, c, d, e, f)

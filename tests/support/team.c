@@ -4,25 +4,26 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* The first rank does it for all. */
 static bool sum_over_threads(uint64_t *values, size_t length, void *user)
 {
     member *self = user;
     team *all = self->team;
-    uint64_t *totals = calloc(length, sizeof *totals);
     self->offered = values;
     self->length = length;
     self->sums++;
     pthread_barrier_wait(&all->barrier);
-    for (size_t rank = 0; rank < all->count; rank++) {
+    const size_t served = self == all->members ? all->count : 0;
+    for (size_t rank = 1; rank < served; rank++) {
         /* Under MPI this would be a hang. */
-        if (!totals || all->members[rank].length != length)
+        if (all->members[rank].length != length)
             abort();
         for (size_t i = 0; i < length; i++)
-            totals[i] += all->members[rank].offered[i];
+            values[i] += all->members[rank].offered[i];
     }
+    for (size_t rank = 1; rank < served; rank++)
+        memcpy(all->members[rank].offered, values, length * sizeof *values);
     pthread_barrier_wait(&all->barrier);
-    memcpy(values, totals, length * sizeof *values);
-    free(totals);
     return true;
 }
 
@@ -42,6 +43,7 @@ team *team_of(rig on, problem task, const char *settings, size_t count, const si
         member *one = &all->members[rank];
         *one = (member){
             .team = all,
+            .fit = kmcl_fit,
             .first_row = rank ? ends[rank - 1] : 0,
             .options = options_of(settings),
             .extras = {.start = model_of(task.start),
@@ -57,12 +59,12 @@ team *team_of(rig on, problem task, const char *settings, size_t count, const si
 static void *run_member(void *argument)
 {
     member *self = argument;
-    self->status = kmcl_fit(self->data, self->options, &self->extras, &self->result);
+    self->status = self->fit(self->data, self->options, &self->extras, &self->result);
     snprintf(self->message, sizeof self->message, "%s", self->status ? kmcl_last_error() : "");
     return NULL;
 }
 
-const member *run_team(team *all)
+void run_members(team *all)
 {
     pthread_t threads[MOST_RANKS];
     pthread_barrier_init(&all->barrier, NULL, (unsigned)all->count);
@@ -71,6 +73,11 @@ const member *run_team(team *all)
     for (size_t rank = 0; rank < all->count; rank++)
         pthread_join(threads[rank], NULL);
     pthread_barrier_destroy(&all->barrier);
+}
+
+const member *run_team(team *all)
+{
+    run_members(all);
     for (size_t rank = 1; rank < all->count; rank++) {
         assert_string_equal(all->members[rank].message, all->members[0].message);
         assert_int_equal(all->members[rank].status, all->members[0].status);

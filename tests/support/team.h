@@ -12,12 +12,13 @@ enum {
 
 typedef struct member {
     struct team *team;
+    __typeof__(kmcl_fit) *fit;
     size_t first_row;
     const kmcl_data *data;
     const kmcl_options *options;
     kmcl_fit_extras extras;
     kmcl_ranks ranks;
-    const uint64_t *offered;
+    uint64_t *offered;
     size_t length;
     size_t sums; /* made so far */
     kmcl_status status;
@@ -40,7 +41,9 @@ team *team_of(rig on, problem task, const char *settings, size_t count, const si
 /* Those from the member's first row to `end`. */
 void give_rows(member *one, rig on, problem task, size_t end);
 
-/* Requires that the ranks end alike, and returns the first. */
+void run_members(team *all);
+
+/* The same, but requires that the ranks end alike, and returns the first. */
 const member *run_team(team *all);
 
 void assert_ranks_give(outcome expected, team *all);
