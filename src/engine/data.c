@@ -9,6 +9,7 @@
 #include "primitives/convert.h"
 #include "primitives/scatter.h"
 #include "runtime/buffer.h"
+#include "runtime/transfer.h"
 
 #include <stdlib.h>
 
@@ -246,7 +247,8 @@ kmcl_status kmcl_data_read(const kmcl_data *data, const size_t *rows, size_t cou
     if (indices && count > 0)
         kmcl_gather_to_host(&job, all, indices, count, values);
     for (size_t chunk = 0; !rows && kmcl_ok(&job) && chunk < all->chunks; chunk++)
-        kmcl_read(&job, all->values[chunk], (char *)values + chunk * all->chunk_rows * row_bytes,
-                  kmcl_rows_in(all, chunk) * row_bytes);
+        kmcl_read_input(&job, all->values[chunk],
+                        (char *)values + chunk * all->chunk_rows * row_bytes,
+                        kmcl_rows_in(all, chunk) * row_bytes);
     return kmcl_job_end(&job);
 }

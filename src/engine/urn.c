@@ -5,6 +5,7 @@
 #include "base/limbs.h"
 #include "base/sizes.h"
 #include "primitives/scatter.h"
+#include "runtime/transfer.h"
 
 #include <math.h>
 
@@ -24,11 +25,8 @@ static uint64_t count_tickets(kmcl_job *job, const kmcl_problem *problem, uint64
     for (size_t chunk = 0; kmcl_ok(job) && chunk < rows->chunks; chunk++) {
         const kmcl_holding *mark = kmcl_job_mark(job);
         const size_t count = kmcl_rows_in(rows, chunk);
-        /* The caller's buffer may forbid the host to read it. */
-        cl_mem copy = kmcl_device_array(job, count, size);
         void *weights = kmcl_host_array(job, count, size);
-        kmcl_copy(job, rows->weights[chunk], copy, count * size);
-        kmcl_read(job, copy, weights, count * size);
+        kmcl_read_input(job, rows->weights[chunk], weights, count * size);
         const bool read = kmcl_wait(job);
         for (size_t i = 0; read && i < count; i++) {
             total += (uint64_t)ldexp(kmcl_real_at(weights, rows->precision, i), exponent);

@@ -252,3 +252,10 @@ bool kmcl_buffer_is_aligned(cl_mem buffer)
                CL_SUCCESS &&
            (uintptr_t)backing % VECTOR_ALIGNMENT == 0;
 }
+
+bool kmcl_host_may_read(cl_mem buffer)
+{
+    cl_mem_flags flags = 0;
+    return clGetMemObjectInfo(buffer, CL_MEM_FLAGS, sizeof flags, &flags, NULL) == CL_SUCCESS &&
+           !(flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY));
+}

@@ -37,4 +37,6 @@ kmcl_status kmcl_buffer_check(const kmcl_context *context, cl_mem buffer, size_t
 /* False for a caller's buffer over host memory that vector loads could fault on. */
 bool kmcl_buffer_is_aligned(cl_mem buffer);
 
+bool kmcl_host_may_read(cl_mem buffer);
+
 #endif

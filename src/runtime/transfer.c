@@ -1,6 +1,7 @@
 #include "runtime/transfer.h"
 
 #include "base/parallel.h"
+#include "runtime/buffer.h"
 #include "runtime/feeder.h"
 #include "runtime/pager.h"
 #include "runtime/staging.h"
@@ -131,4 +132,16 @@ void kmcl_download(kmcl_job *job, cl_mem buffer, void *values, size_t bytes)
                 .buffer = buffer, .count = bytes, .size = 1, .convert = copy_out, .user = values});
     else
         kmcl_read(job, buffer, values, bytes);
+}
+
+void kmcl_read_input(kmcl_job *job, cl_mem buffer, void *values, size_t bytes)
+{
+    const kmcl_holding *mark = kmcl_job_mark(job);
+    cl_mem source = buffer;
+    if (!kmcl_page_of(buffer) && !kmcl_host_may_read(buffer)) {
+        source = kmcl_device_array(job, bytes, 1);
+        kmcl_copy(job, buffer, source, bytes);
+    }
+    kmcl_read(job, source, values, bytes);
+    kmcl_job_free_since(job, mark);
 }

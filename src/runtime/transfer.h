@@ -32,4 +32,7 @@ void kmcl_convert_in_place(const kmcl_transfer *transfer, void *bytes);
 void kmcl_upload(kmcl_job *job, cl_mem buffer, const void *values, size_t bytes);
 void kmcl_download(kmcl_job *job, cl_mem buffer, void *values, size_t bytes);
 
+/* kmcl_read() of what may be a caller's buffer, whose flags may forbid the host to read it. */
+void kmcl_read_input(kmcl_job *job, cl_mem buffer, void *values, size_t bytes);
+
 #endif

@@ -123,6 +123,9 @@ static void input_layouts(rig on)
     for (size_t i = 0; i < COUNT(placements); i++) {
         const kmcl_data *data = place(app, task.data, placements[i].offset, placements[i].layout);
         assert_same(expected, outcome_of(fit_from(data, NULL, task.start)));
+        const matrix copy = matrix_zeros(on.type, ROWS, FEATURES);
+        assert_ok(kmcl_data_read(data, NULL, ROWS, copy.values));
+        assert_memory_equal(copy.values, task.data.values, matrix_bytes(copy));
     }
 }
 
