@@ -101,7 +101,7 @@ INLINE void store_means(sum_reals values, global real *mean, uint first)
 }
 
 /* If `were_means`, the centroids are the means that the last division left. */
-INLINE division divide_clusters(global long *totals, sum_format format, uint clusters,
+INLINE division divide_clusters(global long *totals, sum_format format, uint clusters, share mine,
                                 global const real *centroids, bool were_means, global real *means,
                                 double shift_scale)
 {
@@ -112,7 +112,6 @@ INLINE division divide_clusters(global long *totals, sum_format format, uint clu
     const uint member = ITEM % TEAM;
     sum_longs shift = 0;
     uint empty = 0;
-    const share mine = share_of(clusters, ITEM / TEAM, ITEMS / TEAM, 64);
     FOR_SHARE (cluster, clusters, mine) {
         global const long *masses = totals + cluster * format.mass_limbs;
         bool has_mass = false;
@@ -145,14 +144,16 @@ INLINE division divide_clusters(global long *totals, sum_format format, uint clu
     return (division){FOLD(SUM_LANES, ADD, shift), empty};
 }
 
-#ifndef ITERATES_ALONE
+#if !LOOPS
 KERNEL divide_sums(global long *totals, sum_format format, uint clusters,
                    global const real *centroids, uint were_means, global real *means,
                    double shift_scale, global record *records, uint slot)
 {
     local uint scratch[4];
-    const division mine = divide_clusters(totals, format, may_run(records, slot) ? clusters : 0,
-                                          centroids, were_means, means, shift_scale);
+    clusters = may_run(records, slot) ? clusters : 0;
+    const division mine =
+        divide_clusters(totals, format, clusters, share_of(clusters, ITEM / TEAM, ITEMS / TEAM, 64),
+                        centroids, were_means, means, shift_scale);
     group_add(&records[slot].shift, mine.shift, scratch);
     group_add(&records[slot].empty, mine.empty, scratch + 2);
 }

@@ -15,8 +15,8 @@
 
 /* All are NULL unless SIEVES. */
 #define SIEVE_PARAMETERS                                                                           \
-    global const sieve_plan *plan, global const float *drifts, global const uint *order,           \
-        global label *known, global tile_bounds *bounds
+    global sieve_plan *plan, global float *drifts, global uint *order, global label *known,        \
+        global tile_bounds *bounds, global real *last_centroids, search_price price
 #define SIEVE_OF_PARAMETERS ((sieve){SIEVES ? plan : 0, drifts, known, bounds})
 
 typedef struct {
@@ -152,14 +152,13 @@ static __attribute__((noinline)) void sift_block(const search *s, const sieve *m
         search_list(s, memory, &open, 0, 0);
 }
 
-INLINE void label_chunk(const search *s, sieve memory, uint count, sink *out)
+INLINE void label_tiles(const search *s, sieve memory, uint count, share mine, sink *out)
 {
     const bool sifts = memory.plan && memory.plan->sifts;
     findings found = {{0}};
     late_tile late = {0};
     uint firsts[BLOCK_TILES], held = 0;
     const uint tiles = DIVIDE_UP(count, TILE_ROWS);
-    const share mine = share_of(tiles, ITEM, ITEMS, LONGEST_TILE_RUN);
     FOR_SHARE (tile, tiles, mine) {
         firsts[held++] = tile * TILE_ROWS;
         const bool is_last = tile + 1 == end && run + mine.stride >= tiles;
@@ -180,3 +179,19 @@ INLINE void label_chunk(const search *s, sieve memory, uint count, sink *out)
     }
     finish_tile(out, s->rows, &late);
 }
+
+/* The kernel of one pass. For this and for engine/loop_cpu.cl, the method goes on to define:
+ *
+ *   METHOD_PARAMETERS, with `count`, `centroids` and `clusters` among them
+ *   method, and METHOD_OF_PARAMETERS for one
+ *   label_share(method, centroids, sieve, count, tiles, sink)
+ *   arrange(method, centroids, part, parts), if LOOPS and it defines ARRANGES */
+#define DEFINE_PASS(name)                                                                          \
+    KERNEL name(METHOD_PARAMETERS, SIEVE_PARAMETERS, SINK_PARAMETERS)                              \
+    {                                                                                              \
+        OPEN_SINK(out, count);                                                                     \
+        const method how = METHOD_OF_PARAMETERS;                                                   \
+        const share tiles = share_of(DIVIDE_UP(count, TILE_ROWS), ITEM, ITEMS, LONGEST_TILE_RUN);  \
+        label_share(&how, centroids, SIEVE_OF_PARAMETERS, count, tiles, &out);                     \
+        CLOSE_SINK(out);                                                                           \
+    }

@@ -1,13 +1,21 @@
-/* The kernel of `direct` on a CPU. */
+/* The method `direct` on a CPU. */
 #include "labeling/direct_search_cpu.cl"
 
 #include "labeling/cpu_pass.cl"
 
-KERNEL label_direct(global const real *rows, uint count, global const real *centroids,
-                    uint clusters, SIEVE_PARAMETERS, SINK_PARAMETERS)
+typedef search method;
+
+#define METHOD_PARAMETERS global const real *rows, uint count, global real *centroids, uint clusters
+#define METHOD_OF_PARAMETERS ((method){rows, 0, clusters, order})
+
+INLINE void label_share(const method *how, global const real *centroids, sieve memory, uint count,
+                        share tiles, sink *out)
 {
-    OPEN_SINK(out, count);
-    const search s = {rows, centroids, clusters, order};
-    label_chunk(&s, SIEVE_OF_PARAMETERS, count, &out);
-    CLOSE_SINK(out);
+    search s = *how;
+    s.centroids = centroids;
+    label_tiles(&s, memory, count, tiles, out);
 }
+
+#if !LOOPS
+DEFINE_PASS(label_direct)
+#endif

@@ -34,6 +34,12 @@ typedef struct {
     float slack;   /* the greatest drift among the rest */
 } sieve_plan;
 
+/* kmcl_search_price on the host. */
+typedef struct {
+    float row, centroid, bounding;
+    uint step;
+} search_price;
+
 INLINE float root_of(distance_value distance)
 {
     return (float)(sqrt((double)distance.value) * power_of_two(distance.exponent / 2));

@@ -3,12 +3,10 @@
 #include "labeling/sieve.cl"
 
 /* A drift is 0 only if the centroid is the same. */
-KERNEL measure_drifts(global const real *restrict centroids, uint clusters,
-                      global real *restrict last, global float *restrict drifts,
-                      global const sieve_plan *plan, global const record *records, uint slot)
+INLINE void note_drifts(global const real *restrict centroids, uint clusters, share mine,
+                        global real *restrict last, global float *restrict drifts,
+                        global const sieve_plan *plan)
 {
-    clusters = may_run(records, slot) ? clusters : 0;
-    const share mine = share_of(clusters, ITEM, ITEMS, 256);
     FOR_SHARE (cluster, clusters, mine) {
         global const real *now = ROW(centroids, cluster);
         global real *before = ROW(last, cluster);
@@ -21,13 +19,7 @@ KERNEL measure_drifts(global const real *restrict centroids, uint clusters,
     }
 }
 
-/* kmcl_search_price on the host. */
-typedef struct {
-    float row, centroid, bounding;
-    uint step;
-} search_price;
-
-/* In the same units. Tuned on Zen 5. */
+/* In the units of search_price. Tuned on Zen 5. */
 #define SIFTING_PRICE 8
 #define LISTING_PRICE 24
 #define TIGHTENING_PRICE (60 + FEATURES * REAL_BYTES / 6)
@@ -104,14 +96,11 @@ INLINE float cheapest_sifting(const margins *sample, global const float *drifts,
     return least;
 }
 
-/* By one work-item, from the bounds of the first chunk. */
-KERNEL plan_sieve(global const label *known, global const tile_bounds *bounds, uint count,
-                  global const float *drifts, uint clusters, search_price price,
-                  global sieve_plan *plan, global uint *order, global const record *records,
-                  uint slot)
+/* From the bounds of the first chunk. */
+INLINE void choose_sifting(global const label *known, global const tile_bounds *bounds, uint count,
+                           global const float *drifts, uint clusters, search_price price,
+                           global sieve_plan *plan, global uint *order)
 {
-    if (ITEM > 0 || !may_run(records, slot))
-        return;
     const sieve_plan last = *plan;
     const float whole = price_among(price, clusters);
     const bool tightens = whole > 6 * TIGHTENING_PRICE;
@@ -141,3 +130,22 @@ KERNEL plan_sieve(global const label *known, global const tile_bounds *bounds, u
     }
     *plan = (sieve_plan){stride, keeps_bounds, sifts, movers, tightens, slack};
 }
+
+#if !LOOPS
+KERNEL measure_drifts(global const real *centroids, uint clusters, global real *last,
+                      global float *drifts, global const sieve_plan *plan,
+                      global const record *records, uint slot)
+{
+    if (may_run(records, slot))
+        note_drifts(centroids, clusters, share_of(clusters, ITEM, ITEMS, 256), last, drifts, plan);
+}
+
+KERNEL plan_sieve(global const label *known, global const tile_bounds *bounds, uint count,
+                  global const float *drifts, uint clusters, search_price price,
+                  global sieve_plan *plan, global uint *order, global const record *records,
+                  uint slot)
+{
+    if (ITEM == 0 && may_run(records, slot))
+        choose_sifting(known, bounds, count, drifts, clusters, price, plan, order);
+}
+#endif

@@ -82,6 +82,7 @@ INLINE float2 sketch_point(global const real *x, sketch_map map, float factor,
     return (float2)(found.rounded_square, radius * (1 + LENGTH_ERROR) + 0x1p-30f);
 }
 
+#if !LOOPS
 KERNEL make_sketches(global const real *restrict points, uint count,
                      global const real *restrict origin, double scale, float input_error,
                      global ushort *restrict sketches, global float2 *restrict extents)
@@ -95,3 +96,4 @@ KERNEL make_sketches(global const real *restrict points, uint count,
             extents[point] = extent;
     }
 }
+#endif

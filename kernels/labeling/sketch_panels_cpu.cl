@@ -23,19 +23,16 @@ INLINE float2 sketch_centroid(global const real *centroid, sketch_map map, bool 
     }
 }
 
-/* Each work-item has FLOAT_LANES sketches of `scratch`, and one element of `largest`. `order` may
- * be NULL. */
-KERNEL sketch_panels(global const real *centroids, uint clusters, global const real *origin,
-                     double scale, float input_error, global const uint *order, uint panel,
-                     uint padded, uint zooms, global ushort *scratch, global int *panels,
-                     global int *biases, global shared_limits *largest,
-                     global const record *records, uint slot)
+/* One of `parts`. Each work-item has FLOAT_LANES sketches of `scratch`. `order` may be NULL. */
+INLINE shared_limits arrange_panels(global const real *centroids, uint clusters, sketch_map map,
+                                    global const uint *order, uint panel, uint padded, bool zooms,
+                                    uint part, uint parts, global ushort *scratch,
+                                    global int *panels, global int *biases)
 {
-    const sketch_map map = {origin, (real)scale, input_error};
-    const uint tasks = may_run(records, slot) ? padded / FLOAT_LANES : 0;
+    const uint tasks = padded / FLOAT_LANES;
     global ushort *sketches = scratch + (size_t)ITEM * FLOAT_LANES * SKETCH_PITCH;
     centroid_limits limits = {0};
-    const share mine = share_of(tasks, ITEM, ITEMS, 16);
+    const share mine = share_of(tasks, part, parts, 16);
     FOR_SHARE (task, tasks, mine) {
         const uint first = task * FLOAT_LANES, column = first % panel;
         global int *bias = biases + 2 * (first - column) + column;
@@ -65,5 +62,19 @@ KERNEL sketch_panels(global const real *centroids, uint clusters, global const r
                 columns[pair * panel + i] = as_int(LOAD(2, sketches + i * SKETCH_PITCH + 2 * pair));
         }
     }
-    largest[ITEM] = (shared_limits){limits, ITEMS};
+    return (shared_limits){limits, parts};
 }
+
+#if !LOOPS
+KERNEL sketch_panels(global const real *centroids, uint clusters, global const real *origin,
+                     double scale, float input_error, global const uint *order, uint panel,
+                     uint padded, uint zooms, global ushort *scratch, global int *panels,
+                     global int *biases, global shared_limits *largest,
+                     global const record *records, uint slot)
+{
+    const sketch_map map = {origin, (real)scale, input_error};
+    largest[ITEM] = arrange_panels(centroids, clusters, map, order, panel,
+                                   may_run(records, slot) ? padded : 0, zooms, ITEM, ITEMS, scratch,
+                                   panels, biases);
+}
+#endif

@@ -3,6 +3,7 @@
 
 typedef VECTOR(long, DOUBLE_LANES) counters;
 
+#if !LOOPS
 /* Adds the tables to `totals` from cell `first` on, and clears them. `cells` is at most `stride`;
  * both, and `first`, are multiples of DOUBLE_LANES. */
 KERNEL reduce_tables(global long *tables, uint count, uint stride, uint cells, uint slices,
@@ -26,6 +27,7 @@ KERNEL reduce_tables(global long *tables, uint count, uint stride, uint cells, u
 #endif
     }
 }
+#endif
 
 #if CPU_KERNELS
 
@@ -33,26 +35,38 @@ KERNEL reduce_tables(global long *tables, uint count, uint stride, uint cells, u
     *(global type *)(totals + (cell)) += *(global type *)(table + (cell));                         \
     *(global type *)(table + (cell)) = 0
 
-/* The same for whole tables of a fit (see strategies/digits.cl), with `span` cells of sums for each
- * cluster, a multiple of 4. A task is one cluster of every table that has seen a visit to it. */
+/* The same for one cluster in whole tables of a fit (see strategies/digits.cl), with `span` cells of
+ * sums for each cluster, a multiple of 4. It passes over a table that has counted no visit. */
+INLINE void reduce_cluster(global long *tables, uint count, uint stride, uint cluster,
+                           uint mass_limbs, uint visits_start, uint sums_start, uint span,
+                           global long *totals)
+{
+    for (uint i = 0; i < count; i++) {
+        global long *table = tables + (size_t)i * stride;
+        if (visits_start) {
+            if (table[visits_start + cluster] == 0)
+                continue;
+            TAKE(long, visits_start + cluster);
+        }
+        ROLLED
+        for (uint limb = 0; limb < mass_limbs; limb++) {
+            TAKE(long, cluster *mass_limbs + limb);
+        }
+        for (size_t cell = 0; cell < span; cell += 4) {
+            TAKE(long4, sums_start + cluster * span + cell);
+        }
+    }
+}
+
+#if !LOOPS
 KERNEL reduce_visited(global long *tables, uint count, uint stride, uint clusters, uint mass_limbs,
                       uint visits_start, uint sums_start, uint span, global long *totals)
 {
     const share mine = share_of(clusters, ITEM, ITEMS, 1024);
     FOR_SHARE (cluster, clusters, mine)
-        for (uint i = 0; i < count; i++) {
-            global long *table = tables + (size_t)i * stride;
-            if (table[visits_start + cluster] == 0)
-                continue;
-            TAKE(long, visits_start + cluster);
-            ROLLED
-            for (uint limb = 0; limb < mass_limbs; limb++) {
-                TAKE(long, cluster *mass_limbs + limb);
-            }
-            for (size_t cell = 0; cell < span; cell += 4) {
-                TAKE(long4, sums_start + cluster * span + cell);
-            }
-        }
+        reduce_cluster(tables, count, stride, cluster, mass_limbs, visits_start, sums_start, span,
+                       totals);
 }
+#endif
 
 #endif

@@ -1,7 +1,7 @@
 #include "engine/lloyd.h"
 
-#include "engine/alone.h"
 #include "engine/cosine.h"
+#include "engine/loop_cpu.h"
 
 #include <math.h>
 #include <string.h>
@@ -89,8 +89,8 @@ static void assign(kmcl_job *job, kmcl_lloyd *lloyd, size_t iteration, size_t sl
 
 static void assign_only(kmcl_job *job, kmcl_lloyd *lloyd, size_t iteration)
 {
-    if (kmcl_iterates_alone(job, lloyd)) {
-        kmcl_iterate_alone(job, lloyd, iteration, 1, false);
+    if (kmcl_loops_in_kernel(job, lloyd)) {
+        kmcl_loop_in_kernel(job, lloyd, iteration, 1, false);
         return;
     }
     clear_records(job, lloyd);
@@ -108,17 +108,20 @@ void kmcl_lloyd_divide(kmcl_job *job, kmcl_lloyd *lloyd)
     divide(job, lloyd, 0, 1, false);
 }
 
-static size_t iterations_per_wait(const kmcl_job *job, const kmcl_labeler *labeler, bool may_empty)
+static size_t iterations_per_wait(const kmcl_job *job, const kmcl_lloyd *lloyd, bool may_empty)
 {
+    const kmcl_labeler *labeler = &lloyd->stages.labeler;
     /* Measurements list only iterations that ran; and three stages have many launches to waste.
      * Ranks wait in every iteration anyway, and streamed rows would move for an idle one too. */
-    if (job->measuring || labeler->rows->paged || kmcl_is_shared(labeler->rows) ||
+    if (job->measuring || lloyd->cap || labeler->rows->paged || kmcl_is_shared(labeler->rows) ||
         (may_empty && !labeler->fused))
         return 1;
     const size_t rows = labeler->rows->count;
     const double operations = (double)rows * (double)labeler->method->cost(job->context, labeler);
-    const size_t likely = kmcl_likely_passes(rows, labeler->clusters, MOST_ITERATIONS_AHEAD);
-    return kmcl_steps_per_wait(job->context, operations, likely);
+    const size_t most = kmcl_loops_in_kernel(job, lloyd)
+                            ? kmcl_passes_until_review(labeler, MOST_ITERATIONS_PER_WAIT)
+                            : kmcl_likely_passes(rows, labeler->clusters, MOST_ITERATIONS_AHEAD);
+    return kmcl_steps_per_wait(job->context, operations, most);
 }
 
 /* Runs a few iterations from `first` on, and fills records[1...]. They stop by themselves after one
@@ -127,16 +130,13 @@ static size_t iterations_per_wait(const kmcl_job *job, const kmcl_labeler *label
 static size_t iterate(kmcl_job *job, kmcl_lloyd *lloyd, size_t first, size_t max_iter,
                       bool may_empty, kmcl_record *records)
 {
-    const bool alone = kmcl_iterates_alone(job, lloyd);
-    const size_t most = alone        ? MOST_ITERATIONS_PER_WAIT
-                        : lloyd->cap ? 1
-                                     : iterations_per_wait(job, &lloyd->stages.labeler, may_empty);
-    const size_t count = kmcl_min(most, max_iter - first);
-    if (alone)
-        kmcl_iterate_alone(job, lloyd, first, count, true);
+    const bool in_kernel = kmcl_loops_in_kernel(job, lloyd);
+    const size_t count = kmcl_min(iterations_per_wait(job, lloyd, may_empty), max_iter - first);
+    if (in_kernel)
+        kmcl_loop_in_kernel(job, lloyd, first, count, true);
     else
         clear_records(job, lloyd);
-    for (size_t i = 0; !alone && i < count; i++) {
+    for (size_t i = 0; !in_kernel && i < count; i++) {
         assign(job, lloyd, first + i, 1 + i);
         divide(job, lloyd, first + i, 1 + i, false);
     }

@@ -12,8 +12,8 @@ typedef struct kmcl_lloyd {
     kmcl_cap *cap; /* or NULL */
     size_t max_iter;
     double shift_scale;
-    const kmcl_kernel *divide; /* this and the next are built when first needed */
-    const kmcl_kernel *alone;
+    const kmcl_kernel *divide; /* this and the next are made when first needed */
+    cl_mem crew;
     cl_mem centroids[2]; /* iteration i, from 0, reads number i % 2 and writes the other */
     cl_mem records;
     kmcl_refill_lists refill_lists;

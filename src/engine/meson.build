@@ -1,5 +1,4 @@
 library_sources += files(
-  'alone.c',
   'archive.c',
   'cap.c',
   'checkpoint.c',
@@ -10,6 +9,7 @@ library_sources += files(
   'inertia.c',
   'labels.c',
   'lloyd.c',
+  'loop_cpu.c',
   'lottery.c',
   'memory.c',
   'minibatch.c',

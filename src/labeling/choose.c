@@ -140,7 +140,8 @@ void kmcl_choose_labeling(kmcl_job *job, kmcl_labeler *labeler, const char *name
  * passes 2, 4, 8 and so on, counted from 0. */
 void kmcl_review_labeling(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass *pass)
 {
-    const size_t done = labeler->passes_done++;
+    const size_t done = labeler->passes_done;
+    labeler->passes_done += pass->loop ? pass->loop->passes : 1;
     if (!labeler->tally || done == 0 || done != kmcl_floor_power_of_two(done))
         return;
     kmcl_tally tally = {0};
@@ -165,4 +166,11 @@ void kmcl_review_labeling(kmcl_job *job, kmcl_labeler *labeler, const kmcl_label
     if (next == &kmcl_direct_labeling)
         labeler->tally = NULL;
     next->prepare(job, labeler);
+}
+
+size_t kmcl_passes_until_review(const kmcl_labeler *labeler, size_t most)
+{
+    const size_t done = labeler->passes_done;
+    const size_t next = done ? 2 * kmcl_floor_power_of_two(done) : 1;
+    return labeler->tally ? kmcl_min(next - done, most) : most;
 }

@@ -65,33 +65,26 @@ static size_t cost(const kmcl_context *context, const kmcl_labeler *labeler)
     return clusters * pair + 30 * features * width;
 }
 
-/* The kernel is built when first needed: a small fit on a CPU has one of its own. */
-typedef struct direct_state {
-    kmcl_recipe recipe;
-    const kmcl_kernel *kernel;
-} direct_state;
-
 static void prepare(kmcl_job *job, kmcl_labeler *labeler)
 {
-    direct_state *state = labeler->state = kmcl_host_array(job, 1, sizeof *state);
-    if (!state)
+    const kmcl_context *context = job->context;
+    kmcl_recipe *recipe = labeler->state = kmcl_host_array(job, 1, sizeof *recipe);
+    if (!recipe)
         return;
-    state->recipe = kmcl_labeling_recipe(job->context, labeler);
-    kmcl_recipe_define(&state->recipe, "MAX_LINES", max_lines(job->context, labeler));
-    if (job->context->cpu_kernels)
-        kmcl_prepare_sieve(job, labeler, cpu_price(job->context, labeler), &state->recipe);
+    *recipe = kmcl_labeling_recipe(context, labeler);
+    kmcl_recipe_define(recipe, "MAX_LINES", max_lines(context, labeler));
+    kmcl_recipe_add(recipe,
+                    context->cpu_kernels ? "labeling/direct_cpu.cl" : "labeling/direct_gpu.cl");
+    if (context->cpu_kernels)
+        kmcl_prepare_sieve(job, labeler, cpu_price(context, labeler), recipe);
 }
 
 static void label(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass *pass,
                   size_t chunk)
 {
-    direct_state *state = labeler->state;
-    const char *file =
-        job->context->cpu_kernels ? "labeling/direct_cpu.cl" : "labeling/direct_gpu.cl";
-    if (!state->kernel)
-        state->kernel = kmcl_kernel_of(job, state->recipe, file, "label_direct");
+    const kmcl_recipe *recipe = labeler->state;
     const kmcl_rows *rows = labeler->rows;
-    kmcl_launch_labeling(job, labeler, state->kernel, pass, chunk,
+    kmcl_launch_labeling(job, labeler, kmcl_labeling_kernel(job, pass, *recipe, "label_direct"), pass, chunk,
                          KMCL_ARGUMENTS(KMCL_MEM(rows->values[chunk]),
                                         KMCL_UINT(kmcl_rows_in(rows, chunk)),
                                         KMCL_MEM(pass->centroids), KMCL_UINT(labeler->clusters)));

@@ -3,7 +3,6 @@
 #include "labeling/sieve.h"
 
 enum {
-    CPU_TILE_ROWS = 64,
     CPU_LABELS_AT_ONCE = 16,
     /* What the rows that a GPU work-item holds may take of its registers. Tuned on an H200. */
     GPU_ROW_BYTES = 128,
@@ -17,11 +16,12 @@ enum {
 void kmcl_label_chunk(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass *pass,
                       size_t chunk)
 {
-    if (chunk == 0) {
+    const bool begins = chunk == 0 && !pass->loop;
+    if (chunk == 0)
         kmcl_review_labeling(job, labeler, pass);
+    if (begins)
         kmcl_plan_sieve(job, labeler->sieve, pass);
-    }
-    if (kmcl_ok(job) && chunk == 0 && labeler->method->begin)
+    if (kmcl_ok(job) && begins && labeler->method->begin)
         labeler->method->begin(job, labeler, pass);
     if (kmcl_ok(job))
         labeler->method->label(job, labeler, pass, chunk);
@@ -61,8 +61,8 @@ kmcl_row_walk kmcl_labeling_walk(const kmcl_context *context, const kmcl_labeler
         return (kmcl_row_walk){.team = 1,
                                .vector_length = CPU_LABELS_AT_ONCE,
                                .items =
-                                   kmcl_items_for(context, kmcl_divide_up(count, CPU_TILE_ROWS),
-                                                  CPU_TILE_ROWS * cost)};
+                                   kmcl_items_for(context, kmcl_divide_up(count, KMCL_CPU_TILE_ROWS),
+                                                  KMCL_CPU_TILE_ROWS * cost)};
     const size_t team = kmcl_distance_team(context, rows);
     /* Few rows are spread over more work-items. */
     const size_t fit =
@@ -99,14 +99,29 @@ kmcl_recipe kmcl_labeling_recipe(const kmcl_context *context, const kmcl_labeler
     return recipe;
 }
 
+const kmcl_kernel *kmcl_labeling_kernel(kmcl_job *job, const kmcl_labeling_pass *pass,
+                                        kmcl_recipe recipe, const char *name)
+{
+    const kmcl_kernel *kernel = NULL;
+    kmcl_recipe_define(&recipe, "LOOPS", pass->loop != NULL);
+    if (pass->loop)
+        kmcl_recipe_add(&recipe, pass->loop->file);
+    KMCL_STEP(job,
+              kmcl_kernel_get(job->context, &recipe, pass->loop ? pass->loop->name : name, &kernel));
+    return kernel;
+}
+
 void kmcl_launch_labeling(kmcl_job *job, const kmcl_labeler *labeler, const kmcl_kernel *kernel,
                           const kmcl_labeling_pass *pass, size_t chunk, kmcl_arguments *arguments)
 {
     const kmcl_arguments *sink = KMCL_ARGUMENTS(KMCL_PASS_ARGUMENTS(pass, chunk));
-    const kmcl_sieve_buffers sieve = kmcl_sieve_buffers_of(labeler->sieve, chunk);
+    const kmcl_sieve_parts sieve = kmcl_sieve_parts_of(labeler->sieve, chunk);
     const kmcl_arguments *sifting =
         KMCL_ARGUMENTS(KMCL_MEM(sieve.plan), KMCL_MEM(sieve.drifts), KMCL_MEM(sieve.order),
-                       KMCL_MEM(sieve.known), KMCL_MEM(sieve.bounds));
+                       KMCL_MEM(sieve.known), KMCL_MEM(sieve.bounds),
+                       KMCL_MEM(sieve.last_centroids), KMCL_STRUCT(sieve.price));
+    if (pass->loop)
+        kmcl_arguments_append(arguments, pass->loop->arguments);
     if (job->context->cpu_kernels)
         kmcl_arguments_append(arguments, sifting);
     kmcl_arguments_append(arguments, sink);

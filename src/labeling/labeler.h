@@ -7,11 +7,22 @@
 
 enum {
     /* The longest row whose distance is one chain; CHAIN in the kernels. */
-    KMCL_CHAIN_FEATURES = 16
+    KMCL_CHAIN_FEATURES = 16,
+    /* TILE_ROWS in the CPU's kernels. */
+    KMCL_CPU_TILE_ROWS = 64
 };
 
 typedef struct kmcl_labeler kmcl_labeler;
 typedef struct kmcl_sieve kmcl_sieve;
+
+/* On a CPU, a kernel that runs several whole passes in place of the method's own. Its file comes
+ * after the method's, and its arguments after the method's too. */
+typedef struct kmcl_pass_loop {
+    const char *file;
+    const char *name;
+    size_t passes;
+    const kmcl_arguments *arguments;
+} kmcl_pass_loop;
 
 typedef struct kmcl_labeling_pass {
     cl_mem centroids;
@@ -22,6 +33,7 @@ typedef struct kmcl_labeling_pass {
      */
     cl_mem records;
     size_t slot;
+    const kmcl_pass_loop *loop; /* may be NULL */
 } kmcl_labeling_pass;
 
 /* The arguments that every labeling kernel ends with, unless fused. */
@@ -79,6 +91,9 @@ typedef struct kmcl_tally {
 /* Before a pass: drops a filter that leaves too many centroids, and prepares the next method. */
 void kmcl_review_labeling(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass *pass);
 
+/* How many passes, up to `most`, may follow one review. */
+size_t kmcl_passes_until_review(const kmcl_labeler *labeler, size_t most);
+
 /* One pass: over all rows; or a chunk at a time, from the first to the last. */
 void kmcl_label_rows(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass *pass);
 void kmcl_label_chunk(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass *pass,
@@ -102,6 +117,9 @@ size_t kmcl_items_for_distances(const kmcl_context *context, const kmcl_rows *ro
 /* For the methods' kernels that end in kernels/labeling/sink.cl, fused or not. */
 kmcl_row_walk kmcl_labeling_walk(const kmcl_context *context, const kmcl_labeler *labeler);
 kmcl_recipe kmcl_labeling_recipe(const kmcl_context *context, const kmcl_labeler *labeler);
+/* The kernel `name` of a recipe that has the method's file, or that of the pass's loop. */
+const kmcl_kernel *kmcl_labeling_kernel(kmcl_job *job, const kmcl_labeling_pass *pass,
+                                        kmcl_recipe recipe, const char *name);
 void kmcl_launch_labeling(kmcl_job *job, const kmcl_labeler *labeler, const kmcl_kernel *kernel,
                           const kmcl_labeling_pass *pass, size_t chunk, kmcl_arguments *arguments);
 

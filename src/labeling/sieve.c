@@ -16,8 +16,6 @@ struct kmcl_sieve {
     const kmcl_rows *rows;
     size_t clusters;
     kmcl_search_price price;
-    const kmcl_kernel *measure_drifts;
-    const kmcl_kernel *choose;
     cl_mem last_centroids;
     const cl_mem *known;
     const cl_mem *bounds;
@@ -40,14 +38,10 @@ void kmcl_prepare_sieve(kmcl_job *job, kmcl_labeler *labeler, kmcl_search_price 
     kmcl_sieve *sieve = labeler->sieve = pays ? kmcl_host_array(job, 1, sizeof *sieve) : NULL;
     if (!sieve)
         return;
-    kmcl_recipe own = kmcl_recipe_for_rows(rows);
-    kmcl_recipe_define(&own, "LABEL_BYTES", label_bytes);
     *sieve = (kmcl_sieve){
         .rows = rows,
         .clusters = clusters,
         .price = price,
-        .measure_drifts = kmcl_kernel_of(job, own, "labeling/sieve_plan.cl", "measure_drifts"),
-        .choose = kmcl_kernel_of(job, own, "labeling/sieve_plan.cl", "plan_sieve"),
         .last_centroids = kmcl_device_array(job, clusters, kmcl_row_bytes(rows)),
         .known = kmcl_per_row_array(job, rows, label_bytes),
         .bounds = kmcl_per_row_array(job, rows, BOUND_BYTES),
@@ -60,13 +54,15 @@ void kmcl_plan_sieve(kmcl_job *job, kmcl_sieve *sieve, const kmcl_labeling_pass 
 {
     if (!sieve || !kmcl_ok(job))
         return;
-    kmcl_launch(job, sieve->measure_drifts,
+    kmcl_recipe recipe = kmcl_recipe_for_rows(sieve->rows);
+    kmcl_recipe_define(&recipe, "LABEL_BYTES", kmcl_label_bytes(sieve->clusters));
+    kmcl_launch(job, kmcl_kernel_of(job, recipe, "labeling/sieve_plan.cl", "measure_drifts"),
                 kmcl_items_for(job->context, sieve->clusters, 16 + 2 * sieve->rows->features),
                 KMCL_ARGUMENTS(KMCL_MEM(pass->centroids), KMCL_UINT(sieve->clusters),
                                KMCL_MEM(sieve->last_centroids), KMCL_MEM(sieve->drifts),
                                KMCL_MEM(sieve->plan), KMCL_MEM(pass->records),
                                KMCL_UINT(pass->slot)));
-    kmcl_launch(job, sieve->choose, 1,
+    kmcl_launch(job, kmcl_kernel_of(job, recipe, "labeling/sieve_plan.cl", "plan_sieve"), 1,
                 KMCL_ARGUMENTS(KMCL_MEM(sieve->known[0]), KMCL_MEM(sieve->bounds[0]),
                                KMCL_UINT(kmcl_rows_in(sieve->rows, 0)), KMCL_MEM(sieve->drifts),
                                KMCL_UINT(sieve->clusters), KMCL_STRUCT(sieve->price),
@@ -74,10 +70,10 @@ void kmcl_plan_sieve(kmcl_job *job, kmcl_sieve *sieve, const kmcl_labeling_pass 
                                KMCL_MEM(pass->records), KMCL_UINT(pass->slot)));
 }
 
-kmcl_sieve_buffers kmcl_sieve_buffers_of(const kmcl_sieve *sieve, size_t chunk)
+kmcl_sieve_parts kmcl_sieve_parts_of(const kmcl_sieve *sieve, size_t chunk)
 {
     if (!sieve)
-        return (kmcl_sieve_buffers){0};
-    return (kmcl_sieve_buffers){sieve->plan, sieve->drifts, sieve->order, sieve->known[chunk],
-                                sieve->bounds[chunk]};
+        return (kmcl_sieve_parts){0};
+    return (kmcl_sieve_parts){sieve->plan, sieve->drifts, sieve->order, sieve->known[chunk],
+                                sieve->bounds[chunk], sieve->last_centroids, sieve->price};
 }

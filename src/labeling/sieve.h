@@ -25,14 +25,16 @@ void kmcl_prepare_sieve(kmcl_job *job, kmcl_labeler *labeler, kmcl_search_price 
 void kmcl_plan_sieve(kmcl_job *job, kmcl_sieve *sieve, const kmcl_labeling_pass *pass);
 
 /* SIEVE_PARAMETERS in the kernels. */
-typedef struct kmcl_sieve_buffers {
+typedef struct kmcl_sieve_parts {
     cl_mem plan;
     cl_mem drifts;
     cl_mem order; /* the clusters, with the movers first */
     cl_mem known;
     cl_mem bounds;
-} kmcl_sieve_buffers;
+    cl_mem last_centroids;
+    kmcl_search_price price;
+} kmcl_sieve_parts;
 
-kmcl_sieve_buffers kmcl_sieve_buffers_of(const kmcl_sieve *sieve, size_t chunk);
+kmcl_sieve_parts kmcl_sieve_parts_of(const kmcl_sieve *sieve, size_t chunk);
 
 #endif

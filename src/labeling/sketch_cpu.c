@@ -26,7 +26,7 @@ enum {
 };
 
 typedef struct cpu_scorer {
-    const kmcl_kernel *kernel;
+    kmcl_recipe recipe;
     cl_mem scores;
     size_t pitch; /* vectors in a row of scores */
 } cpu_scorer;
@@ -87,11 +87,13 @@ static void prepare_panels(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sket
     arranger->items =
         kmcl_items_for(context, state->layout.count * state->layout.panel / context->lanes,
                        context->lanes * (64 + 4 * shape.pitch));
+    /* A loop of passes has its own number. */
+    const size_t most_items = context->device.info.compute_units;
     arranger->scratch =
-        kmcl_device_array(job, arranger->items * context->lanes, shape.pitch * sizeof(cl_ushort));
+        kmcl_device_array(job, most_items * context->lanes, shape.pitch * sizeof(cl_ushort));
     arranger->zooms = !shape.projected && shape.width >= SHORTEST_ZOOMED &&
                       labeler->clusters <= ZOOMED_CLUSTERS_PER_FEATURE * shape.width;
-    state->largest = kmcl_device_array(job, arranger->items, LIMITS_BYTES);
+    state->largest = kmcl_device_array(job, most_items, LIMITS_BYTES);
 }
 
 static bool has_few_panels(const kmcl_sketch_state *state)
@@ -103,7 +105,7 @@ static void arrange(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sketch_stat
                     const kmcl_labeling_pass *pass)
 {
     const cpu_arranger *arranger = state->arranger;
-    cl_mem order = has_few_panels(state) ? NULL : kmcl_sieve_buffers_of(labeler->sieve, 0).order;
+    cl_mem order = has_few_panels(state) ? NULL : kmcl_sieve_parts_of(labeler->sieve, 0).order;
     kmcl_sketch_with(job, &state->sketcher, state->sketcher.make_panels, arranger->items,
                      pass->centroids, labeler->clusters,
                      KMCL_ARGUMENTS(KMCL_MEM(order), KMCL_UINT(state->layout.panel),
@@ -145,7 +147,8 @@ static void prepare(kmcl_job *job, kmcl_labeler *labeler, kmcl_sketch_state *sta
     kmcl_recipe_define(&recipe, "SCORED_ROWS", scored_rows);
     const size_t step = panels.panel * (few ? panels.count : panels.group);
     kmcl_prepare_sieve(job, labeler, price_of(context, shape, step), &recipe);
-    scorer->kernel = kmcl_kernel_of(job, recipe, "labeling/sketch_cpu.cl", "label_by_sketch");
+    kmcl_recipe_add(&recipe, "labeling/sketch_cpu.cl");
+    scorer->recipe = recipe;
     const size_t scores = rescored ? 0 : panels.count * panels.panel / context->lanes;
     /* Odd, so that rows of scores fall in different cache sets. */
     scorer->pitch = (scores + panels.count / panels.group) | 1;
@@ -157,13 +160,14 @@ static void label(kmcl_job *job, const kmcl_labeler *labeler, const kmcl_sketch_
                   const kmcl_labeling_pass *pass, size_t chunk)
 {
     const cpu_scorer *scorer = state->scorer;
+    const cpu_arranger *arranger = state->arranger;
     kmcl_launch_labeling(
-        job, labeler, scorer->kernel, pass, chunk,
+        job, labeler, kmcl_labeling_kernel(job, pass, scorer->recipe, "label_by_sketch"), pass, chunk,
         KMCL_ARGUMENTS(KMCL_MEM(labeler->rows->values[chunk]),
-                       KMCL_UINT(kmcl_rows_in(labeler->rows, chunk)), KMCL_MEM(pass->centroids),
+                       KMCL_UINT(kmcl_rows_in(labeler->rows, chunk)), KMCL_MEM(pass->centroids), KMCL_UINT(labeler->clusters),
                        KMCL_SCORING_ARGUMENTS(state, chunk), KMCL_DOUBLE(state->sketcher.scale),
                        KMCL_MEM(scorer->scores), KMCL_UINT(scorer->pitch),
-                       KMCL_MEM(labeler->tally)));
+                       KMCL_MEM(labeler->tally), KMCL_MEM(state->sketcher.origin), KMCL_MEM(arranger->scratch)));
 }
 
 static void prepare_screen(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sketch_state *state)
@@ -171,9 +175,8 @@ static void prepare_screen(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sket
     cpu_scorer *scorer = state->scorer = kmcl_host_array(job, 1, sizeof *scorer);
     if (!scorer)
         return;
-    kmcl_recipe recipe = kmcl_recipe_for_rows(labeler->rows);
-    define_scores(&recipe, state, true, false, false);
-    scorer->kernel = kmcl_kernel_of(job, recipe, "labeling/screen_cpu.cl", "screen_rows");
+    scorer->recipe = kmcl_recipe_for_rows(labeler->rows);
+    define_scores(&scorer->recipe, state, true, false, false);
     scorer->scores =
         kmcl_device_array(job, job->context->device.info.compute_units * (size_t)SMALL_BATCH_ROWS,
                           state->layout.panel * sizeof(cl_int));
@@ -186,7 +189,7 @@ static void screen(kmcl_job *job, const kmcl_sketch_state *state, size_t count,
     const size_t row_cost =
         cost(job->context, state->sketcher.shape, state->layout.count * state->layout.panel);
     kmcl_arguments_append(arguments, KMCL_ARGUMENTS(KMCL_MEM(scorer->scores)));
-    kmcl_launch(job, scorer->kernel, kmcl_items_for(job->context, count, row_cost), arguments);
+    kmcl_launch(job, kmcl_kernel_of(job, scorer->recipe, "labeling/screen_cpu.cl", "screen_rows"), kmcl_items_for(job->context, count, row_cost), arguments);
 }
 
 const kmcl_scorer kmcl_cpu_scorer = {layout,  cost,  prepare_panels, arrange,

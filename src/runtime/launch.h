@@ -21,7 +21,7 @@ typedef struct kmcl_argument {
 #define KMCL_LOCAL(bytes) ((kmcl_argument){bytes, NULL, false})
 
 enum {
-    KMCL_MAX_ARGUMENTS = 32
+    KMCL_MAX_ARGUMENTS = 40
 };
 
 /* Arguments in the kernel's order, ended by one of size 0. */
