@@ -2,8 +2,12 @@
 
 #include "labeling/sieve.h"
 
+#include <math.h>
+
 enum {
     CPU_LABELS_AT_ONCE = 16,
+    /* Tuned on two Zen 5 cores. */
+    CPU_AWAKE_OPERATIONS = 30000,
     /* What the rows that a GPU work-item holds may take of its registers. Tuned on an H200. */
     GPU_ROW_BYTES = 128,
     GPU_MOST_ROWS = 8,
@@ -50,6 +54,17 @@ size_t kmcl_items_for_distances(const kmcl_context *context, const kmcl_rows *ro
                           distances * (16 + rows->features / 2));
 }
 
+/* Threads that stay awake from pass to pass pay for shorter passes, if they are few. */
+static size_t cpu_items(const kmcl_context *context, const kmcl_labeler *labeler, size_t count,
+                        size_t cost)
+{
+    const size_t tiles = kmcl_divide_up(count, KMCL_CPU_TILE_ROWS);
+    const size_t most = kmcl_min(tiles, context->device.info.compute_units);
+    const size_t awake = (size_t)sqrt((double)count * (double)cost / CPU_AWAKE_OPERATIONS);
+    return kmcl_max(kmcl_items_for(context, tiles, KMCL_CPU_TILE_ROWS * cost),
+                    labeler->passes > 2 ? kmcl_min(awake, most) : 1);
+}
+
 kmcl_row_walk kmcl_labeling_walk(const kmcl_context *context, const kmcl_labeler *labeler)
 {
     if (labeler->fused)
@@ -60,9 +75,7 @@ kmcl_row_walk kmcl_labeling_walk(const kmcl_context *context, const kmcl_labeler
     if (context->cpu_kernels)
         return (kmcl_row_walk){.team = 1,
                                .vector_length = CPU_LABELS_AT_ONCE,
-                               .items =
-                                   kmcl_items_for(context, kmcl_divide_up(count, KMCL_CPU_TILE_ROWS),
-                                                  KMCL_CPU_TILE_ROWS * cost)};
+                               .items = cpu_items(context, labeler, count, cost)};
     const size_t team = kmcl_distance_team(context, rows);
     /* Few rows are spread over more work-items. */
     const size_t fit =
