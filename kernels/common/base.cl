@@ -2,8 +2,8 @@
  *
  * The host defines LOCAL_SIZE and the target: CPU_KERNELS (a few work-items with long vectors, not
  * many in groups), FLOAT_LANES, PORTABLE, TENSOR_CORES and HAS_VNNI. Kernels loop over their tasks,
- * so that any global size is correct. If LOOPS, the program is engine/loop_cpu.cl, which takes other
- * files' functions without their kernels. */
+ * so that any global size is correct. If LOOPS, the program is engine/loop_cpu.cl, which takes
+ * other files' functions without their kernels. */
 #pragma OPENCL FP_CONTRACT OFF
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable

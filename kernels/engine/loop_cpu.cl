@@ -17,8 +17,8 @@ typedef struct {
 
 /* Fills the records from `slot` on. The first iteration reads `centroids` and writes `means`, and
  * the next the other way round. */
-KERNEL iterate(METHOD_PARAMETERS, global real *means, loop_plan loop, global crew_counter *crew_counters,
-               SIEVE_PARAMETERS, SINK_PARAMETERS)
+KERNEL iterate(METHOD_PARAMETERS, global real *means, loop_plan loop,
+               global crew_counter *crew_counters, SIEVE_PARAMETERS, SINK_PARAMETERS)
 {
     crew all = {crew_counters, loop.patience};
     const method how = METHOD_OF_PARAMETERS;
@@ -54,9 +54,9 @@ KERNEL iterate(METHOD_PARAMETERS, global real *means, loop_plan loop, global cre
                 reduce_cluster(scratch, ITEMS - 1, tile_bounds.stride, cluster, format.mass_limbs,
                                format.visits_start, format.sums_start, format.sum_limbs * SUM_PITCH,
                                totals);
-            const division result =
-                divide_clusters(totals, format, loop.divides ? clusters : 0, mine, now,
-                                loop.were_means || i > 0, i % 2 ? centroids : means, loop.shift_scale);
+            const division result = divide_clusters(totals, format, loop.divides ? clusters : 0,
+                                                    mine, now, loop.were_means || i > 0,
+                                                    i % 2 ? centroids : means, loop.shift_scale);
             atom_add(&report->shift, result.shift);
             atom_add(&report->empty, result.empty);
         }

@@ -21,7 +21,10 @@ INLINE void raise_to(global ulong *highest, ulong lot)
 #define ROW_PARAMETERS                                                                             \
     global const real *restrict rows, uint count, global const real *restrict weights,             \
         global const label *restrict labels, global const real *restrict centroids,                \
-        double per_unit
+        double per_unit, uint place, uint skipping
+
+/* A sample of large data, in runs of rows. */
+#define IS_SKIPPED(row) ((place + (row)) & skipping)
 
 /* A term of the inertia, 2^61 to a unit. */
 INLINE double tickets_of(distance_value distance, real weight, double per_unit)
@@ -35,6 +38,8 @@ KERNEL draw_probes(ROW_PARAMETERS, ulong first_row, ulong key, global ulong *lot
 {
     const share mine = share_of(count, ITEM / DISTANCE_TEAM, ITEMS / DISTANCE_TEAM, 16384);
     FOR_SHARE (row, count, mine) {
+        if (IS_SKIPPED(row))
+            continue;
         const uint cluster = labels[row];
         const double tickets =
             tickets_of(canonical_distance(ROW(rows, row), ROW(centroids, cluster)),
@@ -55,6 +60,8 @@ KERNEL measure_spreads(ROW_PARAMETERS, global const real *restrict probes, uint 
     global ulong *spreads = tables + get_group_id(0) % table_count * stride;
     const share mine = share_of(count, ITEM / DISTANCE_TEAM, ITEMS / DISTANCE_TEAM, 16384);
     FOR_SHARE (row, count, mine) {
+        if (IS_SKIPPED(row))
+            continue;
         const uint cluster = labels[row];
         global const real *centroid = ROW(centroids, cluster), *probe = ROW(probes, cluster);
         const distance_value own = canonical_distance(ROW(rows, row), centroid);

@@ -73,8 +73,8 @@ KERNEL sketch_panels(global const real *centroids, uint clusters, global const r
                      global const record *records, uint slot)
 {
     const sketch_map map = {origin, (real)scale, input_error};
-    largest[ITEM] = arrange_panels(centroids, clusters, map, order, panel,
-                                   may_run(records, slot) ? padded : 0, zooms, ITEM, ITEMS, scratch,
-                                   panels, biases);
+    largest[ITEM] =
+        arrange_panels(centroids, clusters, map, order, panel, may_run(records, slot) ? padded : 0,
+                       zooms, ITEM, ITEMS, scratch, panels, biases);
 }
 #endif

@@ -35,8 +35,8 @@ KERNEL reduce_tables(global long *tables, uint count, uint stride, uint cells, u
     *(global type *)(totals + (cell)) += *(global type *)(table + (cell));                         \
     *(global type *)(table + (cell)) = 0
 
-/* The same for one cluster in whole tables of a fit (see strategies/digits.cl), with `span` cells of
- * sums for each cluster, a multiple of 4. It passes over a table that has counted no visit. */
+/* The same for one cluster in whole tables of a fit (see strategies/digits.cl), with `span` cells
+ * of sums for each cluster, a multiple of 4. It passes over a table that has counted no visit. */
 INLINE void reduce_cluster(global long *tables, uint count, uint stride, uint cluster,
                            uint mass_limbs, uint visits_start, uint sums_start, uint span,
                            global long *totals)

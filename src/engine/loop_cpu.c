@@ -76,12 +76,12 @@ void kmcl_loop_in_kernel(kmcl_job *job, kmcl_lloyd *lloyd, size_t first, size_t 
     if (!lloyd->crew)
         lloyd->crew = kmcl_device_array(job, 1 + members, COUNTER_BYTES);
     kmcl_fill(job, lloyd->crew, 0, (1 + members) * COUNTER_BYTES);
-    const kmcl_pass_loop loop = {
-        .file = "engine/loop_cpu.cl",
-        .name = "iterate",
-        .passes = count,
-        .arguments = KMCL_ARGUMENTS(KMCL_MEM(lloyd->centroids[(first + 1) % 2]), KMCL_STRUCT(plan),
-                                    KMCL_MEM(lloyd->crew))};
+    const kmcl_pass_loop loop = {.file = "engine/loop_cpu.cl",
+                                 .name = "iterate",
+                                 .passes = count,
+                                 .arguments =
+                                     KMCL_ARGUMENTS(KMCL_MEM(lloyd->centroids[(first + 1) % 2]),
+                                                    KMCL_STRUCT(plan), KMCL_MEM(lloyd->crew))};
     kmcl_label_rows(job, labeler,
                     &(kmcl_labeling_pass){.centroids = lloyd->centroids[first % 2],
                                           .labels = lloyd->stages.labels,

@@ -9,12 +9,21 @@
 /* All of these decide results. Gains and losses count in mean errors of a cluster. */
 #define AUTO_WORK 0x1p35
 #define AUTO_LEAST_GAIN 1e-2
+/* A missing cluster shows as a promise above the first, and mere rearranging as one below the
+ * second. */
+#define GOOD_PROMISE 0.5
+#define FAINT_PROMISE 0.25
 #define THOROUGH_WORK 0x1p34
 #define THOROUGH_LEAST_GAIN 1e-4
 #define WANDERING_LOSS 0.25
 enum {
-    AUTO_PATIENCE = 9,
+    AUTO_PATIENCE = 18,
+    /* What a failure of less promise counts for. */
+    MIDDLING_FAILURE = 4,
+    FAINT_FAILURE = 6,
     AUTO_TRIAL_ITERATIONS = 6,
+    /* The part of a run's iterations that faint trials may take. */
+    FAINT_SHARE = 3,
     /* The survey, the inertia and the sums from scratch, in iterations. */
     TRIAL_OVERHEAD = 4,
     AUTO_TRIAL_COST = AUTO_TRIAL_ITERATIONS + TRIAL_OVERHEAD,
@@ -77,11 +86,14 @@ static refiner_state start_refiner(const kmcl_lloyd *lloyd, const kmcl_outcome *
     return refiner;
 }
 
+static size_t spent(const kmcl_outcome *outcome)
+{
+    return outcome->refinement.iterations + outcome->refinement.trials * TRIAL_OVERHEAD;
+}
+
 static size_t budget_left(const refiner_state *refiner, const kmcl_outcome *outcome)
 {
-    const kmcl_refinement *so_far = &outcome->refinement;
-    const size_t spent = so_far->iterations + so_far->trials * TRIAL_OVERHEAD;
-    return refiner->budget - kmcl_min(spent, refiner->budget);
+    return refiner->budget - kmcl_min(spent(outcome), refiner->budget);
 }
 
 static kmcl_relocation next_relocation(const refiner_state *refiner, uint64_t key)
@@ -104,6 +116,7 @@ static kmcl_relocation next_relocation(const refiner_state *refiner, uint64_t ke
 }
 
 typedef struct trial {
+    double promise;
     size_t moves;
     kmcl_run run;
     double inertia;
@@ -134,6 +147,18 @@ static void run_trial(kmcl_job *job, refiner_state *refiner, kmcl_lloyd *lloyd,
     lloyd->shift_scale = shift_scale;
 }
 
+/* Under the cosine, a centroid that has lost its direction goes back to that of `base`. */
+static void normalise_start(kmcl_job *job, const kmcl_lloyd *lloyd, const kmcl_outcome *base)
+{
+    const kmcl_sums *shape = &lloyd->stages.sums;
+    if (lloyd->problem->metric != KMCL_METRIC_COSINE)
+        return;
+    kmcl_write(job, lloyd->centroids[1], base->centroids,
+               shape->clusters * kmcl_row_bytes(shape->rows));
+    kmcl_normalise_means(job, lloyd->problem, lloyd->centroids[1], lloyd->centroids[0],
+                         shape->clusters, 0, NULL, 0);
+}
+
 /* Moves some centroids of `base`, and counts the trial in the outcome. */
 static trial make_trial(kmcl_job *job, refiner_state *refiner, kmcl_lloyd *lloyd,
                         kmcl_reporter reporter, const kmcl_outcome *base, kmcl_outcome *outcome)
@@ -146,20 +171,20 @@ static trial make_trial(kmcl_job *job, refiner_state *refiner, kmcl_lloyd *lloyd
     kmcl_take_survey(job, shape, base, kmcl_random(key, 0), refiner->surveyed != base,
                      &refiner->survey);
     refiner->surveyed = base;
-    trial made = {.moves = kmcl_relocate(job, shape, base, &refiner->survey,
-                                         next_relocation(refiner, kmcl_random(key, 1)),
-                                         lloyd->centroids[0]),
+    trial made = {.promise = refiner->thorough ? INFINITY
+                                               : kmcl_promise_of(&refiner->survey, shape->clusters),
                   .inertia = INFINITY};
-    if (lloyd->problem->metric == KMCL_METRIC_COSINE) {
-        kmcl_write(job, lloyd->centroids[1], base->centroids,
-                   shape->clusters * kmcl_row_bytes(shape->rows));
-        kmcl_normalise_means(job, lloyd->problem, lloyd->centroids[1], lloyd->centroids[0],
-                             shape->clusters, 0, NULL, 0);
-    }
+    if (made.promise >= FAINT_PROMISE || refiner->search.long_run ||
+        spent(outcome) + AUTO_TRIAL_COST <= outcome->iterations / FAINT_SHARE)
+        made.moves =
+            kmcl_relocate(job, shape, base, &refiner->survey,
+                          next_relocation(refiner, kmcl_random(key, 1)), lloyd->centroids[0]);
     reporter.trial = number + 1;
     reporter.trials = number + refiner->patience - refiner->search.failures;
-    if (made.moves > 0)
+    if (made.moves > 0) {
+        normalise_start(job, lloyd, base);
         run_trial(job, refiner, lloyd, &reporter, outcome, &made);
+    }
     outcome->refinement.trials++;
     return made;
 }
@@ -181,7 +206,9 @@ static void judge(refiner_state *refiner, const trial *made, double gain)
     else if (refiner->search.failures == 0 && made->moves > 1)
         refiner->search.most_moves = kmcl_divide_up(made->moves, 4);
     else
-        refiner->search.failures++;
+        refiner->search.failures += made->promise >= GOOD_PROMISE    ? 1
+                                    : made->promise >= FAINT_PROMISE ? MIDDLING_FAILURE
+                                                                     : FAINT_FAILURE;
 }
 
 static bool start_walk(refiner_state *refiner, const kmcl_outcome *outcome, size_t clusters)

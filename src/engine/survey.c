@@ -15,7 +15,12 @@ enum {
     /* Tables keep the groups' atomics apart, and have to be added up. */
     MOST_TABLES = 256,
     MOST_TABLE_CELLS = 1 << 16,
-    CELLS_PER_CACHE_LINE = 16
+    CELLS_PER_CACHE_LINE = 16,
+    /* These decide results. */
+    FEWEST_SAMPLED_ROWS = 16384,
+    SAMPLED_ROWS_PER_CLUSTER = 512,
+    RUN_ROWS = 16,
+    LONGEST_STRIDE = 1 << 16
 };
 
 kmcl_survey kmcl_survey_create(kmcl_job *job, size_t clusters)
@@ -57,7 +62,9 @@ typedef struct subject {
     const kmcl_sums *shape;
     const cl_mem *labels;
     cl_mem centroids;
-    int unit; /* the exponent of the inertia */
+    int unit;      /* the exponent of the inertia */
+    size_t stride; /* one run of rows in this many is looked at; a power of two */
+    uint64_t phase;
 } subject;
 
 static void launch_on_chunk(kmcl_job *job, const subject *of, const char *name, size_t chunk,
@@ -67,10 +74,13 @@ static void launch_on_chunk(kmcl_job *job, const subject *of, const char *name, 
     const size_t count = kmcl_rows_in(rows, chunk);
     kmcl_arguments *arguments = KMCL_ARGUMENTS(
         KMCL_MEM(rows->values[chunk]), KMCL_UINT(count), KMCL_MEM(kmcl_weights_in(rows, chunk)),
-        KMCL_MEM(of->labels[chunk]), KMCL_MEM(of->centroids), KMCL_DOUBLE(ldexp(1, -of->unit)));
+        KMCL_MEM(of->labels[chunk]), KMCL_MEM(of->centroids), KMCL_DOUBLE(ldexp(1, -of->unit)),
+        KMCL_UINT(kmcl_first_row_of(rows, chunk) + of->phase),
+        KMCL_UINT((of->stride - 1) * RUN_ROWS));
     kmcl_arguments_append(arguments, more);
     kmcl_launch(job, kernel_of(job, of->shape, name),
-                kmcl_items_for_distances(job->context, rows, count, 3), arguments);
+                kmcl_items_for_distances(job->context, rows, kmcl_divide_up(count, of->stride), 3),
+                arguments);
 }
 
 static void draw_probes(kmcl_job *job, const subject *of, uint64_t key, uint64_t *probes)
@@ -113,7 +123,8 @@ static void measure_gains(kmcl_job *job, const subject *of, const kmcl_survey *s
     kmcl_sum_over_ranks(job, rows, tickets, clusters * sizeof *tickets);
     for (size_t cluster = 0; cluster < clusters; cluster++)
         survey->gains[cluster] =
-            GAIN_OF_SPLIT * ldexp((double)tickets[cluster], of->unit - TICKET_BITS);
+            GAIN_OF_SPLIT *
+            ldexp((double)tickets[cluster] * (double)of->stride, of->unit - TICKET_BITS);
 }
 
 void kmcl_take_survey(kmcl_job *job, const kmcl_sums *shape, const kmcl_outcome *outcome,
@@ -124,8 +135,27 @@ void kmcl_take_survey(kmcl_job *job, const kmcl_sums *shape, const kmcl_outcome 
         kmcl_device_view(job, outcome->centroids, shape->clusters, kmcl_row_bytes(shape->rows));
     if (changed)
         find_mergers(job, shape, centroids, outcome->masses, survey->mergers);
-    const subject of = {shape, outcome->labels, centroids, ilogb(outcome->inertia)};
+    const size_t sampled =
+        kmcl_max(FEWEST_SAMPLED_ROWS, SAMPLED_ROWS_PER_CLUSTER * shape->clusters);
+    const subject of = {.shape = shape,
+                        .labels = outcome->labels,
+                        .centroids = centroids,
+                        .unit = ilogb(outcome->inertia),
+                        .stride = kmcl_floor_power_of_two(
+                            kmcl_clamp(kmcl_total_rows(shape->rows) / sampled, 1, LONGEST_STRIDE)),
+                        .phase = key * RUN_ROWS};
     draw_probes(job, &of, key, survey->probes);
     measure_gains(job, &of, survey);
     kmcl_job_free_since(job, mark);
+}
+
+double kmcl_promise_of(const kmcl_survey *survey, size_t clusters)
+{
+    double gain = 0;
+    double cost = INFINITY;
+    for (size_t cluster = 0; cluster < clusters; cluster++) {
+        gain = fmax(survey->gains[cluster], gain);
+        cost = fmin(survey->mergers[cluster].cost, cost);
+    }
+    return gain > 0 ? gain / cost : 0;
 }

@@ -28,4 +28,7 @@ bool kmcl_can_survey(const kmcl_outcome *outcome, size_t clusters);
 void kmcl_take_survey(kmcl_job *job, const kmcl_sums *shape, const kmcl_outcome *outcome,
                       uint64_t key, bool changed, const kmcl_survey *survey);
 
+/* The greatest gain of a split over the least cost of a merger. */
+double kmcl_promise_of(const kmcl_survey *survey, size_t clusters);
+
 #endif

@@ -84,10 +84,10 @@ static void label(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass
 {
     const kmcl_recipe *recipe = labeler->state;
     const kmcl_rows *rows = labeler->rows;
-    kmcl_launch_labeling(job, labeler, kmcl_labeling_kernel(job, pass, *recipe, "label_direct"), pass, chunk,
-                         KMCL_ARGUMENTS(KMCL_MEM(rows->values[chunk]),
-                                        KMCL_UINT(kmcl_rows_in(rows, chunk)),
-                                        KMCL_MEM(pass->centroids), KMCL_UINT(labeler->clusters)));
+    kmcl_launch_labeling(
+        job, labeler, kmcl_labeling_kernel(job, pass, *recipe, "label_direct"), pass, chunk,
+        KMCL_ARGUMENTS(KMCL_MEM(rows->values[chunk]), KMCL_UINT(kmcl_rows_in(rows, chunk)),
+                       KMCL_MEM(pass->centroids), KMCL_UINT(labeler->clusters)));
 }
 
 const kmcl_labeling_method kmcl_direct_labeling = {.name = "direct",

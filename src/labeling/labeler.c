@@ -119,8 +119,8 @@ const kmcl_kernel *kmcl_labeling_kernel(kmcl_job *job, const kmcl_labeling_pass 
     kmcl_recipe_define(&recipe, "LOOPS", pass->loop != NULL);
     if (pass->loop)
         kmcl_recipe_add(&recipe, pass->loop->file);
-    KMCL_STEP(job,
-              kmcl_kernel_get(job->context, &recipe, pass->loop ? pass->loop->name : name, &kernel));
+    KMCL_STEP(
+        job, kmcl_kernel_get(job->context, &recipe, pass->loop ? pass->loop->name : name, &kernel));
     return kernel;
 }
 
@@ -129,10 +129,9 @@ void kmcl_launch_labeling(kmcl_job *job, const kmcl_labeler *labeler, const kmcl
 {
     const kmcl_arguments *sink = KMCL_ARGUMENTS(KMCL_PASS_ARGUMENTS(pass, chunk));
     const kmcl_sieve_parts sieve = kmcl_sieve_parts_of(labeler->sieve, chunk);
-    const kmcl_arguments *sifting =
-        KMCL_ARGUMENTS(KMCL_MEM(sieve.plan), KMCL_MEM(sieve.drifts), KMCL_MEM(sieve.order),
-                       KMCL_MEM(sieve.known), KMCL_MEM(sieve.bounds),
-                       KMCL_MEM(sieve.last_centroids), KMCL_STRUCT(sieve.price));
+    const kmcl_arguments *sifting = KMCL_ARGUMENTS(
+        KMCL_MEM(sieve.plan), KMCL_MEM(sieve.drifts), KMCL_MEM(sieve.order), KMCL_MEM(sieve.known),
+        KMCL_MEM(sieve.bounds), KMCL_MEM(sieve.last_centroids), KMCL_STRUCT(sieve.price));
     if (pass->loop)
         kmcl_arguments_append(arguments, pass->loop->arguments);
     if (job->context->cpu_kernels)

@@ -38,16 +38,15 @@ void kmcl_prepare_sieve(kmcl_job *job, kmcl_labeler *labeler, kmcl_search_price 
     kmcl_sieve *sieve = labeler->sieve = pays ? kmcl_host_array(job, 1, sizeof *sieve) : NULL;
     if (!sieve)
         return;
-    *sieve = (kmcl_sieve){
-        .rows = rows,
-        .clusters = clusters,
-        .price = price,
-        .last_centroids = kmcl_device_array(job, clusters, kmcl_row_bytes(rows)),
-        .known = kmcl_per_row_array(job, rows, label_bytes),
-        .bounds = kmcl_per_row_array(job, rows, BOUND_BYTES),
-        .plan = kmcl_device_zeros(job, 1, PLAN_BYTES),
-        .drifts = kmcl_device_array(job, clusters, sizeof(cl_float)),
-        .order = kmcl_device_array(job, clusters, sizeof(cl_uint))};
+    *sieve = (kmcl_sieve){.rows = rows,
+                          .clusters = clusters,
+                          .price = price,
+                          .last_centroids = kmcl_device_array(job, clusters, kmcl_row_bytes(rows)),
+                          .known = kmcl_per_row_array(job, rows, label_bytes),
+                          .bounds = kmcl_per_row_array(job, rows, BOUND_BYTES),
+                          .plan = kmcl_device_zeros(job, 1, PLAN_BYTES),
+                          .drifts = kmcl_device_array(job, clusters, sizeof(cl_float)),
+                          .order = kmcl_device_array(job, clusters, sizeof(cl_uint))};
 }
 
 void kmcl_plan_sieve(kmcl_job *job, kmcl_sieve *sieve, const kmcl_labeling_pass *pass)
@@ -74,6 +73,7 @@ kmcl_sieve_parts kmcl_sieve_parts_of(const kmcl_sieve *sieve, size_t chunk)
 {
     if (!sieve)
         return (kmcl_sieve_parts){0};
-    return (kmcl_sieve_parts){sieve->plan, sieve->drifts, sieve->order, sieve->known[chunk],
-                                sieve->bounds[chunk], sieve->last_centroids, sieve->price};
+    return (kmcl_sieve_parts){sieve->plan,         sieve->drifts,        sieve->order,
+                              sieve->known[chunk], sieve->bounds[chunk], sieve->last_centroids,
+                              sieve->price};
 }

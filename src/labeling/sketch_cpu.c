@@ -162,12 +162,14 @@ static void label(kmcl_job *job, const kmcl_labeler *labeler, const kmcl_sketch_
     const cpu_scorer *scorer = state->scorer;
     const cpu_arranger *arranger = state->arranger;
     kmcl_launch_labeling(
-        job, labeler, kmcl_labeling_kernel(job, pass, scorer->recipe, "label_by_sketch"), pass, chunk,
+        job, labeler, kmcl_labeling_kernel(job, pass, scorer->recipe, "label_by_sketch"), pass,
+        chunk,
         KMCL_ARGUMENTS(KMCL_MEM(labeler->rows->values[chunk]),
-                       KMCL_UINT(kmcl_rows_in(labeler->rows, chunk)), KMCL_MEM(pass->centroids), KMCL_UINT(labeler->clusters),
-                       KMCL_SCORING_ARGUMENTS(state, chunk), KMCL_DOUBLE(state->sketcher.scale),
-                       KMCL_MEM(scorer->scores), KMCL_UINT(scorer->pitch),
-                       KMCL_MEM(labeler->tally), KMCL_MEM(state->sketcher.origin), KMCL_MEM(arranger->scratch)));
+                       KMCL_UINT(kmcl_rows_in(labeler->rows, chunk)), KMCL_MEM(pass->centroids),
+                       KMCL_UINT(labeler->clusters), KMCL_SCORING_ARGUMENTS(state, chunk),
+                       KMCL_DOUBLE(state->sketcher.scale), KMCL_MEM(scorer->scores),
+                       KMCL_UINT(scorer->pitch), KMCL_MEM(labeler->tally),
+                       KMCL_MEM(state->sketcher.origin), KMCL_MEM(arranger->scratch)));
 }
 
 static void prepare_screen(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sketch_state *state)
@@ -189,7 +191,8 @@ static void screen(kmcl_job *job, const kmcl_sketch_state *state, size_t count,
     const size_t row_cost =
         cost(job->context, state->sketcher.shape, state->layout.count * state->layout.panel);
     kmcl_arguments_append(arguments, KMCL_ARGUMENTS(KMCL_MEM(scorer->scores)));
-    kmcl_launch(job, kmcl_kernel_of(job, scorer->recipe, "labeling/screen_cpu.cl", "screen_rows"), kmcl_items_for(job->context, count, row_cost), arguments);
+    kmcl_launch(job, kmcl_kernel_of(job, scorer->recipe, "labeling/screen_cpu.cl", "screen_rows"),
+                kmcl_items_for(job->context, count, row_cost), arguments);
 }
 
 const kmcl_scorer kmcl_cpu_scorer = {layout,  cost,  prepare_panels, arrange,

@@ -17,7 +17,10 @@ static void report_digest(rig on)
 static void same_bytes_at_every_thread_count(rig on)
 {
     uint64_t expected = 0;
-    for (int threads = 1; threads <= 3; threads++) {
+    /* With more threads than cores, some come late to a loop of passes, and some leave it. */
+    const int counts[] = {1, 2, 3, 24};
+    for (size_t i = 0; i < COUNT(counts); i++) {
+        const int threads = counts[i];
         const uint64_t found = run_child(
             on, "report_digest",
             scoped_text("POCL_MAX_PTHREAD_COUNT=%d POCL_CPU_MAX_CU_COUNT=%d", threads, threads));

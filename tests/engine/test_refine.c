@@ -9,19 +9,24 @@ enum {
 };
 
 /* Tight groups along a line. */
-static problem groups_of(kmcl_type type, double unit)
+static problem groups_of_size(kmcl_type type, double unit, size_t rows)
 {
     uint64_t noise = 1;
-    const problem task = {.data = matrix_zeros(type, (size_t)GROUPS * GROUP_ROWS, 1)};
+    const problem task = {.data = matrix_zeros(type, GROUPS * rows, 1)};
     for (size_t row = 0; row < task.data.rows; row++)
         matrix_set(task.data, row, 0, unit * (20 * (double)(row % GROUPS) + random_normal(&noise)));
     return task;
 }
 
+static problem groups_of(kmcl_type type, double unit)
+{
+    return groups_of_size(type, unit, GROUP_ROWS);
+}
+
 static bool finds_every_group(outcome found)
 {
     for (size_t cluster = 0; cluster < GROUPS; cluster++)
-        if (found.masses[cluster] != GROUP_ROWS)
+        if (found.masses[cluster] * GROUPS != (double)found.summary->points)
             return false;
     return true;
 }
@@ -43,6 +48,25 @@ static void mends_a_poor_start(rig on)
         assert_near(refined.summary->refinement.inertia_before, plain.inertia, 0);
         assert_in_range(refined.summary->refinement.kept, 1, refined.summary->refinement.trials);
     }
+}
+
+/* The survey of so many rows is a sample, which chunks must not shift. */
+static void mends_a_poor_start_among_many_rows(rig on)
+{
+    const problem task = groups_of_size(on.type, 1, 3001);
+    const outcome found = fit(on, task, "clusters=24 init=random");
+    assert_true(found.summary->refinement.kept > 0);
+    assert_true(finds_every_group(found));
+    on.max_buffer = 50001;
+    assert_same(found, fit(on, task, "clusters=24 init=random"));
+}
+
+static void a_clear_answer_costs_no_iteration(rig on)
+{
+    const outcome found = fit(on, groups_of(on.type, 1), "clusters=24");
+    assert_true(finds_every_group(found));
+    assert_true(found.summary->refinement.trials > 0);
+    assert_int_equal(found.summary->refinement.iterations, 0);
 }
 
 static void a_given_start_is_refined_only_on_request(rig on)
@@ -126,6 +150,8 @@ static void thorough_reaches_the_optimum_of_a_line(rig on)
 
 const test refine_tests[] = {
     TEST(mends_a_poor_start, EACH_PRECISION),
+    TEST(mends_a_poor_start_among_many_rows, ONCE),
+    TEST(a_clear_answer_costs_no_iteration, ONCE),
     TEST(a_given_start_is_refined_only_on_request, ONCE),
     TEST(an_unfinished_run_is_left_alone, ONCE),
     TEST(never_loses_and_repeats_everywhere, EACH_OF_BOTH),
