@@ -16,8 +16,8 @@ typedef struct {
 } crew_counter;
 
 typedef struct {
-    /* The parts finished in all phases; then for each member, a phase over the number of that
-     * member's parts begun in it. */
+    /* The parts finished in all phases; the members that have left; then for each member, a phase
+     * over the number of that member's parts begun in it. */
     global crew_counter *counters;
     uint patience;
     uint phase, parts;
@@ -34,10 +34,17 @@ typedef struct {
 #define FENCE() __atomic_thread_fence(__ATOMIC_ACQ_REL)
 #endif
 
+/* Some tens of cycles. */
+#if X86
+#define PAUSE() __builtin_ia32_pause()
+#else
+#define PAUSE() for (volatile uint pause = 0; pause < 16; pause++)
+#endif
+
 INLINE uint claim_from(const crew *c, uint owner)
 {
     const uint first = (ulong)owner * c->parts / ITEMS, end = (ulong)(owner + 1) * c->parts / ITEMS;
-    volatile global ulong *begun = &c->counters[1 + owner].value;
+    volatile global ulong *begun = &c->counters[2 + owner].value;
     const ulong start = (ulong)c->phase << 32;
     while (first < end) {
         const ulong seen = *begun, taken = GREATER(seen, start) - start;
@@ -51,11 +58,11 @@ INLINE uint claim_from(const crew *c, uint owner)
 
 INLINE void await_phase(crew *c)
 {
-    for (uint spins = 0; !c->left && c->counters->value < c->parts_so_far; spins++) {
+    for (uint spins = 0; !c->left && c->counters[0].value < c->parts_so_far; spins++) {
         c->left = spins == c->patience;
-#if X86
-        __builtin_ia32_pause();
-#endif
+        if (c->left)
+            atom_inc(&c->counters[1].value);
+        PAUSE();
     }
     FENCE();
 }
@@ -65,7 +72,7 @@ static __attribute__((noinline)) uint next_part(crew *c, bool finished_one)
 {
     FENCE();
     if (finished_one)
-        atom_inc(&c->counters->value);
+        atom_inc(&c->counters[0].value);
     for (; !c->left && c->passed_over < ITEMS; c->passed_over++) {
         const uint part = claim_from(c, (ITEM + c->passed_over) % ITEMS);
         if (part != NO_PART)
@@ -87,6 +94,12 @@ INLINE uint first_part(crew *c, uint parts)
 /* One phase. All members have to go through the same ones, until they leave. */
 #define FOR_PARTS(part, parts, c)                                                                  \
     for (uint part = first_part(c, parts); part != NO_PART; part = next_part(c, true))
+
+/* Once it is not, a new launch does better. Members need not agree on this. */
+INLINE bool is_whole(const crew *c)
+{
+    return c->counters[1].value == 0;
+}
 
 /* A part's tasks, as one run. */
 INLINE share share_of_part(const crew *c, uint part, uint tasks)

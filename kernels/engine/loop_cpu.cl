@@ -15,7 +15,8 @@ typedef struct {
     uint drift_parts, arranging_parts, row_parts, cluster_parts;
 } loop_plan;
 
-/* Fills the records from `slot` on. The first iteration reads `centroids` and writes `means`, and
+/* Fills the records from `slot` on, and counts them in `moved` of the one before: it ends early if
+ * the system holds a thread up. The first iteration reads `centroids` and writes `means`, and
  * the next the other way round. */
 KERNEL iterate(METHOD_PARAMETERS, global real *means, loop_plan loop,
                global crew_counter *crew_counters, SIEVE_PARAMETERS, SINK_PARAMETERS)
@@ -29,6 +30,8 @@ KERNEL iterate(METHOD_PARAMETERS, global real *means, loop_plan loop,
             records[slot - 1 + i] = (record){i == 0, i == 0 ? ULONG_MAX : 0, 0};
 
     for (uint i = 0; i < loop.iterations && !all.left && may_run(records, slot + i); i++) {
+        if (i > 0 && !is_whole(&all))
+            break;
         global const real *now = i % 2 ? means : centroids;
         global record *report = records + slot + i;
 #if SIEVES
@@ -57,6 +60,8 @@ KERNEL iterate(METHOD_PARAMETERS, global real *means, loop_plan loop,
             const division result = divide_clusters(totals, format, loop.divides ? clusters : 0,
                                                     mine, now, loop.were_means || i > 0,
                                                     i % 2 ? centroids : means, loop.shift_scale);
+            if (part == 0)
+                records[slot - 1].moved = i + 1;
             atom_add(&report->shift, result.shift);
             atom_add(&report->empty, result.empty);
         }

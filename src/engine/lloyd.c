@@ -126,7 +126,7 @@ static size_t iterations_per_wait(const kmcl_job *job, const kmcl_lloyd *lloyd, 
 
 /* Runs a few iterations from `first` on, and fills records[1...]. They stop by themselves after one
  * that converges or leaves a cluster empty. `may_empty` says that the latter is likely.
- * Returns how many were enqueued. */
+ * Returns how many records to read. */
 static size_t iterate(kmcl_job *job, kmcl_lloyd *lloyd, size_t first, size_t max_iter,
                       bool may_empty, kmcl_record *records)
 {
@@ -141,7 +141,7 @@ static size_t iterate(kmcl_job *job, kmcl_lloyd *lloyd, size_t first, size_t max
         divide(job, lloyd, first + i, 1 + i, false);
     }
     kmcl_read(job, lloyd->records, records, (1 + count) * sizeof *records);
-    return kmcl_wait(job) ? count : 0;
+    return !kmcl_wait(job) ? 0 : in_kernel ? records[0].moved : count;
 }
 
 /* Refills the iteration's empty clusters, and divides again. */

@@ -8,8 +8,8 @@ enum {
     LEAST_PART_OPERATIONS = 10000,
     /* A longer part keeps the others waiting at the end of a phase. */
     USUAL_PART_OPERATIONS = 400000,
-    /* A millisecond or so, and longer than any part. */
-    LEAST_SPINS = 1 << 16,
+    /* Longer than a part, and shorter than the system's time slice. */
+    LEAST_SPINS = 1 << 14,
     OPERATIONS_PER_SPIN = 8,
     /* crew_counter in the kernels. */
     COUNTER_BYTES = 128
@@ -74,8 +74,8 @@ void kmcl_loop_in_kernel(kmcl_job *job, kmcl_lloyd *lloyd, size_t first, size_t 
         .row_parts = parts_for(members, tiles, tile_cost),
         .cluster_parts = parts_for(members, clusters, 128 + 12 * features)};
     if (!lloyd->crew)
-        lloyd->crew = kmcl_device_array(job, 1 + members, COUNTER_BYTES);
-    kmcl_fill(job, lloyd->crew, 0, (1 + members) * COUNTER_BYTES);
+        lloyd->crew = kmcl_device_array(job, 2 + members, COUNTER_BYTES);
+    kmcl_fill(job, lloyd->crew, 0, (2 + members) * COUNTER_BYTES);
     const kmcl_pass_loop loop = {.file = "engine/loop_cpu.cl",
                                  .name = "iterate",
                                  .passes = count,

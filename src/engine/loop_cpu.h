@@ -6,8 +6,9 @@
 
 bool kmcl_loops_in_kernel(const kmcl_job *job, const kmcl_lloyd *lloyd);
 
-/* Enqueues `count` iterations from `first` on, which fill the records from slot 1 on and stop as
- * others do. Unless it `divides`, there is only one, and it only labels. */
+/* Enqueues up to `count` iterations from `first` on, which fill the records from slot 1 on and stop
+ * as others do. `moved` of slot 0 is how many ran. Unless it `divides`, there is only one, and it
+ * only labels. */
 void kmcl_loop_in_kernel(kmcl_job *job, kmcl_lloyd *lloyd, size_t first, size_t count,
                          bool divides);
 
