@@ -34,12 +34,19 @@ typedef struct {
 #define FENCE() __atomic_thread_fence(__ATOMIC_ACQ_REL)
 #endif
 
-/* Some tens of cycles. */
-#if X86
-#define PAUSE() __builtin_ia32_pause()
+/* Some tens of cycles. Now and then it offers the core, which the awaited member may need. */
+INLINE void spin(uint spins)
+{
+#if X86 && defined(__x86_64__) && defined(__linux__)
+    long sched_yield = 24;
+    if (spins % 256 == 255)
+        __asm__ volatile("syscall" : "+a"(sched_yield) : : "rcx", "r11", "memory");
+    __builtin_ia32_pause();
 #else
-#define PAUSE() for (volatile uint pause = 0; pause < 16; pause++)
+    for (volatile uint i = 0; i < 16; i++)
+        ;
 #endif
+}
 
 INLINE uint claim_from(const crew *c, uint owner)
 {
@@ -62,7 +69,7 @@ INLINE void await_phase(crew *c)
         c->left = spins == c->patience;
         if (c->left)
             atom_inc(&c->counters[1].value);
-        PAUSE();
+        spin(spins);
     }
     FENCE();
 }

@@ -9,7 +9,7 @@ enum {
     /* A longer part keeps the others waiting at the end of a phase. */
     USUAL_PART_OPERATIONS = 400000,
     /* Longer than a part, and shorter than the system's time slice. */
-    LEAST_SPINS = 1 << 14,
+    LEAST_SPINS = 1 << 16,
     OPERATIONS_PER_SPIN = 8,
     /* crew_counter in the kernels. */
     COUNTER_BYTES = 128
