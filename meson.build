@@ -2,11 +2,15 @@ project(
   'kmeans-cl',
   'c',
   version: '0.1.0',
-  meson_version: '>=1.0',
-  default_options: ['c_std=c11', 'buildtype=release', 'warning_level=2'],
+  meson_version: '>=1.13',
+  default_options: ['c_std=c23', 'cpp_std=c++23', 'buildtype=release', 'warning_level=2'],
 )
 
 cc = meson.get_compiler('c')
+# Clang builds the fuzzers.
+if cc.version().version_compare(cc.get_id() == 'clang' ? '<22' : '<16')
+  error('kmeans-cl needs GCC 16 or Clang 22, but CC is', cc.get_id(), cc.version())
+endif
 
 add_project_arguments(
   '-D_GNU_SOURCE',
@@ -14,7 +18,9 @@ add_project_arguments(
   '-DKMCL_VERSION="@0@"'.format(meson.project_version()),
   # Host arithmetic that decides a result must round alike on every processor.
   '-ffp-contract=off',
-  cc.get_supported_arguments('-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla'),
+  '-Wshadow',
+  '-Wmissing-prototypes',
+  '-Wvla',
   language: 'c',
 )
 

@@ -1,5 +1,5 @@
 # A project of its own. It uses the installed library, or a checkout in subprojects/kmeans-cl.
-project('kmeans-cl-examples', 'c', default_options: ['c_std=c11'])
+project('kmeans-cl-examples', 'c', meson_version: '>=1.13', default_options: ['c_std=c23'])
 
 kmeans_cl = dependency(
   'kmeans_cl',

@@ -1,4 +1,4 @@
-kernel_files = files(
+kernel_paths = [
   'common/base.cl',
   'common/blocked.cl',
   'common/crew.cl',
@@ -78,11 +78,16 @@ kernel_files = files(
   'strategies/part_private.cl',
   'strategies/table.cl',
   'strategies/update.cl',
-)
+]
 
-library_sources += custom_target(
-  'kernel_sources',
-  input: kernel_files,
-  output: 'kernel_sources.c',
-  command: [find_program('python3'), files('embed.py'), '@OUTPUT@', '@INPUT@'],
+entries = []
+foreach path : kernel_paths
+  file = meson.current_source_dir() / path
+  entries += f'{"@path@", (const char[]){\n#embed "@file@" suffix(,)\n0}},'
+endforeach
+
+library_sources += configure_file(
+  input: 'sources.c.in',
+  output: 'sources.c',
+  configuration: {'entries': '\n'.join(entries)},
 )

@@ -1,27 +1,23 @@
 python = import('python').find_installation(pure: false)
 
-if meson.version().version_compare('>=1.3')
-  python.extension_module(
-    '_native',
-    files(
-      'native/bridge.c',
-      'native/data.c',
-      'native/fit.c',
-      'native/loan.c',
-      'native/model.c',
-      'native/module.c',
-    ),
-    include_directories: public_include,
-    link_with: libkmeans_cl.get_static_lib(),
-    # The process may also hold a shared libkmeans_cl of another version.
-    link_args: cc.get_supported_link_arguments('-Wl,--exclude-libs,ALL'),
-    limited_api: '3.11',
-    subdir: 'kmeans_cl',
-    install: true,
-  )
-else
-  error('The Python package needs Meson 1.3 or newer. Build it with `pip install .`')
-endif
+python.extension_module(
+  '_native',
+  files(
+    'native/bridge.c',
+    'native/data.c',
+    'native/fit.c',
+    'native/loan.c',
+    'native/model.c',
+    'native/module.c',
+  ),
+  include_directories: public_include,
+  link_with: libkmeans_cl.get_static_lib(),
+  # The process may also hold a shared libkmeans_cl of another version.
+  link_args: cc.get_supported_link_arguments('-Wl,--exclude-libs,ALL'),
+  limited_api: '3.11',
+  subdir: 'kmeans_cl',
+  install: true,
+)
 
 python.install_sources(
   'kmeans_cl/__init__.py',

@@ -17,7 +17,6 @@ command_library = static_library(
   mpi_dep.found() ? [files('with_mpi.c'), mpi_sources] : files('without_mpi.c'),
   include_directories: [public_include, private_include],
   dependencies: [io_deps, mpi_dep],
-  override_options: ['cpp_std=c++17'],
 )
 
 # Each program is the same command with its own preset.
