@@ -20,13 +20,13 @@ double timed_fit(const float *values, size_t rows, size_t features, size_t clust
 {
     static kmcl_context *context;
     const double began = now();
-    kmcl_options *options = NULL;
-    kmcl_model *start = NULL;
-    kmcl_data *data = NULL;
-    kmcl_result *result = NULL;
+    kmcl_options *options = nullptr;
+    kmcl_model *start = nullptr;
+    kmcl_data *data = nullptr;
+    kmcl_result *result = nullptr;
     int32_t *labels = malloc(rows * sizeof *labels);
     const bool failed =
-        !labels || (!context && kmcl_context_create(NULL, &context)) ||
+        !labels || (!context && kmcl_context_create(nullptr, &context)) ||
         kmcl_options_create(&options) || kmcl_options_set(options, "max_iter", "20") ||
         kmcl_options_set(options, "tol", "0") ||
         kmcl_model_create(values, kmcl_row_major(KMCL_FLOAT32, clusters, features), &start) ||

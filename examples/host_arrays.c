@@ -13,18 +13,18 @@ int main(void)
     const float new_points[2][2] = {{1, 1}, {8, 8}};
     int32_t labels[2];
 
-    kmcl_options *options = NULL;
-    kmcl_context *context = NULL;
-    kmcl_data *data = NULL;
-    kmcl_data *new_data = NULL;
-    kmcl_result *result = NULL;
+    kmcl_options *options = nullptr;
+    kmcl_context *context = nullptr;
+    kmcl_data *data = nullptr;
+    kmcl_data *new_data = nullptr;
+    kmcl_result *result = nullptr;
 
     /* KMCL_OK is 0, so the first failure ends the chain. */
     const bool failed =
         kmcl_options_create(&options) || kmcl_options_set(options, "clusters", "2") ||
         kmcl_context_create(options, &context) ||
         kmcl_data_from_host(context, points, kmcl_row_major(KMCL_FLOAT32, 6, 2), options, &data) ||
-        kmcl_fit(data, options, NULL, &result) ||
+        kmcl_fit(data, options, nullptr, &result) ||
         kmcl_data_from_host(context, new_points, kmcl_row_major(KMCL_FLOAT32, 2, 2), options,
                             &new_data) ||
         kmcl_predict(kmcl_result_model(result), new_data, options, labels);

@@ -12,7 +12,7 @@ int main(void)
 {
     int provided = 0, rank = 0, ranks = 1;
     MPI_Comm world = MPI_COMM_WORLD;
-    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
+    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
     MPI_Comm_rank(world, &rank);
     MPI_Comm_size(world, &ranks);
 
@@ -21,10 +21,10 @@ int main(void)
     const kmcl_layout layout = kmcl_row_major(KMCL_FLOAT32, (size_t)count, 2);
     int32_t labels[6];
 
-    kmcl_options *options = NULL;
-    kmcl_context *context = NULL;
-    kmcl_data *data = NULL;
-    kmcl_result *result = NULL;
+    kmcl_options *options = nullptr;
+    kmcl_context *context = nullptr;
+    kmcl_data *data = nullptr;
+    kmcl_result *result = nullptr;
 
     /* A call that may fail on some ranks only goes through kmcl_mpi_agree(), so that the chain ends
      * at the same place on all. */
@@ -33,7 +33,7 @@ int main(void)
                         kmcl_mpi_context_create(world, options, &context) ||
                         kmcl_mpi_agree(world, kmcl_data_from_host(context, points[first], layout,
                                                                   options, &data)) ||
-                        kmcl_mpi_fit(world, data, options, NULL, &result) ||
+                        kmcl_mpi_fit(world, data, options, nullptr, &result) ||
                         kmcl_mpi_agree(world, kmcl_result_labels(result, labels));
 
     if (failed && rank == 0)

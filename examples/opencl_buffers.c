@@ -12,10 +12,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum {
-    ROWS = 6,
-    FEATURES = 2,
-};
+constexpr int ROWS = 6;
+constexpr int FEATURES = 2;
 
 static bool show_progress(const kmcl_progress *progress, void *stream)
 {
@@ -28,10 +26,10 @@ static bool cluster(cl_command_queue queue, cl_mem points, cl_mem labels)
 {
     const kmcl_layout layout = kmcl_row_major(KMCL_FLOAT32, ROWS, FEATURES);
     const kmcl_fit_extras extras = {.progress = show_progress, .user = stderr};
-    kmcl_options *options = NULL;
-    kmcl_context *context = NULL;
-    kmcl_data *data = NULL;
-    kmcl_result *result = NULL;
+    kmcl_options *options = nullptr;
+    kmcl_context *context = nullptr;
+    kmcl_data *data = nullptr;
+    kmcl_result *result = nullptr;
 
     const bool failed = kmcl_options_create(&options) ||
                         kmcl_options_load_string(options, "{clusters: 2, n_init: 3}") ||
@@ -54,22 +52,22 @@ int main(void)
     float values[ROWS][FEATURES] = {{0, 0}, {0, 1}, {1, 0}, {9, 9}, {9, 10}, {10, 9}};
     int32_t found[ROWS];
 
-    cl_platform_id platform = NULL;
-    cl_device_id device = NULL;
-    if (clGetPlatformIDs(1, &platform, NULL) != CL_SUCCESS ||
-        clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL) != CL_SUCCESS) {
+    cl_platform_id platform = nullptr;
+    cl_device_id device = nullptr;
+    if (clGetPlatformIDs(1, &platform, nullptr) != CL_SUCCESS ||
+        clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, nullptr) != CL_SUCCESS) {
         fprintf(stderr, "no OpenCL device\n");
         return EXIT_FAILURE;
     }
-    cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
-    cl_command_queue queue = clCreateCommandQueue(context, device, 0, NULL);
+    cl_context context = clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);
+    cl_command_queue queue = clCreateCommandQueue(context, device, 0, nullptr);
     cl_mem points = clCreateBuffer(context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, sizeof values,
-                                   values, NULL);
-    cl_mem labels = clCreateBuffer(context, CL_MEM_READ_WRITE, sizeof found, NULL, NULL);
+                                   values, nullptr);
+    cl_mem labels = clCreateBuffer(context, CL_MEM_READ_WRITE, sizeof found, nullptr, nullptr);
 
     const bool done = cluster(queue, points, labels) &&
-                      clEnqueueReadBuffer(queue, labels, CL_TRUE, 0, sizeof found, found, 0, NULL,
-                                          NULL) == CL_SUCCESS;
+                      clEnqueueReadBuffer(queue, labels, CL_TRUE, 0, sizeof found, found, 0,
+                                          nullptr, nullptr) == CL_SUCCESS;
     for (int row = 0; done && row < ROWS; row++)
         printf("row %d is in cluster %d\n", row, (int)found[row]);
 

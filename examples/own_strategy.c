@@ -8,11 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    ROWS = 1000,
-    FEATURES = 2,
-    SHARDS = 16,
-};
+constexpr int ROWS = 1000;
+constexpr int FEATURES = 2;
+constexpr int SHARDS = 16;
 
 /* Between global_atomic and part_global: the work-groups share a few tables. */
 static const char source[] = "void table_open(table *t) {\n"
@@ -39,10 +37,10 @@ static const kmcl_strategy sharded = {
 
 static bool cluster(const kmcl_data *data, const char *yaml, int32_t *labels)
 {
-    kmcl_options *options = NULL;
-    kmcl_result *result = NULL;
+    kmcl_options *options = nullptr;
+    kmcl_result *result = nullptr;
     const bool failed = kmcl_options_create(&options) || kmcl_options_load_string(options, yaml) ||
-                        kmcl_fit(data, options, NULL, &result) ||
+                        kmcl_fit(data, options, nullptr, &result) ||
                         kmcl_result_labels(result, labels);
     if (!failed)
         printf("%s: inertia %.17g\n", kmcl_result_summary(result)->plan.centroid_update,
@@ -61,11 +59,11 @@ int main(void)
         values[row][1] = (float)(row % 101) / 9;
     }
 
-    kmcl_context *context = NULL;
-    kmcl_data *data = NULL;
+    kmcl_context *context = nullptr;
+    kmcl_data *data = nullptr;
     const bool failed =
-        kmcl_strategy_register(&sharded) || kmcl_context_create(NULL, &context) ||
-        kmcl_data_from_host(context, values, kmcl_row_major(KMCL_FLOAT32, ROWS, FEATURES), NULL,
+        kmcl_strategy_register(&sharded) || kmcl_context_create(nullptr, &context) ||
+        kmcl_data_from_host(context, values, kmcl_row_major(KMCL_FLOAT32, ROWS, FEATURES), nullptr,
                             &data) ||
         !cluster(data, "{clusters: 5}", usual) ||
         !cluster(data, "{clusters: 5, strategy: sharded}", own);

@@ -68,7 +68,7 @@
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 #define GREATER(a, b) ((a) > (b) ? (a) : (b))
 
-#define DIVIDE_UP(value, step) (((value) + (step)-1) / (step))
+#define DIVIDE_UP(value, step) (((value) + (step) - 1) / (step))
 
 #if CPU_KERNELS && !PORTABLE && defined(__SSE2__) && defined(__clang__)
 #define X86 1

@@ -94,7 +94,7 @@ typedef struct {
     real before, after;
 } rescaling;
 
-#define DIFFERENCE(x, c) (by.applies ? ((x)*by.before - (c)*by.before) * by.after : (x) - (c))
+#define DIFFERENCE(x, c) (by.applies ? ((x) * by.before - (c) * by.before) * by.after : (x) - (c))
 
 /* One chain in each lane, over at most CHAIN * 16 features from `first`. */
 INLINE member_lanes lane_chains(global const real *x, global const real *c, uint first, uint steps,

@@ -10,7 +10,7 @@
 #endif
 
 /* A row that belongs to no cluster yet. */
-#define NO_LABEL ((label)-1)
+#define NO_LABEL ((label) - 1)
 
 #ifdef VECTOR_LENGTH
 #if !CPU_KERNELS && VECTOR_LENGTH == 16 && LABEL_BYTES < 4

@@ -25,7 +25,7 @@
 #define WEIGHT_OF(weights, row) ((real)1)
 #endif
 
-#define ROW(rows, index) ((rows) + (size_t)(index)*FEATURES)
+#define ROW(rows, index) ((rows) + (size_t)(index) * FEATURES)
 
 #ifdef FEATURES
 INLINE bool is_blank(global const real *row)

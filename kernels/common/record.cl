@@ -25,6 +25,6 @@ INLINE bool may_run(global const record *records, uint slot)
     {                                                                                              \
         const VECTOR(double, lanes) zero = 0, most = SHIFT_LIMIT + 1;                              \
         const VECTOR(double, lanes) scaled = shift == 0 ? zero : shift * shift_scale;              \
-        return min(units + CONVERT(long, lanes, LESSER(scaled *scaled, most)),                     \
+        return min(units + CONVERT(long, lanes, LESSER(scaled * scaled, most)),                    \
                    (VECTOR(long, lanes))(SHIFT_LIMIT + 1));                                        \
     }

@@ -12,7 +12,7 @@
 
 DEFINE_FEATURE_LOADER(load_reals, PARTS)
 #define load_parts(row, first) CONVERT(double, PARTS, load_reals(row, first))
-#define FOR_PARTS(first) for (uint first = 0; first < FEATURES; first += PARTS)
+#define FOR_LANE_GROUPS(first) for (uint first = 0; first < FEATURES; first += PARTS)
 DEFINE_SHIFT_ADDER(with_shift, PARTS)
 
 /* Of the row times `scale`, which keeps float64's squares in range. */
@@ -26,13 +26,12 @@ INLINE row_length length_of(global const real *row)
     double scale = 1;
     if (REAL_BYTES == 8) {
         ulong8 largest = 0;
-        FOR_PARTS(j)
-        largest = max(largest, as_ulong8(load_parts(row, j)) << 1);
+        FOR_LANE_GROUPS (j)
+            largest = max(largest, as_ulong8(load_parts(row, j)) << 1);
         scale = power_of_two(1023 - clamp((int)(FOLD(PARTS, max, largest) >> 53), 1, 2045));
     }
     double8 sums = 0;
-    FOR_PARTS(j)
-    {
+    FOR_LANE_GROUPS (j) {
         const double8 scaled = load_parts(row, j) * scale;
         sums = fma(scaled, scaled, sums);
     }
@@ -51,8 +50,7 @@ INLINE void write_direction(global const real *row, row_length length, global re
     const bool stays = stays_as_it_is(length);
     const double scale = stays ? 1 : length.scale;
     const double root = stays ? 1 : sqrt(length.square);
-    FOR_PARTS(j)
-    {
+    FOR_LANE_GROUPS (j) {
         const VECTOR(real, PARTS) parts = CONVERT(real, PARTS, load_parts(row, j) * scale / root);
         if (j + PARTS <= FEATURES) {
             STORE(PARTS, parts, unit + j);
@@ -120,8 +118,8 @@ KERNEL normalise_means(global const real *centroids, uint clusters, global real 
         global real *mean = ROW(means, cluster);
         const row_length length = length_of(mean);
         write_direction(length.square == 0 ? before : mean, length, mean);
-        FOR_PARTS(j)
-        units = with_shift(units, load_parts(mean, j) - load_parts(before, j), shift_scale);
+        FOR_LANE_GROUPS (j)
+            units = with_shift(units, load_parts(mean, j) - load_parts(before, j), shift_scale);
     }
     group_add(&records[slot].shift, records ? FOLD(PARTS, ADD, units) : 0, scratch);
 }

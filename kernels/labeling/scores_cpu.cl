@@ -17,13 +17,13 @@
  * rows. */
 #define PACES_PREFETCHES (!MANY_PANELS && SKETCH_WIDTH >= (PROJECTED ? 32 : 128))
 #if PROJECTED && PACES_PREFETCHES
-#define PACE DIVIDE_UP(BLOCK_ROWS *FEATURES *REAL_BYTES, FEW_PANELS *PAIRS)
+#define PACE DIVIDE_UP(BLOCK_ROWS * FEATURES * REAL_BYTES, FEW_PANELS * PAIRS)
 #else
 #define PACE (BLOCK_ROWS * 4)
 #endif
 
-#define PANEL_AT(panels, panel) ((panels) + (size_t)(panel)*PAIRS * PANEL_VECTORS)
-#define BIASES_AT(biases, panel) ((biases) + (size_t)(panel)*2 * PANEL_VECTORS)
+#define PANEL_AT(panels, panel) ((panels) + (size_t)(panel) * PAIRS * PANEL_VECTORS)
+#define BIASES_AT(biases, panel) ((biases) + (size_t)(panel) * 2 * PANEL_VECTORS)
 
 typedef VECTOR(int, FLOAT_LANES) ints;
 

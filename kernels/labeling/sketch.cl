@@ -21,7 +21,7 @@
 /* The first steps of f, on vectors of the data's type. A difference that overflows lies outside the
  * box anyway. */
 #define INTO_BOX(type, x, origin, scale)                                                           \
-    max(min(((x) - (origin)) * (scale), (type)SKETCH_BALL), (type)-SKETCH_BALL)
+    max(min(((x) - (origin)) * (scale), (type)SKETCH_BALL), (type) - SKETCH_BALL)
 #define FLOAT_ROUNDOFF 0x1p-24f
 
 /* A squared length is summed in 16 lanes; the rest covers the few operations on it. */

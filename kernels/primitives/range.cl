@@ -9,7 +9,7 @@
 #define LANES 4
 #endif
 #define FRACTION_BITS (REAL_BYTES == 4 ? 23 : 52)
-#define MAGNITUDE ((real_uint)-1 >> 1)
+#define MAGNITUDE ((real_uint) - 1 >> 1)
 
 typedef VECTOR(real_uint, LANES) bits_vector;
 

@@ -5,7 +5,7 @@
 #include "primitives/group.cl"
 #include "strategies/table.cl"
 
-#define WORD(cell, copy) ((cell)*COPIES + (copy) % COPIES)
+#define WORD(cell, copy) ((cell) * COPIES + (copy) % COPIES)
 
 INLINE void table_open(table *t)
 {

@@ -11,7 +11,7 @@ PyObject *raise_status(kmcl_status status)
 {
     const bool is_runtime = status == KMCL_ERROR_DEVICE || status == KMCL_ERROR_MEMORY;
     PyErr_Format(is_runtime ? PyExc_RuntimeError : PyExc_ValueError, "%s", kmcl_last_error());
-    return NULL;
+    return nullptr;
 }
 
 PyObject *none_or_raise(kmcl_status status)
@@ -66,7 +66,7 @@ static int unwrap(PyObject *object, handle_kind kind, void *into)
 {
     void *handle = PyCapsule_GetPointer(object, capsule_names[kind]);
     memcpy(into, &handle, sizeof handle);
-    return handle != NULL;
+    return handle != nullptr;
 }
 
 int as_options(PyObject *object, void *options)
@@ -110,7 +110,7 @@ PyObject *view_matrix(PyObject *array, int type, const void **values, kmcl_layou
     Py_buffer buffer;
     if (!view || PyObject_GetBuffer(view, &buffer, PyBUF_STRIDES) != 0) {
         Py_XDECREF(view);
-        return NULL;
+        return nullptr;
     }
     if (buffer.ndim == 2 && (size_t)buffer.itemsize == kmcl_type_size((kmcl_type)type)) {
         *values = buffer.buf;

@@ -4,7 +4,7 @@
 #include <time.h>
 
 /* Taking the GIL can cost 5 ms while another thread runs Python, so it is not done every step. */
-#define SECONDS_BETWEEN_SIGNAL_CHECKS 0.1
+constexpr double SECONDS_BETWEEN_SIGNAL_CHECKS = 0.1;
 
 typedef struct watcher {
     PyObject *report; /* a callable, or None */
@@ -89,16 +89,16 @@ static PyObject *describe_result(PyObject *capsule, kmcl_result *result)
 
 static PyObject *fit(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    kmcl_data *data = NULL;
-    kmcl_options *options = NULL;
-    Py_buffer seen = {0}; /* given for a partial fit, with a double per cluster */
+    kmcl_data *data = nullptr;
+    kmcl_options *options = nullptr;
+    Py_buffer seen = {}; /* given for a partial fit, with a double per cluster */
     watcher w = {.checked = now()};
     kmcl_fit_extras extras = {.progress = on_progress, .user = &w};
     if (!PyArg_ParseTuple(arguments, "O&O&O&O&O|w*", as_data, &data, as_options, &options,
                           as_data_or_none, &extras.weights, as_model_or_none, &extras.start,
                           &w.report, &seen))
-        return NULL;
-    kmcl_result *result = NULL;
+        return nullptr;
+    kmcl_result *result = nullptr;
     w.thread = PyEval_SaveThread();
     const kmcl_status status = seen.buf
                                    ? kmcl_partial_fit(data, options, &extras, seen.buf, &result)
@@ -106,18 +106,18 @@ static PyObject *fit(PyObject *Py_UNUSED(module), PyObject *arguments)
     PyEval_RestoreThread(w.thread);
     PyBuffer_Release(&seen);
     if (status == KMCL_CANCELLED)
-        return NULL; /* with the exception that on_progress() met */
-    PyObject *capsule = wrap(status, RESULT, result, NULL);
-    return capsule ? describe_result(capsule, result) : NULL;
+        return nullptr; /* with the exception that on_progress() met */
+    PyObject *capsule = wrap(status, RESULT, result, nullptr);
+    return capsule ? describe_result(capsule, result) : nullptr;
 }
 
 static PyObject *read_labels(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    kmcl_result *result = NULL;
+    kmcl_result *result = nullptr;
     Py_buffer labels;
     if (!PyArg_ParseTuple(arguments, "O&w*", as_result, &result, &labels))
-        return NULL;
-    PyObject *outcome = NULL;
+        return nullptr;
+    PyObject *outcome = nullptr;
     if (has_size(&labels, kmcl_result_summary(result)->points, 1, sizeof(int32_t))) {
         kmcl_status status = KMCL_OK;
         WITHOUT_GIL(status = kmcl_result_labels(result, labels.buf));
@@ -128,7 +128,7 @@ static PyObject *read_labels(PyObject *Py_UNUSED(module), PyObject *arguments)
 }
 
 PyMethodDef fit_functions[] = {
-    {"fit", fit, METH_VARARGS, NULL},
-    {"read_labels", read_labels, METH_VARARGS, NULL},
-    {NULL, NULL, 0, NULL},
+    {"fit", fit, METH_VARARGS, nullptr},
+    {"read_labels", read_labels, METH_VARARGS, nullptr},
+    {nullptr, nullptr, 0, nullptr},
 };

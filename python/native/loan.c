@@ -28,11 +28,11 @@ bool define_loans(void)
     /* Python takes functions as plain pointers, which ISO C leaves to the platform. */
     PyType_Slot slots[] = {{Py_bf_getbuffer, __extension__(void *) get_buffer},
                            {Py_tp_dealloc, __extension__(void *) deallocate},
-                           {0, NULL}};
+                           {0, nullptr}};
     PyType_Spec spec = {"kmeans_cl._native.Loan", sizeof(loan), 0,
                         Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
     loan_type = (PyTypeObject *)PyType_FromSpec(&spec);
-    return loan_type != NULL;
+    return loan_type != nullptr;
 }
 
 PyObject *lend(PyObject *owner, const void *bytes, size_t size)

@@ -11,9 +11,9 @@ static PyObject *describe_columns(const kmcl_model *model)
 
 PyObject *describe_model(kmcl_model *model)
 {
-    PyObject *owner = wrap(KMCL_OK, MODEL, model, NULL);
+    PyObject *owner = wrap(KMCL_OK, MODEL, model, nullptr);
     if (!owner)
-        return NULL;
+        return nullptr;
     const kmcl_type precision = kmcl_model_precision(model);
     const size_t clusters = kmcl_model_clusters(model);
     const size_t features = kmcl_model_features(model);
@@ -22,7 +22,7 @@ PyObject *describe_model(kmcl_model *model)
     PyObject *parts = Py_BuildValue(
         "(inNNNNNi)", (int)precision, (Py_ssize_t)features,
         lend(owner, kmcl_model_centroids(model), bytes),
-        lend(owner, scaling.offset ? kmcl_model_scaled_centroids(model) : NULL, bytes),
+        lend(owner, scaling.offset ? kmcl_model_scaled_centroids(model) : nullptr, bytes),
         lend(owner, scaling.offset, features * sizeof(double)),
         lend(owner, scaling.scale, features * sizeof(double)), describe_columns(model),
         (int)kmcl_model_metric(model));
@@ -32,27 +32,27 @@ PyObject *describe_model(kmcl_model *model)
 
 static PyObject *make_model(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    PyObject *array = NULL;
+    PyObject *array = nullptr;
     int type = 0;
     int metric = KMCL_METRIC_EUCLIDEAN;
-    Py_buffer offset = {0};
-    Py_buffer scale = {0};
+    Py_buffer offset = {};
+    Py_buffer scale = {};
     if (!PyArg_ParseTuple(arguments, "Oi|iy*y*", &array, &type, &metric, &offset, &scale))
-        return NULL;
-    const void *values = NULL;
+        return nullptr;
+    const void *values = nullptr;
     kmcl_layout layout;
     PyObject *view = view_matrix(array, type, &values, &layout);
-    PyObject *capsule = NULL;
+    PyObject *capsule = nullptr;
     if (view && (!offset.buf || (has_size(&offset, 1, layout.columns, sizeof(double)) &&
                                  has_size(&scale, 1, layout.columns, sizeof(double))))) {
-        kmcl_model *model = NULL;
+        kmcl_model *model = nullptr;
         const kmcl_scaling scaling = {offset.buf, scale.buf};
         kmcl_status status = kmcl_model_create_scaled(values, layout, scaling, &model);
         if (status == KMCL_OK)
             status = kmcl_model_set_metric(model, (kmcl_metric)metric);
         if (status != KMCL_OK)
             kmcl_model_free(model);
-        capsule = wrap(status, MODEL, model, NULL);
+        capsule = wrap(status, MODEL, model, nullptr);
     }
     Py_XDECREF(view);
     PyBuffer_Release(&scale);
@@ -62,10 +62,10 @@ static PyObject *make_model(PyObject *Py_UNUSED(module), PyObject *arguments)
 
 static PyObject *set_columns(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    kmcl_model *model = NULL;
-    PyObject *list = NULL;
+    kmcl_model *model = nullptr;
+    PyObject *list = nullptr;
     if (!PyArg_ParseTuple(arguments, "O&O!", as_model, &model, &PyList_Type, &list))
-        return NULL;
+        return nullptr;
     const Py_ssize_t count = PyList_Size(list);
     if ((size_t)count != kmcl_model_features(model))
         return PyErr_Format(PyExc_ValueError, "expected one name for each feature");
@@ -75,17 +75,17 @@ static PyObject *set_columns(PyObject *Py_UNUSED(module), PyObject *arguments)
     Py_ssize_t j = 0;
     while (j < count && PyArg_Parse(PyList_GetItem(list, j), "s", &names[j]))
         j++;
-    PyObject *outcome = j == count ? none_or_raise(kmcl_model_set_columns(model, names)) : NULL;
+    PyObject *outcome = j == count ? none_or_raise(kmcl_model_set_columns(model, names)) : nullptr;
     PyMem_Free(names);
     return outcome;
 }
 
 static PyObject *save(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    kmcl_model *model = NULL;
-    const char *path = NULL;
+    kmcl_model *model = nullptr;
+    const char *path = nullptr;
     if (!PyArg_ParseTuple(arguments, "O&y", as_model, &model, &path))
-        return NULL;
+        return nullptr;
     kmcl_status status = KMCL_OK;
     WITHOUT_GIL(status = kmcl_model_save(model, path));
     return none_or_raise(status);
@@ -93,10 +93,10 @@ static PyObject *save(PyObject *Py_UNUSED(module), PyObject *arguments)
 
 static PyObject *load(PyObject *Py_UNUSED(module), PyObject *argument)
 {
-    const char *path = NULL;
+    const char *path = nullptr;
     if (!PyArg_Parse(argument, "y", &path))
-        return NULL;
-    kmcl_model *model = NULL;
+        return nullptr;
+    kmcl_model *model = nullptr;
     kmcl_status status = KMCL_OK;
     WITHOUT_GIL(status = kmcl_model_load(path, &model));
     return status == KMCL_OK ? describe_model(model) : raise_status(status);
@@ -104,14 +104,14 @@ static PyObject *load(PyObject *Py_UNUSED(module), PyObject *argument)
 
 static PyObject *predict(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    kmcl_model *model = NULL;
-    kmcl_data *data = NULL;
-    kmcl_options *options = NULL;
+    kmcl_model *model = nullptr;
+    kmcl_data *data = nullptr;
+    kmcl_options *options = nullptr;
     Py_buffer labels;
     if (!PyArg_ParseTuple(arguments, "O&O&O&w*", as_model, &model, as_data, &data, as_options,
                           &options, &labels))
-        return NULL;
-    PyObject *outcome = NULL;
+        return nullptr;
+    PyObject *outcome = nullptr;
     if (has_size(&labels, kmcl_data_rows(data), 1, sizeof(int32_t))) {
         kmcl_status status = KMCL_OK;
         WITHOUT_GIL(status = kmcl_predict(model, data, options, labels.buf));
@@ -123,12 +123,12 @@ static PyObject *predict(PyObject *Py_UNUSED(module), PyObject *arguments)
 
 static PyObject *transform(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    kmcl_model *model = NULL;
-    kmcl_data *data = NULL;
+    kmcl_model *model = nullptr;
+    kmcl_data *data = nullptr;
     Py_buffer distances;
     if (!PyArg_ParseTuple(arguments, "O&O&w*", as_model, &model, as_data, &data, &distances))
-        return NULL;
-    PyObject *outcome = NULL;
+        return nullptr;
+    PyObject *outcome = nullptr;
     if (has_size(&distances, kmcl_data_rows(data), kmcl_model_clusters(model),
                  kmcl_type_size(kmcl_data_precision(data)))) {
         kmcl_status status = KMCL_OK;
@@ -141,13 +141,13 @@ static PyObject *transform(PyObject *Py_UNUSED(module), PyObject *arguments)
 
 static PyObject *score(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    kmcl_model *model = NULL;
-    kmcl_data *data = NULL;
-    kmcl_data *weights = NULL;
-    kmcl_options *options = NULL;
+    kmcl_model *model = nullptr;
+    kmcl_data *data = nullptr;
+    kmcl_data *weights = nullptr;
+    kmcl_options *options = nullptr;
     if (!PyArg_ParseTuple(arguments, "O&O&O&O&", as_model, &model, as_data, &data, as_data_or_none,
                           &weights, as_options, &options))
-        return NULL;
+        return nullptr;
     double inertia = 0;
     kmcl_status status = KMCL_OK;
     WITHOUT_GIL(status = kmcl_score(model, data, weights, options, &inertia));
@@ -155,8 +155,12 @@ static PyObject *score(PyObject *Py_UNUSED(module), PyObject *arguments)
 }
 
 PyMethodDef model_functions[] = {
-    {"model", make_model, METH_VARARGS, NULL}, {"set_columns", set_columns, METH_VARARGS, NULL},
-    {"save", save, METH_VARARGS, NULL},        {"load", load, METH_O, NULL},
-    {"predict", predict, METH_VARARGS, NULL},  {"transform", transform, METH_VARARGS, NULL},
-    {"score", score, METH_VARARGS, NULL},      {NULL, NULL, 0, NULL},
+    {"model", make_model, METH_VARARGS, nullptr},
+    {"set_columns", set_columns, METH_VARARGS, nullptr},
+    {"save", save, METH_VARARGS, nullptr},
+    {"load", load, METH_O, nullptr},
+    {"predict", predict, METH_VARARGS, nullptr},
+    {"transform", transform, METH_VARARGS, nullptr},
+    {"score", score, METH_VARARGS, nullptr},
+    {nullptr, nullptr, 0, nullptr},
 };

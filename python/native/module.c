@@ -9,8 +9,8 @@ static PyObject *version(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(none))
 static bool set_option(kmcl_options *options, PyObject *key, PyObject *value)
 {
     PyObject *text = PyObject_Str(value);
-    const char *key_bytes = NULL;
-    const char *value_bytes = NULL;
+    const char *key_bytes = nullptr;
+    const char *value_bytes = nullptr;
     if (text && PyArg_Parse(key, "s", &key_bytes) && PyArg_Parse(text, "s", &value_bytes)) {
         const kmcl_status status = kmcl_options_set(options, key_bytes, value_bytes);
         if (status != KMCL_OK)
@@ -22,11 +22,11 @@ static bool set_option(kmcl_options *options, PyObject *key, PyObject *value)
 
 static PyObject *make_options(PyObject *Py_UNUSED(module), PyObject *settings)
 {
-    kmcl_options *options = NULL;
+    kmcl_options *options = nullptr;
     const kmcl_status status = kmcl_options_create(&options);
-    PyObject *capsule = wrap(status, OPTIONS, options, NULL);
-    PyObject *key = NULL;
-    PyObject *value = NULL;
+    PyObject *capsule = wrap(status, OPTIONS, options, nullptr);
+    PyObject *key = nullptr;
+    PyObject *value = nullptr;
     for (Py_ssize_t position = 0; capsule && PyDict_Next(settings, &position, &key, &value);)
         if (!set_option(options, key, value))
             Py_CLEAR(capsule);
@@ -45,7 +45,7 @@ static PyObject *describe_device(const kmcl_device_info *device)
 
 static PyObject *devices(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(none))
 {
-    const kmcl_device_info *all = NULL;
+    const kmcl_device_info *all = nullptr;
     size_t count = 0;
     kmcl_status status = KMCL_OK;
     WITHOUT_GIL(status = kmcl_devices(&all, &count));
@@ -57,10 +57,10 @@ static PyObject *devices(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(none))
 
 static PyObject *select_device(PyObject *Py_UNUSED(module), PyObject *argument)
 {
-    const char *selector = NULL;
+    const char *selector = nullptr;
     if (!PyArg_Parse(argument, "s", &selector))
-        return NULL;
-    const kmcl_device_info *device = NULL;
+        return nullptr;
+    const kmcl_device_info *device = nullptr;
     kmcl_status status = KMCL_OK;
     WITHOUT_GIL(status = kmcl_device_select(selector, &device));
     return status == KMCL_OK ? describe_device(device) : raise_status(status);
@@ -77,20 +77,20 @@ static PyObject *strategies(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(non
 
 static PyObject *make_context(PyObject *Py_UNUSED(module), PyObject *argument)
 {
-    kmcl_options *options = NULL;
+    kmcl_options *options = nullptr;
     if (!as_options(argument, &options))
-        return NULL;
-    kmcl_context *context = NULL;
+        return nullptr;
+    kmcl_context *context = nullptr;
     kmcl_status status = KMCL_OK;
     WITHOUT_GIL(status = kmcl_context_create(options, &context));
-    return wrap(status, CONTEXT, context, NULL);
+    return wrap(status, CONTEXT, context, nullptr);
 }
 
 static PyObject *build_seconds(PyObject *Py_UNUSED(module), PyObject *argument)
 {
-    kmcl_context *context = NULL;
+    kmcl_context *context = nullptr;
     if (!as_context(argument, &context))
-        return NULL;
+        return nullptr;
     double seconds = 0;
     WITHOUT_GIL(seconds = kmcl_context_build_seconds(context));
     return PyFloat_FromDouble(seconds);
@@ -98,23 +98,23 @@ static PyObject *build_seconds(PyObject *Py_UNUSED(module), PyObject *argument)
 
 static PyObject *tuning_note(PyObject *Py_UNUSED(module), PyObject *argument)
 {
-    kmcl_context *context = NULL;
+    kmcl_context *context = nullptr;
     if (!as_context(argument, &context))
-        return NULL;
+        return nullptr;
     const char *note = kmcl_tuning_note(context);
     return PyUnicode_DecodeFSDefault(note ? note : "");
 }
 
 static PyMethodDef functions[] = {
-    {"version", version, METH_NOARGS, NULL},
-    {"options", make_options, METH_O, NULL},
-    {"devices", devices, METH_NOARGS, NULL},
-    {"select_device", select_device, METH_O, NULL},
-    {"strategies", strategies, METH_NOARGS, NULL},
-    {"context", make_context, METH_O, NULL},
-    {"build_seconds", build_seconds, METH_O, NULL},
-    {"tuning_note", tuning_note, METH_O, NULL},
-    {NULL, NULL, 0, NULL},
+    {"version", version, METH_NOARGS, nullptr},
+    {"options", make_options, METH_O, nullptr},
+    {"devices", devices, METH_NOARGS, nullptr},
+    {"select_device", select_device, METH_O, nullptr},
+    {"strategies", strategies, METH_NOARGS, nullptr},
+    {"context", make_context, METH_O, nullptr},
+    {"build_seconds", build_seconds, METH_O, nullptr},
+    {"tuning_note", tuning_note, METH_O, nullptr},
+    {nullptr, nullptr, 0, nullptr},
 };
 
 static PyModuleDef definition = {

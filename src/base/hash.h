@@ -23,7 +23,7 @@ static inline uint64_t kmcl_hash(uint64_t hash, const void *bytes, size_t count)
     return hash;
 }
 
-#define KMCL_HASH_START 0xcbf29ce484222325ULL
+constexpr uint64_t KMCL_HASH_START = 0xcbf29ce484222325ULL;
 
 typedef struct kmcl_hex_text {
     char digits[17];

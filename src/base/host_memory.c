@@ -12,17 +12,17 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#define KIB 1024
+constexpr int KIB = 1024;
 /* Before a block, for its size. */
-#define HEADER_BYTES 128
-#define HUGE_PAGE_BYTES (2 * KMCL_MIB)
+constexpr int HEADER_BYTES = 128;
+constexpr size_t HUGE_PAGE_BYTES = 2 * KMCL_MIB;
 #define CONTROL_GROUPS "/sys/fs/cgroup"
 
 /* What follows `key` on the first line that starts with it; NULL if none does. */
 static const char *find_line(const char *path, const char *key, char line[PATH_MAX])
 {
     FILE *file = fopen(path, "re");
-    const char *rest = NULL;
+    const char *rest = nullptr;
     while (file && !rest && fgets(line, PATH_MAX, file))
         if (strncmp(line, key, strlen(key)) == 0) {
             line[strcspn(line, "\n")] = '\0';
@@ -37,7 +37,7 @@ static size_t find_number(const char *path, const char *key, size_t otherwise)
 {
     char line[PATH_MAX];
     const char *text = find_line(path, key, line);
-    char *end = NULL;
+    char *end = nullptr;
     const size_t number = text ? strtoull(text, &end, 10) : 0;
     return end != text ? number : otherwise;
 }
@@ -115,8 +115,8 @@ void *kmcl_map_block(size_t bytes, bool on_disk)
     bytes = kmcl_min(bytes, PTRDIFF_MAX / 2) + HEADER_BYTES;
     const int file = on_disk ? open_spill_file(bytes) : -1;
     if (on_disk && file < 0)
-        return NULL;
-    char *block = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+        return nullptr;
+    char *block = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
                        on_disk ? MAP_SHARED : MAP_PRIVATE | MAP_ANONYMOUS, file, 0);
     const int error = errno;
     if (on_disk)
@@ -125,7 +125,7 @@ void *kmcl_map_block(size_t bytes, bool on_disk)
         madvise(block, bytes, MADV_HUGEPAGE);
     errno = error;
     if (block == MAP_FAILED)
-        return NULL;
+        return nullptr;
     memcpy(block, &bytes, sizeof bytes);
     return block + HEADER_BYTES;
 }

@@ -2,11 +2,10 @@
 #ifndef KMCL_BASE_HOST_MEMORY_H
 #define KMCL_BASE_HOST_MEMORY_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 /* Less than this is not worth asking about. */
-#define KMCL_SURELY_AVAILABLE_BYTES ((size_t)64 << 20)
+constexpr size_t KMCL_SURELY_AVAILABLE_BYTES = (size_t)64 << 20;
 
 /* The private memory that this process can still take: the least of what the system, its control
  * group and `ulimit -d` leave. It reads several files, so it is not for small calls. */

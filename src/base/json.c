@@ -17,10 +17,10 @@ kmcl_status kmcl_json_parse(const char *text, size_t bytes, json_t **value)
 
 char *kmcl_json_text(const json_t *value, size_t flags)
 {
-    const size_t bytes = json_dumpb(value, NULL, 0, flags);
-    char *text = bytes ? calloc(bytes + 1, 1) : NULL;
+    const size_t bytes = json_dumpb(value, nullptr, 0, flags);
+    char *text = bytes ? calloc(bytes + 1, 1) : nullptr;
     if (text && json_dumpb(value, text, bytes, flags) == bytes)
         return text;
     free(text);
-    return NULL;
+    return nullptr;
 }

@@ -8,15 +8,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    /* Rows converted together, so that a column-major source is read in whole cache lines. */
-    TILE_ROWS = 64,
-    /* A processor follows only a few columns by itself. */
-    COLUMNS_AHEAD = 8,
-    LINE_BYTES = 64,
-    /* Shorter rows are not worth a run each. */
-    LONG_ROW = 16
-};
+/* Rows converted together, so that a column-major source is read in whole cache lines. */
+constexpr int TILE_ROWS = 64;
+/* A processor follows only a few columns by itself. */
+constexpr int COLUMNS_AHEAD = 8;
+constexpr int LINE_BYTES = 64;
+/* Shorter rows are not worth a run each. */
+constexpr int LONG_ROW = 16;
 
 size_t kmcl_type_size(kmcl_type type)
 {

@@ -24,7 +24,7 @@ static void *help(void *argument)
 {
     crew *shared = argument;
     work(shared, shared->next_worker++);
-    return NULL;
+    return nullptr;
 }
 
 size_t kmcl_usable_cores(void)
@@ -45,9 +45,9 @@ void kmcl_parallel_for(size_t tasks, void (*run)(void *user, size_t worker, size
     const size_t workers = kmcl_workers_for(tasks);
     pthread_t threads[KMCL_MAX_WORKERS];
     size_t started = 0;
-    while (started + 1 < workers && pthread_create(&threads[started], NULL, help, &shared) == 0)
+    while (started + 1 < workers && pthread_create(&threads[started], nullptr, help, &shared) == 0)
         started++;
     work(&shared, 0);
     while (started > 0)
-        pthread_join(threads[--started], NULL);
+        pthread_join(threads[--started], nullptr);
 }

@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#define KMCL_MAX_WORKERS 12
+constexpr int KMCL_MAX_WORKERS = 12;
 
 /* Calls run(user, worker, task) once for each task below `tasks`. Cannot fail: worker 0 is the
  * calling thread, and does what no other could be started for. */

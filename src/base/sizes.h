@@ -2,11 +2,12 @@
 #ifndef KMCL_BASE_SIZES_H
 #define KMCL_BASE_SIZES_H
 
+#include <stdckdint.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #define KMCL_COUNT(array) (sizeof(array) / sizeof((array)[0]))
-#define KMCL_MIB ((size_t)1 << 20)
+constexpr size_t KMCL_MIB = (size_t)1 << 20;
 
 static inline size_t kmcl_min(size_t a, size_t b)
 {
@@ -37,7 +38,7 @@ static inline size_t kmcl_round_up(size_t value, size_t step)
 static inline size_t kmcl_times(size_t a, size_t b)
 {
     size_t product = 0;
-    return __builtin_mul_overflow(a, b, &product) ? SIZE_MAX : product;
+    return ckd_mul(&product, a, b) ? SIZE_MAX : product;
 }
 
 static inline int kmcl_bit_length(uint64_t value)

@@ -4,11 +4,9 @@
 #include <stdio.h>
 #include <string.h>
 
-enum {
-    MESSAGE_BYTES = 4096
-};
+constexpr int MESSAGE_BYTES = 4096;
 
-static _Thread_local char message[MESSAGE_BYTES];
+static thread_local char message[MESSAGE_BYTES];
 
 void kmcl_set_error(const char *format, ...)
 {

@@ -5,7 +5,7 @@
 #include <kmeans_cl/common.h>
 
 /* Sets this thread's message. The arguments may include kmcl_last_error(). */
-void kmcl_set_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
+[[gnu::format(printf, 1, 2)]] void kmcl_set_error(const char *format, ...);
 
 /* A macro, so that static analysis sees which status comes back. */
 #define KMCL_FAIL(status, ...) (kmcl_set_error(__VA_ARGS__), (status))

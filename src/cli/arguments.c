@@ -20,17 +20,17 @@ static const short_flag *find_letter(const short_flag *letters, char letter)
 {
     while (letters->letter && letters->letter != letter)
         letters++;
-    return letters->letter ? letters : NULL;
+    return letters->letter ? letters : nullptr;
 }
 
 static bool is_truth_value(const char *word)
 {
     static const char *const spellings[] = {"true", "false", "yes", "no",   "on",
-                                            "off",  "1",     "0",   "auto", NULL};
+                                            "off",  "1",     "0",   "auto", nullptr};
     size_t i = 0;
     while (spellings[i] && strcasecmp(word, spellings[i]) != 0)
         i++;
-    return spellings[i] != NULL;
+    return spellings[i] != nullptr;
 }
 
 const kmcl_option_info *option_of_flag(const char *name)
@@ -38,7 +38,7 @@ const kmcl_option_info *option_of_flag(const char *name)
     char *key = formatted("%s", name);
     for (char *dash = key; (dash = strchr(dash, '-'));)
         *dash = '_';
-    const kmcl_option_info *option = NULL;
+    const kmcl_option_info *option = nullptr;
     for (size_t i = 0; (option = kmcl_option_at(i)) && strcasecmp(option->key, key) != 0;)
         i++;
     free(key);
@@ -55,7 +55,7 @@ static bool is_boolean_key(const char *name)
 static bool is_value(const char *word, const short_flag *letters)
 {
     if (!word || !is_flag(word))
-        return word != NULL;
+        return word != nullptr;
     return word[1] != '-' && !find_letter(letters, word[1]);
 }
 
@@ -66,21 +66,21 @@ static kmcl_status add_name(const char *word, const short_flag *letters, argumen
     if (word[1] == '-') {
         const char *equals = strchrnul(word, '=');
         strings_add(&parsed->names, allocated(strndup(word + 2, (size_t)(equals - word) - 2)));
-        *attached = *equals ? equals + 1 : NULL;
+        *attached = *equals ? equals + 1 : nullptr;
         return KMCL_OK;
     }
     const short_flag *flag = find_letter(letters, word[1]);
     if (!flag)
         return FAIL(KMCL_ERROR_OPTION, "unknown flag %s; see --help", word);
     strings_add(&parsed->names, formatted("%s", flag->name));
-    *attached = word[2] ? word + 2 + (word[2] == '=') : NULL;
+    *attached = word[2] ? word + 2 + (word[2] == '=') : nullptr;
     return KMCL_OK;
 }
 
 /* Moves `*words` on to the last word that the flag takes. */
 static kmcl_status add_flag(char ***words, const short_flag *letters, arguments *parsed)
 {
-    const char *word = (*words)[0], *next = (*words)[1], *value = NULL;
+    const char *word = (*words)[0], *next = (*words)[1], *value = nullptr;
     TRY(add_name(word, letters, parsed, &value));
     const char *name = parsed->names.items[parsed->names.count - 1];
     if (is_switch(name) && value)
@@ -96,7 +96,7 @@ static kmcl_status add_flag(char ***words, const short_flag *letters, arguments 
 kmcl_status arguments_parse(char **words, const short_flag *letters, size_t most_operands,
                             arguments *parsed)
 {
-    *parsed = (arguments){0};
+    *parsed = (arguments){};
     for (bool flags_ended = false; *words; words++) {
         if (!flags_ended && strcmp(*words, "--") == 0)
             flags_ended = true;
@@ -121,7 +121,7 @@ const char *arguments_flag(const arguments *parsed, const char *name)
     for (size_t i = parsed->values.count; i--;)
         if (strcmp(parsed->names.items[i], name) == 0)
             return parsed->values.items[i];
-    return NULL;
+    return nullptr;
 }
 
 kmcl_status arguments_to_options(const arguments *parsed, kmcl_options **options)

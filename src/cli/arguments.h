@@ -6,7 +6,7 @@
 
 #include <kmeans_cl/options.h>
 
-#define MOST_OPERANDS 2
+constexpr int MOST_OPERANDS = 2;
 
 typedef struct short_flag {
     char letter;

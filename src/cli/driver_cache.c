@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <libgen.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -25,7 +24,7 @@ void driver_cache_arrange(void)
     const char *caches = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
     char *usual = caches && *caches ? formatted("%s/pocl/kcache", caches)
                   : home            ? formatted("%s/.cache/pocl/kcache", home)
-                                    : NULL;
+                                    : nullptr;
     if ((usual && is_writable(usual)) || getenv("POCL_CACHE_DIR"))
         return;
     const char *temporary = getenv("TMPDIR");

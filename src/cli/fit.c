@@ -13,14 +13,13 @@
 #include <math.h>
 #include <unistd.h>
 
-#define DOMINANT_SHARE 0.95
-#define VARIANCE_SAMPLE_VALUES 262144
-#define LEAST_VARIANCE_SAMPLE 16
+constexpr double DOMINANT_SHARE = 0.95;
+constexpr int VARIANCE_SAMPLE_VALUES = 262144;
+constexpr int LEAST_VARIANCE_SAMPLE = 16;
 
 /* The time left is an upper bound: a run that converges ends before max_iter. */
-static bool show_progress(const kmcl_progress *progress, void *user)
+static bool show_progress(const kmcl_progress *progress, [[maybe_unused]] void *user)
 {
-    (void)user;
     const double of_run = (double)progress->step / (double)kmcl_max(progress->steps, 1);
     const char *const stages[] = {[KMCL_STAGE_SEEDING] = "seeding",
                                   [KMCL_STAGE_BATCHES] = "mini-batches",
@@ -53,10 +52,10 @@ static kmcl_status check_start_file(const char *path)
 static kmcl_status read_start(fit_job *fit, const char *path)
 {
     const table *input = &fit->work.input;
-    const strings none = {0};
+    const strings none = {};
     const column_demand demand = {"the data", input->named ? &input->columns : &none,
                                   input->columns.count, .other_names_pass = true};
-    table start = {0};
+    table start = {};
     kmcl_status status = table_read_whole(path, &demand, &start);
     if (status == KMCL_OK)
         status = checked(kmcl_model_create(start.points.values, start.points.layout, &fit->start));
@@ -71,7 +70,7 @@ static kmcl_status upload_weights(fit_job *fit)
     /* As float64 whatever `precision` says: the library rounds them itself. */
     return checked(kmcl_data_from_host(work->context, own,
                                        kmcl_row_major(KMCL_FLOAT64, kmcl_data_rows(work->data), 1),
-                                       NULL, &fit->weights));
+                                       nullptr, &fit->weights));
 }
 
 static void note_dominant_column(const table *input)
@@ -131,7 +130,7 @@ kmcl_status fit_read_inputs(fit_job *fit, kmcl_fit_extras *extras)
 {
     job *work = &fit->work;
     TRY(check_start_file(start_file(work->options)));
-    TRY(job_read(work, NULL));
+    TRY(job_read(work, nullptr));
     if (start_file(work->options))
         TRY(read_start(fit, start_file(work->options)));
     if (work->input.weights)
@@ -160,11 +159,11 @@ static kmcl_status run_steps(fit_job *fit, const arguments *parsed)
     job *work = &fit->work;
     kmcl_fit_extras extras = {.progress = show_progress};
     checkpoint_use checkpoint;
-    TRY(job_start(work, parsed, parsed->operands[0], NULL));
+    TRY(job_start(work, parsed, parsed->operands[0], nullptr));
     TRY(checkpoint_arrange(&checkpoint, work->options, &extras));
     TRY(fit_read_inputs(fit, &extras));
     TRY(ranks_agree(KMCL_OK));
-    extras.ranks = ranks_of_process()->count > 1 ? ranks_of_process() : NULL;
+    extras.ranks = ranks_of_process()->count > 1 ? ranks_of_process() : nullptr;
     job_lap(work, &work->seconds.read);
     TRY(checked(kmcl_fit(work->data, work->options, &extras, &fit->result)));
     progress_clear();
@@ -177,15 +176,14 @@ static kmcl_status run_steps(fit_job *fit, const arguments *parsed)
 
 static kmcl_status run_fit(const arguments *parsed)
 {
-    fit_job fit = {0};
+    fit_job fit = {};
     const kmcl_status status = run_steps(&fit, parsed);
     fit_free(&fit);
     return status;
 }
 
-static bool takes_any_key(const char *key)
+static bool takes_any_key([[maybe_unused]] const char *key)
 {
-    (void)key;
     return true;
 }
 
@@ -210,7 +208,7 @@ const command fit_command = {
     .takes_key = takes_any_key,
     .letters =
         (const short_flag[]){
-            {'c', "config"}, {'k', "clusters"}, {'o', "output.dir"}, {'h', "help"}, {0}},
+            {'c', "config"}, {'k', "clusters"}, {'o', "output.dir"}, {'h', "help"}, {}},
     .most_operands = 1,
     .run = run_fit,
 };

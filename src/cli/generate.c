@@ -10,7 +10,7 @@
 #include <math.h>
 #include <string.h>
 
-#define CSV_STEPS_PER_UNIT 1e4
+constexpr double CSV_STEPS_PER_UNIT = 1e4;
 
 typedef struct sample_file {
     mixture data;
@@ -54,7 +54,7 @@ static kmcl_status write_file(const char *path, sample_file *file)
     char *folder = formatted("%s", path), *name = formatted("%s", path);
     output_set outputs = {.folder = dirname(folder)};
     output_add(&outputs, (output_file){basename(name), .write = write_mixture});
-    kmcl_status status = output_check(&outputs, NULL, 0);
+    kmcl_status status = output_check(&outputs, nullptr, 0);
     if (status == KMCL_OK)
         status = output_write(&outputs, file);
     free(folder);
@@ -97,6 +97,6 @@ const command generate_command = {
                                     {'k', "clusters"},
                                     {'o', "output"},
                                     {'h', "help"},
-                                    {0}},
+                                    {}},
     .run = run_generate,
 };

@@ -15,7 +15,7 @@ const char *start_file(const kmcl_options *options)
     const bool named = option_is(options, "init", "kmeans++") ||
                        option_is(options, "init", "kmeans||") ||
                        option_is(options, "init", "random");
-    return named ? NULL : kmcl_options_get(options, "init");
+    return named ? nullptr : kmcl_options_get(options, "init");
 }
 
 kmcl_status job_open_device(job *work)
@@ -38,7 +38,7 @@ kmcl_status job_open_device(job *work)
 kmcl_status job_start(job *work, const arguments *parsed, const char *data_path,
                       const char *model_path)
 {
-    *work = (job){.json = arguments_flag(parsed, "json") != NULL};
+    *work = (job){.json = arguments_flag(parsed, "json") != nullptr};
     work->seconds.started = work->lap_started = kmcl_seconds();
     TRY(arguments_to_options(parsed, &work->options));
     work->path = data_path ? data_path : kmcl_options_get(work->options, "input.path");
@@ -83,7 +83,7 @@ kmcl_status job_read(job *work, const column_demand *demand)
 
 kmcl_status job_finish(job *work, const kmcl_model *model, const kmcl_summary *summary, bool fitted)
 {
-    char *json = NULL;
+    char *json = nullptr;
     work->seconds.writing_started = work->lap_started;
     const results run = {
         .data = &work->input,

@@ -10,7 +10,7 @@
 static inline size_t launched_ranks(void)
 {
     const char *count = getenv("OMPI_COMM_WORLD_SIZE");
-    return count ? strtoul(count, NULL, 10) : 0;
+    return count ? strtoul(count, nullptr, 10) : 0;
 }
 
 /* Around a fit. The second returns the status that all ranks end with. */

@@ -5,9 +5,9 @@
 #include <kmeans_cl/device.h>
 #include <kmeans_cl/strategy.h>
 
-#define GIB 0x1p30
+constexpr double GIB = 0x1p30;
 
-static const short_flag only_help[] = {{'h', "help"}, {0}};
+static const short_flag only_help[] = {{'h', "help"}, {}};
 
 static kmcl_status refuse_flags(const arguments *parsed)
 {
@@ -20,7 +20,7 @@ static kmcl_status list_devices(const arguments *parsed)
 {
     static const char *const kinds[] = {
         [KMCL_DEVICE_CPU] = "cpu", [KMCL_DEVICE_GPU] = "gpu", [KMCL_DEVICE_OTHER] = "other"};
-    const kmcl_device_info *devices = NULL, *picked = NULL;
+    const kmcl_device_info *devices = nullptr, *picked = nullptr;
     size_t count = 0;
     TRY(refuse_flags(parsed));
     TRY(checked(kmcl_devices(&devices, &count)));
@@ -42,7 +42,7 @@ static kmcl_status list_devices(const arguments *parsed)
 static kmcl_status list_strategies(const arguments *parsed)
 {
     TRY(refuse_flags(parsed));
-    const kmcl_strategy_info *strategy = NULL;
+    const kmcl_strategy_info *strategy = nullptr;
     for (size_t i = 0; (strategy = kmcl_strategy_at(i)); i++)
         printf("%-15s %s\n", strategy->name, strategy->description);
     return KMCL_OK;

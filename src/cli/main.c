@@ -9,8 +9,8 @@
 #include <errno.h>
 #include <string.h>
 
-#define EXIT_USAGE 2
-#define EXIT_INTERRUPTED 130
+constexpr int EXIT_USAGE = 2;
+constexpr int EXIT_INTERRUPTED = 130;
 
 static const command *const commands[] = {&fit_command,        &predict_command, &devices_command,
                                           &strategies_command, &tune_command,    &generate_command};
@@ -40,7 +40,7 @@ static void print_help(const command *chosen)
         fputs(chosen->help, stdout);
     if (chosen->takes_key)
         fputs("\nConfig keys, each also a flag that wins over the file:\n", stdout);
-    const kmcl_option_info *option = NULL;
+    const kmcl_option_info *option = nullptr;
     for (size_t i = 0; chosen->takes_key && (option = kmcl_option_at(i)); i++) {
         if (!chosen->takes_key(option->key))
             continue;
@@ -56,7 +56,7 @@ static void print_help(const command *chosen)
 
 static kmcl_status run_command(const command *chosen, char **words)
 {
-    arguments parsed = {0};
+    arguments parsed = {};
     kmcl_status status = chosen == &fit_command ? launcher_join() : KMCL_OK;
     if (status == KMCL_OK)
         status = arguments_parse(words, chosen->letters, chosen->most_operands, &parsed);
@@ -73,7 +73,7 @@ static const command *command_named(const char *name)
     for (size_t i = 0; name && i < KMCL_COUNT(commands); i++)
         if (strcmp(name, commands[i]->name) == 0)
             return commands[i];
-    return NULL;
+    return nullptr;
 }
 
 static kmcl_status dispatch(char **words)

@@ -52,14 +52,14 @@ static char *read_text(const char *path)
 {
     FILE *file = fopen(path, "re");
     if (!file)
-        return NULL;
-    char *text = NULL;
-    if (getdelim(&text, &(size_t){0}, '\0', file) < 0) {
+        return nullptr;
+    char *text = nullptr;
+    if (getdelim(&text, &(size_t){}, '\0', file) < 0) {
         free(text);
-        text = ferror(file) ? NULL : strdup("");
+        text = ferror(file) ? nullptr : strdup("");
     } else if (!feof(file)) {
         free(text);
-        text = NULL;
+        text = nullptr;
     }
     fclose(file);
     return text;
@@ -90,7 +90,7 @@ int main(int count, char **words)
         fputs("Usage: make_preset CONFIG PROGRAM\n", stderr);
         return EXIT_FAILURE;
     }
-    kmcl_options *placed = NULL, *typed = NULL;
+    kmcl_options *placed = nullptr, *typed = nullptr;
     bool done = !kmcl_options_create(&placed) && !kmcl_options_create(&typed) &&
                 !kmcl_options_load_file(placed, words[1]);
     if (done)

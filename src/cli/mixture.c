@@ -7,9 +7,9 @@
 #include <math.h>
 #include <string.h>
 
-#define MOST_POINTS 1e12
-#define MOST_SEED 1e15
-#define MOST_SPREAD 1e6
+constexpr double MOST_POINTS = 1e12;
+constexpr double MOST_SEED = 1e15;
+constexpr double MOST_SPREAD = 1e6;
 
 static const struct {
     const char *name;

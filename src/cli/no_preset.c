@@ -1,3 +1,3 @@
 #include "cli/preset.h"
 
-const preset built_in = {0};
+const preset built_in = {};

@@ -17,7 +17,7 @@ static bool matters_to_predict(const char *key)
 {
     static const char *const others[] = {"precision",       "device",     "memory_limit",
                                          "labeling.method", "per_device", "output.dir",
-                                         "output.format",   NULL};
+                                         "output.format",   nullptr};
     for (size_t i = 0; others[i]; i++)
         if (strcmp(key, others[i]) == 0)
             return true;
@@ -63,7 +63,7 @@ static kmcl_status run_steps(predict_job *predict, const arguments *parsed)
 
 static kmcl_status run_predict(const arguments *parsed)
 {
-    predict_job predict = {0};
+    predict_job predict = {};
     const kmcl_status status = run_steps(&predict, parsed);
     free(predict.counts);
     strings_free(&predict.columns);
@@ -86,7 +86,7 @@ const command predict_command = {
             "  -o DIR             Short for --output.dir; labels.csv goes there\n"
             "  --json             Print the summary as JSON\n",
     .takes_key = matters_to_predict,
-    .letters = (const short_flag[]){{'c', "config"}, {'o', "output.dir"}, {'h', "help"}, {0}},
+    .letters = (const short_flag[]){{'c', "config"}, {'o', "output.dir"}, {'h', "help"}, {}},
     .most_operands = 2,
     .run = run_predict,
 };

@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-#define SLICE_ROWS 4096
+constexpr int SLICE_ROWS = 4096;
 
 /* Clouds that overlap, so that rows keep changing cluster as they do in real data. */
 static const double default_shape[PARAMETERS] = {
@@ -98,8 +98,8 @@ static void print_ranking(const ranking *list, const kmcl_trial *winner)
 
 static kmcl_status tune(const job *work, const kmcl_fit_extras *extras)
 {
-    ranking list = {0};
-    kmcl_trial winner = {0};
+    ranking list = {};
+    kmcl_trial winner = {};
     printf("Data:    %zu x %zu, %s\n", kmcl_data_rows(work->data), kmcl_data_features(work->data),
            kmcl_data_precision(work->data) == KMCL_FLOAT32 ? "float32" : "float64");
     fflush(stdout);
@@ -121,9 +121,8 @@ typedef struct sample {
     float *values;
 } sample;
 
-static void fill_slice(void *shared, size_t worker, size_t slice)
+static void fill_slice(void *shared, [[maybe_unused]] size_t worker, size_t slice)
 {
-    (void)worker;
     const sample *made = shared;
     const mixture *data = &made->data;
     for (size_t row = slice * SLICE_ROWS; row < kmcl_min(data->points, (slice + 1) * SLICE_ROWS);
@@ -170,7 +169,7 @@ static kmcl_status run_steps(fit_job *fit, const arguments *parsed, arguments *k
         return FAIL(KMCL_ERROR_OPTION, "unknown flag --json; see --help");
 
     job *work = &fit->work;
-    kmcl_fit_extras extras = {0};
+    kmcl_fit_extras extras = {};
     TRY(arguments_to_options(keys, &work->options));
     TRY(job_open_device(work));
     work->path =
@@ -181,9 +180,9 @@ static kmcl_status run_steps(fit_job *fit, const arguments *parsed, arguments *k
 
 static kmcl_status run_tune(const arguments *parsed)
 {
-    fit_job fit = {0};
-    arguments keys = {0};
-    float *made = NULL;
+    fit_job fit = {};
+    arguments keys = {};
+    float *made = nullptr;
     const kmcl_status status = run_steps(&fit, parsed, &keys, &made);
     fit_free(&fit);
     arguments_free(&keys);
@@ -214,7 +213,7 @@ const command tune_command = {
                                     {'n', "points"},
                                     {'d', "features"},
                                     {'h', "help"},
-                                    {0}},
+                                    {}},
     .most_operands = 1,
     .run = run_tune,
 };

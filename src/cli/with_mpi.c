@@ -8,7 +8,7 @@
 #include <kmeans_cl/mpi.h>
 #include <sched.h>
 
-#define LABELS_PER_MESSAGE ((size_t)1 << 26)
+constexpr size_t LABELS_PER_MESSAGE = (size_t)1 << 26;
 
 static bool joined;
 static int turn;
@@ -18,7 +18,7 @@ static cpu_set_t part_of(const cpu_set_t *cores, size_t part, size_t parts)
 {
     const size_t count = (size_t)CPU_COUNT(cores), first = part * count / parts;
     const size_t end = kmcl_max((part + 1) * count / parts, first + 1);
-    cpu_set_t taken = {0};
+    cpu_set_t taken = {};
     for (size_t core = 0, seen = 0; core < CPU_SETSIZE; core++)
         if (CPU_ISSET(core, cores) && seen++ >= first && seen <= end)
             CPU_SET(core, &taken);
@@ -31,7 +31,7 @@ static cpu_set_t part_of(const cpu_set_t *cores, size_t part, size_t parts)
 static void share_cores(MPI_Comm host)
 {
     int neighbours = 1;
-    cpu_set_t own = {0};
+    cpu_set_t own = {};
     sched_getaffinity(0, sizeof own, &own);
     MPI_Comm_size(host, &neighbours);
     cpu_set_t *all = allocate((size_t)neighbours, sizeof own);
@@ -56,7 +56,7 @@ kmcl_status launcher_join(void)
     if (!joined)
         return KMCL_OK;
     int provided = 0;
-    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
+    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
     ranks_adopt(kmcl_mpi_ranks(MPI_COMM_WORLD));
     MPI_Comm host = MPI_COMM_NULL;
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);

@@ -21,9 +21,8 @@ size_t launcher_turn(void)
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter) */
-kmcl_status launcher_collect_labels(int32_t *labels, size_t points)
+kmcl_status launcher_collect_labels([[maybe_unused]] int32_t *labels,
+                                    [[maybe_unused]] size_t points)
 {
-    (void)labels;
-    (void)points;
     return KMCL_OK;
 }

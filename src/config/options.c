@@ -46,7 +46,7 @@ kmcl_status kmcl_options_copy(const kmcl_options *options, kmcl_options **copy)
     const kmcl_status status = options ? copy_entries(options, copy) : kmcl_options_create(copy);
     if (status != KMCL_OK) {
         kmcl_options_free(*copy);
-        *copy = NULL;
+        *copy = nullptr;
     }
     return status;
 }
@@ -58,14 +58,14 @@ void kmcl_options_put(kmcl_options *options, kmcl_key key, kmcl_value value)
     options->values[key].layer = options->layer;
     if (key == KMCL_KEY_PER_DEVICE) {
         kmcl_options_free(options->next);
-        options->next = NULL;
+        options->next = nullptr;
     }
 }
 
 kmcl_status kmcl_options_put_text(kmcl_options *options, kmcl_key key, const char *text,
                                   const char *folder)
 {
-    kmcl_value value = {0};
+    kmcl_value value = {};
     const kmcl_status status = text ? kmcl_value_parse(key, text, folder, &value) : KMCL_OK;
     if (status == KMCL_OK)
         kmcl_options_put(options, key, value);
@@ -104,7 +104,7 @@ kmcl_status kmcl_options_set(kmcl_options *options, const char *key, const char 
     }
     if (!value || !is_yaml(found, value))
         return kmcl_options_put_text(options, found, value, "");
-    kmcl_options *draft = NULL;
+    kmcl_options *draft = nullptr;
     KMCL_TRY(kmcl_options_copy(options, &draft));
     return settle(options, draft, kmcl_yaml_read_value(draft, found, value));
 }
@@ -112,7 +112,7 @@ kmcl_status kmcl_options_set(kmcl_options *options, const char *key, const char 
 static kmcl_status load(kmcl_options *options, const char *text, size_t length, const char *source,
                         const char *folder)
 {
-    kmcl_options *draft = NULL;
+    kmcl_options *draft = nullptr;
     KMCL_TRY(kmcl_options_copy(options, &draft));
     draft->layer++;
     const kmcl_status status = kmcl_yaml_read_config(draft, text, length, source, folder);
@@ -161,8 +161,8 @@ const char *kmcl_options_get(const kmcl_options *options, const char *key)
 {
     const kmcl_key found = key_or_none(key);
     if (found == KMCL_KEY_COUNT)
-        return NULL;
-    const char *text = options ? options->values[found].text : NULL;
+        return nullptr;
+    const char *text = options ? options->values[found].text : nullptr;
     return text ? text : kmcl_option_table[found].info.default_value;
 }
 
@@ -180,7 +180,7 @@ const char *kmcl_options_get_item(const kmcl_options *options, const char *key, 
     const kmcl_key found = key_or_none(key);
     if (!options || found == KMCL_KEY_COUNT ||
         kmcl_option_table[found].info.type != KMCL_OPTION_LIST)
-        return NULL;
+        return nullptr;
     const kmcl_value *value = &options->values[found];
-    return index < value->count ? value->items[index] : NULL;
+    return index < value->count ? value->items[index] : nullptr;
 }

@@ -28,6 +28,6 @@ void kmcl_options_put(kmcl_options *options, kmcl_key key, kmcl_value value);
 kmcl_status kmcl_options_put_text(kmcl_options *options, kmcl_key key, const char *text,
                                   const char *folder);
 
-#define KMCL_MAX_CONFIG_BYTES ((size_t)256 * 1024)
+constexpr size_t KMCL_MAX_CONFIG_BYTES = (size_t)256 * 1024;
 
 #endif

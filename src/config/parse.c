@@ -14,9 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    WORD_BYTES = 128
-};
+constexpr int WORD_BYTES = 128;
 
 typedef struct spelling {
     const char *typed;
@@ -24,20 +22,20 @@ typedef struct spelling {
 } spelling;
 
 static const spelling booleans[] = {
-    {"true", "true"}, {"yes", "true"},  {"on", "true"}, {"1", "true"}, {"false", "false"},
-    {"no", "false"},  {"off", "false"}, {"0", "false"}, {NULL, NULL},
+    {"true", "true"}, {"yes", "true"},  {"on", "true"}, {"1", "true"},      {"false", "false"},
+    {"no", "false"},  {"off", "false"}, {"0", "false"}, {nullptr, nullptr},
 };
 static const spelling delimiters[] = {
     {"auto", "auto"}, {"comma", ","}, {"semicolon", ";"}, {"tab", "\t"},
-    {"\\t", "\t"},    {"space", " "}, {NULL, NULL},
+    {"\\t", "\t"},    {"space", " "}, {nullptr, nullptr},
 };
 static const spelling decimal_marks[] = {
-    {"auto", "auto"}, {"point", "."}, {"dot", "."}, {".", "."},
-    {"comma", ","},   {",", ","},     {NULL, NULL},
+    {"auto", "auto"}, {"point", "."}, {"dot", "."},       {".", "."},
+    {"comma", ","},   {",", ","},     {nullptr, nullptr},
 };
 static const spelling seedings[] = {
     {"kmeans++", "kmeans++"},  {"k-means++", "kmeans++"}, {"kmeans||", "kmeans||"},
-    {"k-means||", "kmeans||"}, {"random", "random"},      {NULL, NULL},
+    {"k-means||", "kmeans||"}, {"random", "random"},      {nullptr, nullptr},
 };
 
 static const char *normal_spelling(const spelling *known, const char *text)
@@ -136,7 +134,7 @@ static kmcl_status parse_integer(kmcl_key key, const char *text, kmcl_value *val
     const bool only_digits = !strpbrk(digits, ".eE");
     errno = 0;
     if (only_digits)
-        value->integer = strtoull(digits, NULL, 10);
+        value->integer = strtoull(digits, nullptr, 10);
     else if (number < 0x1p53)
         value->integer = (uint64_t)number;
     else
@@ -183,10 +181,10 @@ static kmcl_status parse_bytes(kmcl_key key, const char *text, kmcl_value *value
 /* One end of a range, with any spaces around it. Returns what follows, or NULL if there is none. */
 static const char *read_end(const char *text, uint64_t *number)
 {
-    char *end = NULL;
+    char *end = nullptr;
     text += strspn(text, " ");
     if (*text < '0' || *text > '9')
-        return NULL;
+        return nullptr;
     *number = strtoull(text, &end, 10);
     return end + strspn(end, " ");
 }
@@ -195,7 +193,7 @@ static kmcl_status parse_range(kmcl_key key, const char *text, kmcl_value *value
 {
     const char *name = kmcl_option_table[key].info.key;
     const char *rest = read_end(text, &value->integer);
-    rest = rest && strncmp(rest, "..", 2) == 0 ? read_end(rest + 2, &value->last) : NULL;
+    rest = rest && strncmp(rest, "..", 2) == 0 ? read_end(rest + 2, &value->last) : nullptr;
     if (!rest || *rest)
         return refuse(key, text);
     if (value->integer > value->last)
@@ -232,7 +230,7 @@ static kmcl_status parse_choice(kmcl_key key, const char *text, kmcl_value *valu
 {
     const char *choices = kmcl_option_table[key].info.values;
     const char *boolean = normal_spelling(booleans, text);
-    const char *choice = NULL;
+    const char *choice = nullptr;
     if (!find_choice(choices, text, &choice, &value->integer) &&
         !(boolean && find_choice(choices, boolean, &choice, &value->integer)))
         return refuse(key, text);
@@ -264,7 +262,7 @@ static kmcl_status parse_delimiter(kmcl_key key, const char *text, kmcl_value *v
 /* No shell sees a config file, so `~/` is expanded here. */
 static kmcl_status resolve_path(const char *text, const char *folder, char **path)
 {
-    const char *home = strncmp(text, "~/", 2) == 0 ? getenv("HOME") : NULL;
+    const char *home = strncmp(text, "~/", 2) == 0 ? getenv("HOME") : nullptr;
     if (home) {
         folder = home;
         text++;
@@ -273,7 +271,7 @@ static kmcl_status resolve_path(const char *text, const char *folder, char **pat
     }
     if (asprintf(path, "%s%s", folder, text) >= 0)
         return KMCL_OK;
-    *path = NULL;
+    *path = nullptr;
     return KMCL_OUT_OF_MEMORY();
 }
 
@@ -292,7 +290,7 @@ static kmcl_status parse_init(const char *text, const char *folder, kmcl_value *
 
 static kmcl_status parse_name_or_path(const char *text, const char *folder, kmcl_value *value)
 {
-    char *path = NULL;
+    char *path = nullptr;
     kmcl_status status = resolve_path(text, folder, &path);
     if (status == KMCL_OK)
         status = kmcl_value_add_item(value, path, strlen(path));

@@ -49,7 +49,7 @@ static const kmcl_value *strategy_of(const kmcl_options *options, kmcl_key updat
 
 static const char *unless_auto(const kmcl_value *choice)
 {
-    return choice->integer ? choice->text : NULL;
+    return choice->integer ? choice->text : nullptr;
 }
 
 static kmcl_update_settings update_settings(const kmcl_options *options, const kmcl_options *entry,
@@ -60,7 +60,7 @@ static kmcl_update_settings update_settings(const kmcl_options *options, const k
         .strategy = unless_auto(later(strategy_of(options, update), strategy_of(entry, update))),
         .global_size = resolve(options, entry, update + KMCL_UPDATE_GLOBAL_SIZE)->integer,
         .local_size = resolve(options, entry, update + KMCL_UPDATE_LOCAL_SIZE)->integer,
-        .vector_length = length ? strtoul(length, NULL, 10) : 0,
+        .vector_length = length ? strtoul(length, nullptr, 10) : 0,
     };
 }
 

@@ -5,7 +5,7 @@
 #include <kmeans_cl/model.h>
 #include <kmeans_cl/strategy.h>
 
-#define KMCL_DEFAULT_CLUSTERS 8
+constexpr int KMCL_DEFAULT_CLUSTERS = 8;
 
 typedef enum kmcl_init {
     KMCL_INIT_KMEANS_PLUS_PLUS,

@@ -8,6 +8,7 @@
 #define SPELLED(number) #number
 #define RANGE(low, high) SPELLED(low) " to " SPELLED(high)
 
+/* Macros, since the table spells them out. */
 #define MAX_STEPS 2147483647
 /* Times a vector length, it has to stay within 30 bits. */
 #define MAX_GLOBAL_SIZE 67108864
@@ -40,11 +41,11 @@
     CHOICE(section ".vector_length", "auto", "1, 2, 4, 8, 16", "Labels read at a time")
 
 const kmcl_option kmcl_option_table[KMCL_KEY_COUNT] = {
-    [KMCL_KEY_INPUT_PATH] = PLAIN("input.path", KMCL_OPTION_PATH, NULL,
+    [KMCL_KEY_INPUT_PATH] = PLAIN("input.path", KMCL_OPTION_PATH, nullptr,
         "a file, or - for standard input", "The data"),
-    [KMCL_KEY_COLUMNS] = PLAIN("input.columns", KMCL_OPTION_LIST, NULL,
+    [KMCL_KEY_COLUMNS] = PLAIN("input.columns", KMCL_OPTION_LIST, nullptr,
         "names or positions", "The columns to cluster; if unset, the numeric ones"),
-    [KMCL_KEY_WEIGHTS] = TEXT("input.weights", KMCL_OPTION_TEXT, KMCL_SYNTAX_NAME_OR_PATH, NULL,
+    [KMCL_KEY_WEIGHTS] = TEXT("input.weights", KMCL_OPTION_TEXT, KMCL_SYNTAX_NAME_OR_PATH, nullptr,
         "a column, or a file", "A weight for each row"),
     [KMCL_KEY_SCALE] = CHOICE("input.scale", "none", "standard",
         "Whether to bring each column to mean 0 and variance 1"),
@@ -58,11 +59,11 @@ const kmcl_option kmcl_option_table[KMCL_KEY_COUNT] = {
         "auto, point, comma, or the mark itself", "The decimal mark"),
     [KMCL_KEY_HEADER] = CHOICE("input.header", "auto", "true, false",
         "Whether the first row holds column names"),
-    [KMCL_KEY_MISSING_VALUES] = PLAIN("input.missing_values", KMCL_OPTION_LIST, NULL,
+    [KMCL_KEY_MISSING_VALUES] = PLAIN("input.missing_values", KMCL_OPTION_LIST, nullptr,
         "a list of texts", "Fields that stand for a missing value"),
 
     [KMCL_KEY_CLUSTERS] = {
-        .info = {"clusters", KMCL_OPTION_INTEGER, NULL,
+        .info = {"clusters", KMCL_OPTION_INTEGER, nullptr,
                  "How many clusters; if unset, 8 or as many as the start has",
                  "1 to 16777216, or a range such as 2..20 to choose from"},
         .syntax = KMCL_SYNTAX_COUNT_OR_RANGE,
@@ -106,18 +107,18 @@ const kmcl_option kmcl_option_table[KMCL_KEY_COUNT] = {
     [KMCL_KEY_CENTROID_UPDATE] = UPDATE("centroid_update", "the centroid sums"),
     [KMCL_KEY_LABELING] = CHOICE("labeling.method", "auto", "direct, sketch, projected",
         "How the nearest centroid is found"),
-    [KMCL_KEY_PER_DEVICE] = PLAIN("per_device", KMCL_OPTION_YAML, NULL,
+    [KMCL_KEY_PER_DEVICE] = PLAIN("per_device", KMCL_OPTION_YAML, nullptr,
         "a list such as [{match: gpu, strategy: part_local}]",
         "The first entry that matches the device sets keys from memory_limit to labeling"),
 
-    [KMCL_KEY_CHECKPOINT] = PLAIN("checkpoint", KMCL_OPTION_PATH, NULL, "a file",
+    [KMCL_KEY_CHECKPOINT] = PLAIN("checkpoint", KMCL_OPTION_PATH, nullptr, "a file",
         "Where a long fit saves its state; the command's default is in output.dir"),
     [KMCL_KEY_CHECKPOINT_INTERVAL] = NUMBER("checkpoint_interval", 2,
         "The least number of seconds between checkpoints"),
     [KMCL_KEY_RESUME] = CHOICE("resume", "auto", "true, false",
         "Whether to go on from the checkpoint; auto does if it is of this fit"),
 
-    [KMCL_KEY_OUTPUT_DIR] = PLAIN("output.dir", KMCL_OPTION_PATH, NULL,
+    [KMCL_KEY_OUTPUT_DIR] = PLAIN("output.dir", KMCL_OPTION_PATH, nullptr,
         "a folder", "Where to write the results; if unset, no file is written"),
     [KMCL_KEY_FORMAT] = CHOICE("output.format", "csv", "npy",
         "The format of the centroids and labels"),
@@ -148,13 +149,11 @@ static const struct {
     {"output.path", KMCL_KEY_OUTPUT_DIR},
 };
 
-enum {
-    COMPARED_LETTERS = 64
-};
+constexpr int COMPARED_LETTERS = 64;
 
 const kmcl_option_info *kmcl_option_at(size_t index)
 {
-    return index < KMCL_KEY_COUNT ? &kmcl_option_table[index].info : NULL;
+    return index < KMCL_KEY_COUNT ? &kmcl_option_table[index].info : nullptr;
 }
 
 /* Not tolower(), which depends on the locale. */

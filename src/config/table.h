@@ -5,7 +5,7 @@
 #include <kmeans_cl/options.h>
 
 /* The silhouette's sample grows with the end of a range, and its distances with the square. */
-#define KMCL_MAX_RANGE_END 256
+constexpr int KMCL_MAX_RANGE_END = 256;
 
 /* The keys of `mass_update` and `centroid_update`, counted from the first of each. */
 enum {

@@ -43,7 +43,7 @@ kmcl_status kmcl_value_copy(const kmcl_value *value, kmcl_value *copy)
                          .number = value->number};
     for (size_t i = 0; i < value->count; i++)
         KMCL_TRY(kmcl_value_add_item(copy, value->items[i], strlen(value->items[i])));
-    copy->text = value->text ? strdup(value->text) : NULL;
+    copy->text = value->text ? strdup(value->text) : nullptr;
     return copy->text || !value->text ? KMCL_OK : KMCL_OUT_OF_MEMORY();
 }
 
@@ -53,5 +53,5 @@ void kmcl_value_clear(kmcl_value *value)
         free(value->items[i]);
     free(value->items);
     free(value->text);
-    *value = (kmcl_value){0};
+    *value = (kmcl_value){};
 }

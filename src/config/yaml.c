@@ -8,12 +8,10 @@
 #include <string.h>
 #include <yaml.h>
 
-enum {
-    MAX_DEPTH = 8,
-    MAX_ANCHORS_AND_ALIASES = 64,
-    MAX_DEVICE_ENTRIES = 64,
-    KEY_BYTES = 128,
-};
+constexpr int MAX_DEPTH = 8;
+constexpr int MAX_ANCHORS_AND_ALIASES = 64;
+constexpr int MAX_DEVICE_ENTRIES = 64;
+constexpr int KEY_BYTES = 128;
 
 typedef struct reader {
     const char *text;
@@ -53,7 +51,7 @@ static const char *invisible_fault(const reader *r)
         return "the line is indented with a tab, but YAML takes only spaces";
     return memmem(r->text, r->length, "\xc2\xa0", 2)
                ? "not valid YAML, and it holds a non-breaking space: type a plain one"
-               : NULL;
+               : nullptr;
 }
 
 static kmcl_status refuse_syntax(reader *r, const yaml_parser_t *parser)
@@ -82,11 +80,11 @@ static bool names_a_node(const yaml_event_t *event)
     case YAML_ALIAS_EVENT:
         return true;
     case YAML_SCALAR_EVENT:
-        return event->data.scalar.anchor != NULL;
+        return event->data.scalar.anchor != nullptr;
     case YAML_SEQUENCE_START_EVENT:
-        return event->data.sequence_start.anchor != NULL;
+        return event->data.sequence_start.anchor != nullptr;
     case YAML_MAPPING_START_EVENT:
-        return event->data.mapping_start.anchor != NULL;
+        return event->data.mapping_start.anchor != nullptr;
     default:
         return false;
     }
@@ -147,9 +145,9 @@ static const yaml_node_t *node_at(reader *r, int index)
 static const char *text_of(const yaml_node_t *node)
 {
     if (node->type != YAML_SCALAR_NODE)
-        return NULL;
+        return nullptr;
     const char *text = (const char *)node->data.scalar.value;
-    return strlen(text) == node->data.scalar.length ? text : NULL;
+    return strlen(text) == node->data.scalar.length ? text : nullptr;
 }
 
 static bool is_null(const yaml_node_t *node)
@@ -171,7 +169,7 @@ static kmcl_status read_list(reader *r, kmcl_options *options, kmcl_key key,
                              const yaml_node_t *list)
 {
     kmcl_value *value = &options->values[key];
-    kmcl_options_put(options, key, (kmcl_value){0});
+    kmcl_options_put(options, key, (kmcl_value){});
     size_t bytes = 0;
     for (const yaml_node_item_t *item = list->data.sequence.items.start;
          item < list->data.sequence.items.top; item++) {
@@ -194,7 +192,7 @@ static kmcl_status read_mapping(reader *r, scope *s, const char *section,
 
 static kmcl_status read_device_entries(reader *r, kmcl_options *options, const yaml_node_t *list)
 {
-    kmcl_options_put(options, KMCL_KEY_PER_DEVICE, (kmcl_value){0});
+    kmcl_options_put(options, KMCL_KEY_PER_DEVICE, (kmcl_value){});
     kmcl_options **link = &options->next;
     const yaml_node_item_t *first = list->data.sequence.items.start;
     for (const yaml_node_item_t *item = first; item < list->data.sequence.items.top; item++) {
@@ -227,7 +225,7 @@ static kmcl_status read_value(reader *r, kmcl_options *options, kmcl_key key,
         return refuse_node(key, node);
     if (node->data.scalar.style == YAML_LITERAL_SCALAR_STYLE && !*text_of(node))
         return REFUSE("a bare | means something else in YAML: write \"|\" in quotes");
-    return kmcl_options_put_text(options, key, is_null(node) ? NULL : text_of(node), r->folder);
+    return kmcl_options_put_text(options, key, is_null(node) ? nullptr : text_of(node), r->folder);
 }
 
 static kmcl_status read_pair(reader *r, scope *s, const char *name, const yaml_node_t *node)

@@ -7,12 +7,10 @@
 #include <stdio.h>
 #include <string.h>
 
-enum {
-    NAME_BYTES = 64
-};
+constexpr int NAME_BYTES = 64;
 
 /* Counts are kept as doubles, which hold any below this; a greater one stands for no limit. */
-#define COUNT_LIMIT 0x1p53
+constexpr double COUNT_LIMIT = 0x1p53;
 
 static void refuse(const kmcl_archive *archive, const char *name)
 {

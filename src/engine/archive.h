@@ -6,9 +6,7 @@
 #include "model/safetensors.h"
 #include "runtime/rows.h"
 
-enum {
-    KMCL_MOST_ARCHIVED = 64
-};
+constexpr int KMCL_MOST_ARCHIVED = 64;
 
 typedef struct kmcl_archive {
     kmcl_job *job;

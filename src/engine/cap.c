@@ -6,10 +6,8 @@
 
 #include <string.h>
 
-enum {
-    /* Labelings in a row without a lower inertia. It decides results. */
-    PATIENCE = 8
-};
+/* Labelings in a row without a lower inertia. It decides results. */
+constexpr int PATIENCE = 8;
 
 void kmcl_check_cap(kmcl_job *job, const kmcl_rows *rows, size_t clusters, size_t most_rows)
 {
@@ -25,11 +23,11 @@ kmcl_cap *kmcl_cap_create(kmcl_job *job, kmcl_problem *problem, kmcl_stages *sta
 {
     const kmcl_rows *rows = &problem->rows;
     if (!settings->max_cluster_size || settings->max_cluster_size >= kmcl_total_rows(rows))
-        return NULL;
+        return nullptr;
     kmcl_cap *cap = kmcl_host_array(job, 1, sizeof *cap);
     /* Now, or it would be freed with the rows that first need it. */
     if (!cap || !kmcl_take_sample(job, rows, &problem->sample))
-        return NULL;
+        return nullptr;
     *cap = (kmcl_cap){
         .problem = problem,
         .stages = stages,

@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 /* A fit works at least this many times as long as it saves. */
-#define WORK_PER_SAVE 50
+constexpr int WORK_PER_SAVE = 50;
 
 /* The ranks' variables are all alike, so only the first rank's options count, and only it touches
  * the file. */
@@ -54,7 +54,7 @@ static kmcl_status check_belongs(kmcl_job *job, kmcl_checkpoint *checkpoint)
     KMCL_TRY(kmcl_checkpoint_file_check(file));
     const kmcl_identity own =
         kmcl_identity_of(checkpoint->rows, checkpoint->options, checkpoint->extras);
-    const kmcl_identity usual = kmcl_identity_of(checkpoint->rows, NULL, checkpoint->extras);
+    const kmcl_identity usual = kmcl_identity_of(checkpoint->rows, nullptr, checkpoint->extras);
     for (size_t i = KMCL_TRAIT_AFTER_VERSION; i < KMCL_TRAITS; i++) {
         /* A key that was added since had its default. */
         const char *found = kmcl_safetensors_field(file, own.names[i]);
@@ -79,7 +79,7 @@ static size_t count_sections(json_t *header)
     size_t count = 0;
     for (void *entry = json_object_iter(header); entry;
          entry = json_object_iter_next(header, entry))
-        count += strstr(json_object_iter_key(entry), ".open") != NULL;
+        count += strstr(json_object_iter_key(entry), ".open") != nullptr;
     return count;
 }
 
@@ -105,7 +105,7 @@ static void load(kmcl_job *job, kmcl_checkpoint *checkpoint, kmcl_resume resume)
         return;
     if (belongs == KMCL_OK) {
         checkpoint->unrestored = count_sections(checkpoint->file.header);
-        tell(checkpoint, KMCL_CHECKPOINT_RESUMED, NULL);
+        tell(checkpoint, KMCL_CHECKPOINT_RESUMED, nullptr);
     } else if (resume == KMCL_RESUME_ALWAYS) {
         KMCL_JOB_FAIL(job, belongs, "cannot resume from %s: %s", path, kmcl_last_error());
     } else {
@@ -117,7 +117,7 @@ static void drop_file_if_done(kmcl_checkpoint *checkpoint)
 {
     if (checkpoint->unrestored == 0) {
         kmcl_safetensors_close(&checkpoint->file);
-        checkpoint->file = (kmcl_safetensors){0};
+        checkpoint->file = (kmcl_safetensors){};
     }
 }
 
@@ -132,13 +132,13 @@ kmcl_checkpoint *kmcl_checkpoint_open(kmcl_job *job, const kmcl_rows *rows,
                       "output folder, of the fit that was stopped");
     uint64_t wanted = first && settings->checkpoint;
     kmcl_sum_over_ranks(job, rows, &wanted, sizeof wanted);
-    kmcl_checkpoint *checkpoint = wanted ? kmcl_host_array(job, 1, sizeof *checkpoint) : NULL;
+    kmcl_checkpoint *checkpoint = wanted ? kmcl_host_array(job, 1, sizeof *checkpoint) : nullptr;
     if (!checkpoint)
-        return NULL;
+        return nullptr;
     *checkpoint = (kmcl_checkpoint){.rows = rows,
                                     .options = options,
                                     .extras = extras,
-                                    .path = first ? settings->checkpoint : NULL,
+                                    .path = first ? settings->checkpoint : nullptr,
                                     .interval = settings->checkpoint_interval,
                                     .due = kmcl_seconds() + settings->checkpoint_interval};
     /* Now, so that saving needs no exchange. */
@@ -172,7 +172,7 @@ bool kmcl_resumes_in(kmcl_job *job, kmcl_checkpoint *checkpoint, const kmcl_sect
 {
     if (!checkpoint || checkpoint->unrestored == 0)
         return false;
-    uint64_t found = json_object_get(checkpoint->file.header, mark_of(section).name) != NULL;
+    uint64_t found = json_object_get(checkpoint->file.header, mark_of(section).name) != nullptr;
     kmcl_sum_over_ranks(job, checkpoint->rows, &found, sizeof found);
     kmcl_archive archive = {.job = job,
                             .rows = checkpoint->rows,
@@ -216,7 +216,7 @@ static json_t *describe(const kmcl_checkpoint *checkpoint, const char *data)
         failed |= json_object_set_new(metadata, own.names[i], json_string(own.values[i]));
     if (failed)
         json_decref(metadata);
-    return failed ? NULL : metadata;
+    return failed ? nullptr : metadata;
 }
 
 static void save(kmcl_job *job, const kmcl_checkpoint *checkpoint, const char *data)
@@ -250,5 +250,5 @@ void kmcl_offer_checkpoint(kmcl_job *job, kmcl_checkpoint *checkpoint)
     if (checkpoint->interval > 0)
         checkpoint->due = now + fmax(checkpoint->interval, WORK_PER_SAVE * (now - started));
     if (kmcl_ok(job))
-        tell(checkpoint, KMCL_CHECKPOINT_SAVED, NULL);
+        tell(checkpoint, KMCL_CHECKPOINT_SAVED, nullptr);
 }

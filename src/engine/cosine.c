@@ -22,7 +22,7 @@ static void launch(kmcl_job *job, const kmcl_rows *shape, const char *name, cl_m
 
 static length_counts count_lengths(kmcl_job *job, const kmcl_rows *rows)
 {
-    length_counts found = {0};
+    length_counts found = {};
     cl_mem counts = kmcl_device_zeros(job, 1, sizeof found);
     for (size_t chunk = 0; kmcl_ok(job) && chunk < rows->chunks; chunk++)
         launch(job, rows, "count_lengths", rows->values[chunk], kmcl_rows_in(rows, chunk),
@@ -64,7 +64,7 @@ void kmcl_apply_metric(kmcl_job *job, kmcl_problem *problem, kmcl_metric metric)
     if (counts.blank > 0)
         weigh_blank_rows(job, problem);
     /* Most embeddings have length 1 already, and need no copy. */
-    kmcl_rows *shape = counts.changing > 0 ? kmcl_host_array(job, 1, sizeof *shape) : NULL;
+    kmcl_rows *shape = counts.changing > 0 ? kmcl_host_array(job, 1, sizeof *shape) : nullptr;
     if (!shape)
         return;
     *shape = *rows;

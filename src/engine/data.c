@@ -41,7 +41,7 @@ static kmcl_status finish(kmcl_job *job, kmcl_data **data)
     const kmcl_status status = kmcl_job_end(job);
     if (status != KMCL_OK) {
         kmcl_data_free(*data);
-        *data = NULL;
+        *data = nullptr;
     }
     return status;
 }
@@ -70,7 +70,7 @@ static void upload(kmcl_job *job, kmcl_data *data)
     for (size_t chunk = 0; chunk < rows->chunks; chunk++)
         kmcl_upload_rows(job, &data->store, chunk * rows->chunk_rows, kmcl_rows_in(rows, chunk),
                          data->chunks[chunk]);
-    data->store.host = NULL;
+    data->store.host = nullptr;
 }
 
 static void copy_on_host(kmcl_job *job, kmcl_data *data)
@@ -115,7 +115,7 @@ static kmcl_status from_host(kmcl_context *context, const void *values, kmcl_lay
                              const kmcl_options *options, bool may_borrow, kmcl_data **data)
 {
     KMCL_REQUIRE(data);
-    *data = NULL;
+    *data = nullptr;
     KMCL_REQUIRE(context);
     kmcl_layout not_empty = layout;
     not_empty.rows = kmcl_max(layout.rows, 1);
@@ -174,7 +174,7 @@ kmcl_status kmcl_data_from_buffer(kmcl_context *context, cl_mem buffer, size_t o
                                   kmcl_layout layout, const kmcl_options *options, kmcl_data **data)
 {
     KMCL_REQUIRE(data);
-    *data = NULL;
+    *data = nullptr;
     KMCL_REQUIRE(context);
     KMCL_TRY(check_buffer_layout(context, buffer, offset, layout));
     KMCL_TRY(create(context, layout, options, data));
@@ -186,7 +186,7 @@ kmcl_status kmcl_data_from_buffer(kmcl_context *context, cl_mem buffer, size_t o
         made->chunks[0] = kmcl_buffer_retain(buffer);
     } else {
         allocate_chunks(&job, made);
-        kmcl_convert_buffer(&job, buffer, offset, layout, NULL, &made->store.rows, 0);
+        kmcl_convert_buffer(&job, buffer, offset, layout, nullptr, &made->store.rows, 0);
     }
     return finish(&job, data);
 }
@@ -233,7 +233,7 @@ kmcl_status kmcl_data_read(const kmcl_data *data, const size_t *rows, size_t cou
     if (!rows && count != all->count)
         KMCL_JOB_FAIL(&job, KMCL_ERROR_INPUT, "there is room for %zu rows, but the data has %zu",
                       count, all->count);
-    uint64_t *indices = rows ? kmcl_host_array(&job, count, sizeof *indices) : NULL;
+    uint64_t *indices = rows ? kmcl_host_array(&job, count, sizeof *indices) : nullptr;
     for (size_t i = 0; indices && i < count; i++) {
         indices[i] = rows[i];
         if (rows[i] >= all->count)
@@ -243,7 +243,7 @@ kmcl_status kmcl_data_read(const kmcl_data *data, const size_t *rows, size_t cou
     kmcl_plan_memory(
         &job, &(kmcl_demand){data, .precision = all->precision, .clusters = rows ? count : 0});
     placed = kmcl_shape_in_job(&job, data, all->precision);
-    placed.values = kmcl_place(&job, data, (kmcl_scaling){0}, all);
+    placed.values = kmcl_place(&job, data, (kmcl_scaling){}, all);
     if (indices && count > 0)
         kmcl_gather_to_host(&job, all, indices, count, values);
     for (size_t chunk = 0; !rows && kmcl_ok(&job) && chunk < all->chunks; chunk++)

@@ -38,7 +38,7 @@ static kmcl_status check_input_keys(const kmcl_options *options, const kmcl_fit_
     const char *ignored =
         scale && strcmp(scale, "none") != 0 && !extras->scaling.offset   ? "input.scale"
         : kmcl_options_get(options, "input.weights") && !extras->weights ? "input.weights"
-                                                                         : NULL;
+                                                                         : nullptr;
     if (ignored)
         return KMCL_FAIL(KMCL_ERROR_OPTION,
                          "%s is set, which only the command applies: give the library the scaling "
@@ -59,7 +59,7 @@ static void check_enough_rows(kmcl_job *job, const kmcl_rows *rows, const kmcl_s
 static kmcl_result *fit_one(kmcl_job *job, kmcl_problem *problem, const kmcl_settings *settings,
                             const kmcl_fit_extras *extras, kmcl_reporter reporter)
 {
-    kmcl_lloyd lloyd = {0};
+    kmcl_lloyd lloyd = {};
     const kmcl_outcome best = kmcl_best_run(job, &lloyd, problem, settings, extras, &reporter);
     return kmcl_result_create(job, &best, &lloyd, extras->scaling);
 }
@@ -83,8 +83,8 @@ static kmcl_result *fit_partly(kmcl_job *job, kmcl_problem *problem, kmcl_settin
     const kmcl_reporter reporter = {.callback = extras->progress, .user = extras->user, .runs = 1};
     const uint64_t moved = kmcl_total_rows(&problem->rows);
     cl_mem centroids = kmcl_device_array(job, settings.clusters, kmcl_row_bytes(&problem->rows));
-    kmcl_lloyd lloyd = {0};
-    kmcl_outcome outcome = {0};
+    kmcl_lloyd lloyd = {};
+    kmcl_outcome outcome = {};
     settings.n_init = settings.max_iter = 1;
     settings.tol = 0;
     kmcl_start(job, problem, &settings, extras, 0, &reporter, centroids);
@@ -117,9 +117,9 @@ static kmcl_result *fit_whole(kmcl_job *job, kmcl_problem *problem, const kmcl_s
 static kmcl_status fit(const kmcl_data *data, const kmcl_options *options,
                        const kmcl_fit_extras *extras, double *seen, kmcl_result **result)
 {
-    const kmcl_fit_extras given = extras ? *extras : (kmcl_fit_extras){0};
+    const kmcl_fit_extras given = extras ? *extras : (kmcl_fit_extras){};
     if (result)
-        *result = NULL;
+        *result = nullptr;
     if (!data || !result)
         return kmcl_fail_ranks(given.ranks, KMCL_FAIL(KMCL_ERROR_INPUT, "kmcl_fit: `%s` is NULL",
                                                       result ? "data" : "result"));
@@ -131,7 +131,7 @@ static kmcl_status fit(const kmcl_data *data, const kmcl_options *options,
     KMCL_STEP(&job, check_start(data, &settings, given.start));
     KMCL_STEP(&job, check_input_keys(options, &given));
     KMCL_STEP(&job, kmcl_scaling_check(given.scaling, data->rows.features));
-    KMCL_STEP(&job, kmcl_check_batching(&settings, seen != NULL));
+    KMCL_STEP(&job, kmcl_check_batching(&settings, seen != nullptr));
     if (given.start) {
         settings.clusters = kmcl_model_clusters(given.start);
         settings.n_init = 1;
@@ -146,13 +146,14 @@ static kmcl_status fit(const kmcl_data *data, const kmcl_options *options,
     if (!seen || !given.start)
         check_enough_rows(&job, &shape, &settings);
     kmcl_check_cap(&job, &shape, settings.clusters, settings.max_cluster_size);
-    double *masses = seen ? copy_seen(&job, given.start ? seen : NULL, settings.clusters) : NULL;
+    double *masses =
+        seen ? copy_seen(&job, given.start ? seen : nullptr, settings.clusters) : nullptr;
     const kmcl_holding *mark = kmcl_job_mark(&job);
     job.measuring = settings.measurements;
     kmcl_plan_memory(
         &job,
         &(kmcl_demand){data, given.weights, data->rows.precision,
-                       (given.scaling.offset != NULL) + (settings.metric == KMCL_METRIC_COSINE),
+                       (given.scaling.offset != nullptr) + (settings.metric == KMCL_METRIC_COSINE),
                        kmcl_max(settings.clusters, settings.last_clusters), settings.memory_limit,
                        seen ? 0 : kmcl_most_rows_drawn(settings, &shape)});
     kmcl_problem problem = kmcl_problem_create(&job, data, given.weights, data->rows.precision,
@@ -171,7 +172,7 @@ static kmcl_status fit(const kmcl_data *data, const kmcl_options *options,
     const kmcl_status status = kmcl_job_end(&job);
     if (status != KMCL_OK) {
         kmcl_result_free(*result);
-        *result = NULL;
+        *result = nullptr;
     }
     return status;
 }
@@ -179,7 +180,7 @@ static kmcl_status fit(const kmcl_data *data, const kmcl_options *options,
 kmcl_status kmcl_fit(const kmcl_data *data, const kmcl_options *options,
                      const kmcl_fit_extras *extras, kmcl_result **result)
 {
-    return fit(data, options, extras, NULL, result);
+    return fit(data, options, extras, nullptr, result);
 }
 
 kmcl_status kmcl_partial_fit(const kmcl_data *data, const kmcl_options *options,
@@ -188,7 +189,7 @@ kmcl_status kmcl_partial_fit(const kmcl_data *data, const kmcl_options *options,
     if (seen)
         return fit(data, options, extras, seen, result);
     if (result)
-        *result = NULL;
-    return kmcl_fail_ranks(extras ? extras->ranks : NULL,
+        *result = nullptr;
+    return kmcl_fail_ranks(extras ? extras->ranks : nullptr,
                            KMCL_FAIL(KMCL_ERROR_INPUT, "kmcl_partial_fit: `seen` is NULL"));
 }

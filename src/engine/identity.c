@@ -13,8 +13,8 @@ typedef struct listing {
     size_t count;
 } listing;
 
-__attribute__((format(printf, 3, 4))) static void add(listing *list, const char *name,
-                                                      const char *format, ...)
+[[gnu::format(printf, 3, 4)]] static void add(listing *list, const char *name, const char *format,
+                                              ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -56,7 +56,7 @@ static uint64_t checksum_of_scaling(kmcl_scaling scaling, size_t features)
 kmcl_identity kmcl_identity_of(const kmcl_rows *rows, const kmcl_options *options,
                                const kmcl_fit_extras *extras)
 {
-    listing list = {0};
+    listing list = {};
     add(&list, "version", "%s", kmcl_version());
     add(&list, "rows", "%zu", kmcl_total_rows(rows));
     add(&list, "features", "%zu", rows->features);
@@ -69,7 +69,7 @@ kmcl_identity kmcl_identity_of(const kmcl_rows *rows, const kmcl_options *option
         if (key == KMCL_KEY_INIT && extras->start)
             value = "a given start";
         if (key == KMCL_KEY_TOL)
-            add_number(&list, name, kmcl_settings_of(options, NULL).tol);
+            add_number(&list, name, kmcl_settings_of(options, nullptr).tol);
         else
             add(&list, name, "%s", value ? value : "unset");
     }

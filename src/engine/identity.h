@@ -6,11 +6,9 @@
 #include "config/table.h"
 #include "runtime/rows.h"
 
-enum {
-    KMCL_TRAIT_BYTES = 48,
-    KMCL_TRAIT_AFTER_VERSION = 1,
-    KMCL_TRAITS = 7 + KMCL_KEY_PRECISION - KMCL_KEY_CLUSTERS
-};
+constexpr int KMCL_TRAIT_BYTES = 48;
+constexpr int KMCL_TRAIT_AFTER_VERSION = 1;
+constexpr int KMCL_TRAITS = 7 + KMCL_KEY_PRECISION - KMCL_KEY_CLUSTERS;
 
 /* Each trait has a name and a value for messages. */
 typedef struct kmcl_identity {

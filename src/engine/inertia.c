@@ -18,7 +18,7 @@ enum {
 static double total_of(kmcl_job *job, const kmcl_rows *rows, cl_ulong (*bins)[BINS])
 {
     /* In halves, which have room for any number of chunks and ranks. */
-    uint64_t halves[BINS][2] = {0};
+    uint64_t halves[BINS][2] = {};
     for (size_t chunk = 0; chunk < rows->chunks; chunk++)
         for (size_t bin = 0; bin < BINS; bin++) {
             halves[bin][0] += bins[chunk][bin] & UINT32_MAX;

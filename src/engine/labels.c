@@ -59,7 +59,7 @@ void kmcl_labels_to_buffer(kmcl_job *job, const kmcl_rows *rows, const cl_mem *l
 {
     KMCL_STEP(job,
               kmcl_buffer_check(job->context, target, offset, rows->count, sizeof(cl_int), true));
-    kmcl_recipe recipe = {0};
+    kmcl_recipe recipe = {};
     kmcl_recipe_define(&recipe, "LABEL_BYTES", kmcl_label_bytes(clusters));
     const kmcl_kernel *kernel =
         kmcl_kernel_of(job, recipe, "primitives/widen_labels.cl", "widen_labels");

@@ -7,14 +7,12 @@
 #include <string.h>
 
 /* SHIFT_LIMIT in the kernels. */
-#define SHIFT_LIMIT 0x1p40
+constexpr double SHIFT_LIMIT = 0x1p40;
 
-enum {
-    /* Iterations enqueued after the last one cost their launches and no more. */
-    MOST_ITERATIONS_AHEAD = 12,
-    MOST_ITERATIONS_PER_WAIT = 40,
-    FIRST_CAPACITY = 512
-};
+/* Iterations enqueued after the last one cost their launches and no more. */
+constexpr int MOST_ITERATIONS_AHEAD = 12;
+constexpr int MOST_ITERATIONS_PER_WAIT = 40;
+constexpr int FIRST_CAPACITY = 512;
 
 /* Scales a shift so that its square reaches SHIFT_LIMIT at the tolerance. */
 static double shift_scale_for(kmcl_job *job, kmcl_problem *problem, double tol)
@@ -152,7 +150,7 @@ static kmcl_record refill(kmcl_job *job, kmcl_lloyd *lloyd, size_t iteration, km
         job, &lloyd->stages, lloyd->centroids[iteration % 2], record.empty, &lloyd->refill_lists);
     if (taken == 0)
         return record;
-    kmcl_record records[2] = {0};
+    kmcl_record records[2] = {};
     clear_records(job, lloyd);
     divide(job, lloyd, iteration, 1, true);
     kmcl_read(job, lloyd->records, records, sizeof records);
@@ -223,7 +221,7 @@ bool kmcl_resumes_in_run(kmcl_job *job, kmcl_checkpoint *checkpoint, size_t clus
 /* Brings back the labels, sums and centroids that the iteration left. */
 static void repeat_iteration(kmcl_job *job, kmcl_lloyd *lloyd, size_t iteration)
 {
-    const kmcl_cap cap = lloyd->cap ? *lloyd->cap : (kmcl_cap){0};
+    const kmcl_cap cap = lloyd->cap ? *lloyd->cap : (kmcl_cap){};
     kmcl_record records[2];
     if (iterate(job, lloyd, iteration, iteration + 1, true, records) && records[1].empty > 0)
         refill(job, lloyd, iteration, records[1]);
@@ -236,8 +234,8 @@ static void repeat_iteration(kmcl_job *job, kmcl_lloyd *lloyd, size_t iteration)
 kmcl_run kmcl_lloyd_run(kmcl_job *job, kmcl_lloyd *lloyd, size_t max_iter,
                         const kmcl_reporter *reporter)
 {
-    kmcl_run run = {0};
-    kmcl_record last = {0};
+    kmcl_run run = {};
+    kmcl_record last = {};
     bool had_empty = false;
     if (lloyd->cap)
         lloyd->cap->labelings = 0;

@@ -3,17 +3,15 @@
 #include "runtime/ranks.h"
 
 /* Tuned on Zen 5. */
-enum {
-    /* Sharing out less takes longer than doing it. */
-    LEAST_PART_OPERATIONS = 10000,
-    /* A longer part keeps the others waiting at the end of a phase. */
-    USUAL_PART_OPERATIONS = 400000,
-    /* Longer than a part, and shorter than the system's time slice. */
-    LEAST_SPINS = 1 << 16,
-    OPERATIONS_PER_SPIN = 8,
-    /* crew_counter in the kernels. */
-    COUNTER_BYTES = 128
-};
+/* Sharing out less takes longer than doing it. */
+constexpr int LEAST_PART_OPERATIONS = 10000;
+/* A longer part keeps the others waiting at the end of a phase. */
+constexpr int USUAL_PART_OPERATIONS = 400000;
+/* Longer than a part, and shorter than the system's time slice. */
+constexpr int LEAST_SPINS = 1 << 16;
+constexpr int OPERATIONS_PER_SPIN = 8;
+/* crew_counter in the kernels. */
+constexpr int COUNTER_BYTES = 128;
 
 /* The same in the kernels. */
 typedef struct loop_plan {

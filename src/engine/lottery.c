@@ -4,11 +4,9 @@
 #include "labeling/labeler.h"
 
 /* As in the kernels. */
-enum {
-    SECTION_BLOCKS = 256,
-    DRAW_TEAM = 32,
-    TICKET_TOTAL_BITS = 62
-};
+constexpr int SECTION_BLOCKS = 256;
+constexpr int DRAW_TEAM = 32;
+constexpr int TICKET_TOTAL_BITS = 62;
 
 static size_t block_count(const kmcl_rows *rows)
 {
@@ -102,7 +100,7 @@ void kmcl_draw_rows(kmcl_job *job, const kmcl_lottery *lottery, size_t count, ui
     const size_t drawn_bytes = count * kmcl_row_bytes(rows);
     const size_t lot_bytes = lots ? count * KMCL_LOT_BYTES : 0;
     count_tickets(job, lottery);
-    tickets_elsewhere others = {0};
+    tickets_elsewhere others = {};
     if (kmcl_is_shared(rows)) {
         others = tickets_of_other_ranks(job, lottery);
         kmcl_fill(job, drawn, 0, drawn_bytes);
@@ -138,10 +136,10 @@ void kmcl_lower_potentials(kmcl_job *job, const kmcl_lottery *lottery, const kmc
         kmcl_launch(job, kernel, kmcl_items_for_distances(job->context, rows, count, 1),
                     KMCL_ARGUMENTS(KMCL_MEM(rows->values[chunk]), KMCL_UINT(count),
                                    KMCL_MEM(kmcl_weights_in(rows, chunk)),
-                                   KMCL_MEM(near->labels ? near->labels[chunk] : NULL),
+                                   KMCL_MEM(near->labels ? near->labels[chunk] : nullptr),
                                    KMCL_MEM(near->points), KMCL_UINT(near->first_number),
                                    KMCL_INT(lottery->exponent),
                                    KMCL_MEM(lottery->potentials[chunk]),
-                                   KMCL_MEM(near->owners ? near->owners[chunk] : NULL)));
+                                   KMCL_MEM(near->owners ? near->owners[chunk] : nullptr)));
     }
 }

@@ -4,9 +4,7 @@
 
 #include "engine/problem.h"
 
-enum {
-    KMCL_LOT_BYTES = 2 * sizeof(cl_double)
-};
+constexpr int KMCL_LOT_BYTES = 2 * sizeof(cl_double);
 
 typedef struct kmcl_lottery {
     const kmcl_rows *rows;

@@ -9,30 +9,28 @@
 #include <math.h>
 
 /* Compact rows are widened once for the whole call if that takes no more than this. */
-#define WIDENED_BYTES (256 * KMCL_MIB)
-#define WIDENED_SHARE_OF_GPU 32
+constexpr size_t WIDENED_BYTES = 256 * KMCL_MIB;
+constexpr int WIDENED_SHARE_OF_GPU = 32;
 /* A CPU's chunk stays in its cache from one kernel to the next; a GPU's hides its launches. */
-#define CPU_CHUNK_BYTES_PER_UNIT (4 * KMCL_MIB)
-#define LARGEST_CPU_CHUNK_BYTES (64 * KMCL_MIB)
-#define LARGEST_GPU_CHUNK_BYTES (256 * KMCL_MIB)
+constexpr size_t CPU_CHUNK_BYTES_PER_UNIT = 4 * KMCL_MIB;
+constexpr size_t LARGEST_CPU_CHUNK_BYTES = 64 * KMCL_MIB;
+constexpr size_t LARGEST_GPU_CHUNK_BYTES = 256 * KMCL_MIB;
 /* What PoCL takes to build a program and hand out its binary. It crashes without. */
-#define COMPILER_BYTES (512 * KMCL_MIB)
-#define SMALL_TABLES_BYTES 65536.0
+constexpr size_t COMPILER_BYTES = 512 * KMCL_MIB;
+constexpr double SMALL_TABLES_BYTES = 65536.0;
 /* The part of the limit that the tables of kmcl_table_room() leave. */
-#define FIXED_SHARE 0.75
+constexpr double FIXED_SHARE = 0.75;
 
-enum {
-    /* Labels, seeding's potentials, keys and the like. */
-    STATE_ROW_BYTES = 32,
-    /* Two bounds and a label. It is left out where a streamed call has no room for it. */
-    CPU_SIEVE_ROW_BYTES = 12,
-    SKETCH_EXTRA_BYTES = 8,
-    FEW_CLUSTERS = 32,
-    /* More would spend their time on launches. */
-    MOST_CHUNKS = 4096,
-    /* Chunks in use take this part of the room, and the rest keeps others. */
-    WORKING_SHARE = 3
-};
+/* Labels, seeding's potentials, keys and the like. */
+constexpr int STATE_ROW_BYTES = 32;
+/* Two bounds and a label. It is left out where a streamed call has no room for it. */
+constexpr int CPU_SIEVE_ROW_BYTES = 12;
+constexpr int SKETCH_EXTRA_BYTES = 8;
+constexpr int FEW_CLUSTERS = 32;
+/* More would spend their time on launches. */
+constexpr int MOST_CHUNKS = 4096;
+/* Chunks in use take this part of the room, and the rest keeps others. */
+constexpr int WORKING_SHARE = 3;
 
 /* In bytes, as doubles, which cannot overflow. */
 typedef struct needs {

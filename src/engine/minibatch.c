@@ -6,18 +6,16 @@
 #include <math.h>
 
 /* These decide results, so changing one changes what a seed gives. */
-enum {
-    LEAST_BATCH_SIZE = 1024,
-    LEAST_INIT_SIZE = 3072,
-    ROWS_PER_CLUSTER = 16,
-    FEWEST_BATCHES = 16,
-    /* Batch t counts about t^FORGETTING times: the early ones met centroids that were still far
-     * off. */
-    FORGETTING = 8,
-    /* A centroid that jumped onto its only row of a batch would, in many dimensions, never win
-     * another. */
-    LEAST_SEEN = 2
-};
+constexpr int LEAST_BATCH_SIZE = 1024;
+constexpr int LEAST_INIT_SIZE = 3072;
+constexpr int ROWS_PER_CLUSTER = 16;
+constexpr int FEWEST_BATCHES = 16;
+/* Batch t counts about t^FORGETTING times: the early ones met centroids that were still far
+ * off. */
+constexpr int FORGETTING = 8;
+/* A centroid that jumped onto its only row of a batch would, in many dimensions, never win
+ * another. */
+constexpr int LEAST_SEEN = 2;
 
 kmcl_status kmcl_check_batching(const kmcl_settings *settings, bool partial)
 {
@@ -25,7 +23,7 @@ kmcl_status kmcl_check_batching(const kmcl_settings *settings, bool partial)
         const char *other = settings->max_cluster_size                 ? "max_cluster_size"
                             : settings->refine == KMCL_REFINE_THOROUGH ? "refine: thorough"
                             : partial && settings->last_clusters       ? "a range of clusters"
-                                                                       : NULL;
+                                                                       : nullptr;
         return other ? KMCL_FAIL(KMCL_ERROR_OPTION,
                                  "%s cannot be combined with %s: leave out one of them",
                                  partial ? "a partial fit" : "algorithm: minibatch", other)
@@ -34,7 +32,7 @@ kmcl_status kmcl_check_batching(const kmcl_settings *settings, bool partial)
     const char *unused = settings->batch_size  ? "batch_size"
                          : settings->batches   ? "batches"
                          : settings->init_size ? "init_size"
-                                               : NULL;
+                                               : nullptr;
     return unused
                ? KMCL_FAIL(KMCL_ERROR_OPTION, "%s is set, which needs algorithm: minibatch", unused)
                : KMCL_OK;
@@ -51,7 +49,7 @@ kmcl_batching kmcl_batching_for(const kmcl_settings *settings, const kmcl_rows *
             settings->batch_size ? settings->batch_size : kmcl_max(LEAST_BATCH_SIZE, plenty),
     };
     if (settings->algorithm != KMCL_ALGORITHM_MINIBATCH || made.batch_size >= total)
-        return (kmcl_batching){0};
+        return (kmcl_batching){};
     const size_t wanted = settings->batches
                               ? settings->batches
                               : kmcl_max(FEWEST_BATCHES, kmcl_divide_up(total, made.batch_size));
@@ -103,7 +101,7 @@ void kmcl_absorb_rows(kmcl_job *job, kmcl_lloyd *lloyd, double *seen)
         kmcl_items_for(job->context, clusters * rows->features, 2),
         KMCL_ARGUMENTS(KMCL_MEM(centroids), KMCL_UINT(clusters), KMCL_MEM(uploaded),
                        KMCL_MEM(means)));
-    kmcl_normalise_means(job, lloyd->problem, centroids, means, clusters, 0, NULL, 0);
+    kmcl_normalise_means(job, lloyd->problem, centroids, means, clusters, 0, nullptr, 0);
     kmcl_copy(job, means, centroids, clusters * kmcl_row_bytes(rows));
     kmcl_job_free_since(job, mark);
 }
@@ -140,11 +138,11 @@ void kmcl_run_batches(kmcl_job *job, const kmcl_urn *urn, const kmcl_settings *s
     once.tol = 0;
 
     const kmcl_holding *start = kmcl_job_mark(job);
-    const kmcl_holding *mark = NULL;
+    const kmcl_holding *mark = nullptr;
     double *seen = kmcl_host_array(job, settings->clusters, sizeof *seen);
-    cl_mem drawn = NULL;
+    cl_mem drawn = nullptr;
     kmcl_problem batch = kmcl_problem_of_draw(urn, &drawn, batching.batch_size);
-    kmcl_lloyd lloyd = {0};
+    kmcl_lloyd lloyd = {};
     learning now = {0, batching.batches, settings->clusters, seen, centroids};
     kmcl_section section = {.name = "batches", .list = list_batches, .state = &now};
     kmcl_enter_section(job, reporter->checkpoint, &section);

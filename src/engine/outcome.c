@@ -5,9 +5,7 @@
 
 #include <string.h>
 
-enum {
-    MOST_HOST_LABELS = 65536
-};
+constexpr int MOST_HOST_LABELS = 65536;
 
 double kmcl_inertia_of_run(kmcl_job *job, const kmcl_lloyd *lloyd, const kmcl_run *run)
 {
@@ -117,6 +115,6 @@ void kmcl_relabel_outcome(kmcl_job *job, kmcl_lloyd *lloyd, kmcl_outcome *outcom
     kmcl_write(job, lloyd->centroids[0], outcome->centroids,
                sums->clusters * kmcl_row_bytes(sums->rows));
     kmcl_lloyd_assign(job, lloyd);
-    outcome->host_labels = NULL;
+    outcome->host_labels = nullptr;
     take_labels(lloyd, outcome);
 }

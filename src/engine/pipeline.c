@@ -43,7 +43,7 @@ static void run_stages(kmcl_job *job, kmcl_stages *stages, const kmcl_labeling_p
     for (size_t chunk = 0; kmcl_ok(job) && chunk < stages->sums.rows->chunks; chunk++) {
         if (pass)
             kmcl_label_chunk(job, &stages->labeler, pass, chunk);
-        kmcl_update_chunk(job, &stages->centroids, stages->previous, stages->labels, chunk, NULL,
+        kmcl_update_chunk(job, &stages->centroids, stages->previous, stages->labels, chunk, nullptr,
                           0);
         kmcl_update_chunk(job, &stages->masses, stages->previous, stages->labels, chunk, records,
                           slot * sizeof(kmcl_record) / sizeof(cl_ulong));
@@ -55,7 +55,7 @@ void kmcl_assign_rows(kmcl_job *job, kmcl_stages *stages, cl_mem centroids, cl_m
 {
     kmcl_labeler *labeler = &stages->labeler;
     const kmcl_labeling_pass pass = {centroids, stages->labels, stages->labeled,
-                                     records,   slot,           NULL};
+                                     records,   slot,           nullptr};
     stages->labeled = true;
     kmcl_begin_moves(job, &stages->sums);
     if (labeler->fused) {
@@ -78,6 +78,6 @@ void kmcl_move_rows(kmcl_job *job, kmcl_stages *stages, const uint64_t *rows,
                      kmcl_label_bytes(stages->sums.clusters), rows, clusters, count);
     kmcl_job_free_since(job, mark);
     kmcl_begin_moves(job, &stages->sums);
-    run_stages(job, stages, NULL, NULL, 0);
-    kmcl_pool_moves(job, &stages->sums, NULL, 0);
+    run_stages(job, stages, nullptr, nullptr, 0);
+    kmcl_pool_moves(job, &stages->sums, nullptr, 0);
 }

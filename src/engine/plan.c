@@ -5,10 +5,8 @@
 
 #include <string.h>
 
-enum {
-    /* What a fit is assumed to take, for weighing set-up against speed. */
-    USUAL_ITERATIONS = 30
-};
+/* What a fit is assumed to take, for weighing set-up against speed. */
+constexpr int USUAL_ITERATIONS = 30;
 
 static bool merge_size(size_t a, size_t b, size_t *merged)
 {
@@ -37,7 +35,7 @@ static const char *plan_fusing(kmcl_job *job, kmcl_stages *stages, const kmcl_se
         return "for rows this long, local_size must be a multiple of 4";
     if (!kmcl_updater_fits(&stages->fused))
         return "the strategy's table does not fit in one piece";
-    return NULL;
+    return nullptr;
 }
 
 static bool is_auto(const kmcl_update_settings *settings)
@@ -51,7 +49,7 @@ static kmcl_settings with_tuning(kmcl_context *context, const kmcl_labeler *labe
                                  kmcl_settings settings)
 {
     const kmcl_shape_class shapes =
-        kmcl_shape_class_of(labeler->rows, labeler->rows->weights != NULL, labeler->clusters);
+        kmcl_shape_class_of(labeler->rows, labeler->rows->weights != nullptr, labeler->clusters);
     kmcl_tuned tuned;
     if (!is_auto(&settings.mass_update) || !is_auto(&settings.centroid_update) ||
         settings.pipeline != KMCL_PIPELINE_AUTO ||

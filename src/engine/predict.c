@@ -53,13 +53,13 @@ static kmcl_status start(application *app, const kmcl_model *model, const kmcl_d
     kmcl_plan_memory(
         job, &(kmcl_demand){
                  data, weights, precision,
-                 (kmcl_model_scaling(model).offset != NULL) +
+                 (kmcl_model_scaling(model).offset != nullptr) +
                      (kmcl_model_metric(model) == KMCL_METRIC_COSINE),
                  app->clusters,
                  kmcl_settings_of(options, kmcl_context_device(data->context)).memory_limit, 0});
     app->centroids = place_centroids(job, model, precision);
     app->problem = kmcl_problem_create(job, data, weights, precision, kmcl_model_scaling(model),
-                                       kmcl_model_metric(model), NULL);
+                                       kmcl_model_metric(model), nullptr);
     app->centroids =
         kmcl_directions_of(job, &app->problem, app->centroids, app->clusters, "the model");
     return KMCL_OK;
@@ -81,7 +81,7 @@ kmcl_status kmcl_predict(const kmcl_model *model, const kmcl_data *data,
 {
     KMCL_REQUIRE(labels);
     application app;
-    KMCL_TRY(start(&app, model, data, NULL, options));
+    KMCL_TRY(start(&app, model, data, nullptr, options));
     kmcl_labels_to_host(&app.job, &app.problem.rows, label(&app, options), app.clusters, labels);
     return kmcl_job_end(&app.job);
 }
@@ -90,7 +90,7 @@ kmcl_status kmcl_predict_to_buffer(const kmcl_model *model, const kmcl_data *dat
                                    const kmcl_options *options, cl_mem labels, size_t offset)
 {
     application app;
-    KMCL_TRY(start(&app, model, data, NULL, options));
+    KMCL_TRY(start(&app, model, data, nullptr, options));
     kmcl_labels_to_buffer(&app.job, &app.problem.rows, label(&app, options), app.clusters, labels,
                           offset);
     return kmcl_job_end(&app.job);
@@ -113,9 +113,9 @@ kmcl_status kmcl_transform(const kmcl_model *model, const kmcl_data *data, void 
 {
     KMCL_REQUIRE(distances);
     application app;
-    KMCL_TRY(start(&app, model, data, NULL, NULL));
+    KMCL_TRY(start(&app, model, data, nullptr, nullptr));
     kmcl_write_distances(&app.job, &app.problem.rows, app.problem.metric, app.centroids,
-                         app.clusters, kmcl_type_size(data->rows.precision), distances, NULL, 0);
+                         app.clusters, kmcl_type_size(data->rows.precision), distances, nullptr, 0);
     return kmcl_job_end(&app.job);
 }
 
@@ -123,11 +123,11 @@ kmcl_status kmcl_transform_to_buffer(const kmcl_model *model, const kmcl_data *d
                                      cl_mem distances, size_t offset)
 {
     application app;
-    KMCL_TRY(start(&app, model, data, NULL, NULL));
+    KMCL_TRY(start(&app, model, data, nullptr, nullptr));
     const size_t size = kmcl_type_size(data->rows.precision);
     KMCL_STEP(&app.job, kmcl_buffer_check(data->context, distances, offset,
                                           kmcl_times(data->rows.count, app.clusters), size, true));
     kmcl_write_distances(&app.job, &app.problem.rows, app.problem.metric, app.centroids,
-                         app.clusters, size, NULL, distances, offset / size);
+                         app.clusters, size, nullptr, distances, offset / size);
     return kmcl_job_end(&app.job);
 }

@@ -7,10 +7,8 @@
 
 #include <math.h>
 
-enum {
-    HIGHEST_POTENTIAL_TOP = 880,
-    LOWEST_POTENTIAL_TOP = -100
-};
+constexpr int HIGHEST_POTENTIAL_TOP = 880;
+constexpr int LOWEST_POTENTIAL_TOP = -100;
 
 static void refuse_values(kmcl_job *job, const kmcl_rows *rows, bool may_have_overflowed)
 {
@@ -46,7 +44,7 @@ static void attach_weights(kmcl_job *job, kmcl_problem *problem, const kmcl_data
     column.features = 1;
     if (!kmcl_ok(job))
         return;
-    column.values = kmcl_place(job, weights, (kmcl_scaling){0}, &column);
+    column.values = kmcl_place(job, weights, (kmcl_scaling){}, &column);
     problem->rows.weights = column.values;
     problem->weight_range = kmcl_find_range(job, &column);
     const bool narrowed =

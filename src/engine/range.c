@@ -45,7 +45,7 @@ kmcl_result *kmcl_fit_range(kmcl_job *job, kmcl_problem *problem, kmcl_settings 
     kmcl_take_sample(job, &problem->rows, &problem->sample);
     kmcl_section section = {.name = "range", .list = list_range, .state = &so_far};
     kmcl_enter_section(job, reporter.checkpoint, &section);
-    kmcl_result *chosen = NULL;
+    kmcl_result *chosen = nullptr;
     while (kmcl_ok(job) && (so_far.done < count || !chosen)) {
         const size_t i = so_far.done < count ? so_far.done : leader_of(&so_far);
         settings.clusters = fewest + i;
@@ -54,7 +54,7 @@ kmcl_result *kmcl_fit_range(kmcl_job *job, kmcl_problem *problem, kmcl_settings 
         const kmcl_holding *mark = kmcl_job_mark(job);
         kmcl_release_timings(job);
         job->measuring = settings.measurements;
-        kmcl_lloyd lloyd = {0};
+        kmcl_lloyd lloyd = {};
         const kmcl_outcome best = kmcl_best_run(job, &lloyd, problem, &settings, extras, &reporter);
         job->measuring = false; /* the measurements are those of the chosen fit alone */
         so_far.inertias[i] = kmcl_reported_inertia(problem, best.inertia);

@@ -7,34 +7,32 @@
 #include <math.h>
 
 /* All of these decide results. Gains and losses count in mean errors of a cluster. */
-#define AUTO_WORK 0x1p35
-#define AUTO_LEAST_GAIN 1e-2
+constexpr double AUTO_WORK = 0x1p35;
+constexpr double AUTO_LEAST_GAIN = 1e-2;
 /* A missing cluster shows as a promise above the first, and mere rearranging as one below the
  * second. */
-#define GOOD_PROMISE 0.5
-#define FAINT_PROMISE 0.25
-#define THOROUGH_WORK 0x1p34
-#define THOROUGH_LEAST_GAIN 1e-4
-#define WANDERING_LOSS 0.25
-enum {
-    AUTO_PATIENCE = 18,
-    /* What a failure of less promise counts for. */
-    MIDDLING_FAILURE = 4,
-    FAINT_FAILURE = 6,
-    AUTO_TRIAL_ITERATIONS = 6,
-    /* The part of a run's iterations that faint trials may take. */
-    FAINT_SHARE = 3,
-    /* The survey, the inertia and the sums from scratch, in iterations. */
-    TRIAL_OVERHEAD = 4,
-    AUTO_TRIAL_COST = AUTO_TRIAL_ITERATIONS + TRIAL_OVERHEAD,
-    THOROUGH_TRIAL_ITERATIONS = 32,
-    /* How much smaller the last shift has to be than `tol` asks. */
-    THOROUGH_PRECISION = 32,
-    LEAST_THOROUGH_PATIENCE = 24,
-    MOST_THOROUGH_PATIENCE = 8192,
-    PATIENCE_PER_CLUSTER = 160,
-    CLUSTERS_PER_MOVE = 16
-};
+constexpr double GOOD_PROMISE = 0.5;
+constexpr double FAINT_PROMISE = 0.25;
+constexpr double THOROUGH_WORK = 0x1p34;
+constexpr double THOROUGH_LEAST_GAIN = 1e-4;
+constexpr double WANDERING_LOSS = 0.25;
+constexpr int AUTO_PATIENCE = 18;
+/* What a failure of less promise counts for. */
+constexpr int MIDDLING_FAILURE = 4;
+constexpr int FAINT_FAILURE = 6;
+constexpr int AUTO_TRIAL_ITERATIONS = 6;
+/* The part of a run's iterations that faint trials may take. */
+constexpr int FAINT_SHARE = 3;
+/* The survey, the inertia and the sums from scratch, in iterations. */
+constexpr int TRIAL_OVERHEAD = 4;
+constexpr int AUTO_TRIAL_COST = AUTO_TRIAL_ITERATIONS + TRIAL_OVERHEAD;
+constexpr int THOROUGH_TRIAL_ITERATIONS = 32;
+/* How much smaller the last shift has to be than `tol` asks. */
+constexpr int THOROUGH_PRECISION = 32;
+constexpr int LEAST_THOROUGH_PATIENCE = 24;
+constexpr int MOST_THOROUGH_PATIENCE = 8192;
+constexpr int PATIENCE_PER_CLUSTER = 160;
+constexpr int CLUSTERS_PER_MOVE = 16;
 
 /* With the outcome, and the wanderer during a walk, `search` is all that one run hands to the next.
  */
@@ -156,7 +154,7 @@ static void normalise_start(kmcl_job *job, const kmcl_lloyd *lloyd, const kmcl_o
     kmcl_write(job, lloyd->centroids[1], base->centroids,
                shape->clusters * kmcl_row_bytes(shape->rows));
     kmcl_normalise_means(job, lloyd->problem, lloyd->centroids[1], lloyd->centroids[0],
-                         shape->clusters, 0, NULL, 0);
+                         shape->clusters, 0, nullptr, 0);
 }
 
 /* Moves some centroids of `base`, and counts the trial in the outcome. */
@@ -235,12 +233,12 @@ static void take_step(kmcl_job *job, refiner_state *refiner, kmcl_lloyd *lloyd,
         kmcl_keep_run(job, lloyd, &made.run, made.inertia, outcome);
         outcome->refinement.kept++;
         refiner->search.steps_left = 0;
-        refiner->surveyed = NULL;
+        refiner->surveyed = nullptr;
     } else if (left > 1 && loss < WANDERING_LOSS * (double)left / (double)refiner->search.steps &&
                made.inertia != base->inertia) {
         kmcl_keep_run(job, lloyd, &made.run, made.inertia, &refiner->wanderer);
         refiner->search.wandering = true;
-        refiner->surveyed = NULL;
+        refiner->surveyed = nullptr;
     }
 }
 

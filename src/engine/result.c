@@ -62,14 +62,14 @@ kmcl_result *kmcl_result_create(kmcl_job *job, const kmcl_outcome *outcome, cons
                                 kmcl_scaling scaling)
 {
     if (!kmcl_ok(job))
-        return NULL;
+        return nullptr;
     const kmcl_stages *stages = &lloyd->stages;
     const kmcl_rows *rows = stages->sums.rows;
     const size_t clusters = stages->sums.clusters;
     kmcl_result *result = calloc(1, sizeof *result + rows->chunks * sizeof(cl_mem));
     if (!result) {
         job->status = KMCL_OUT_OF_MEMORY();
-        return NULL;
+        return nullptr;
     }
     result->context = kmcl_context_retain(job->context);
     result->shape =
@@ -77,7 +77,7 @@ kmcl_result *kmcl_result_create(kmcl_job *job, const kmcl_outcome *outcome, cons
     for (size_t chunk = 0; chunk < rows->chunks; chunk++)
         result->labels[chunk] = kmcl_job_disown(job, outcome->labels[chunk]);
     const size_t label_bytes = rows->count * kmcl_label_bytes(clusters);
-    result->host_labels = outcome->host_labels ? malloc(label_bytes) : NULL;
+    result->host_labels = outcome->host_labels ? malloc(label_bytes) : nullptr;
     if (result->host_labels)
         memcpy(result->host_labels, outcome->host_labels, label_bytes);
 
@@ -112,7 +112,7 @@ kmcl_result *kmcl_result_create(kmcl_job *job, const kmcl_outcome *outcome, cons
     if (kmcl_ok(job))
         return result;
     kmcl_result_free(result);
-    return NULL;
+    return nullptr;
 }
 
 void kmcl_result_add_candidates(kmcl_job *job, kmcl_result *result,
@@ -164,7 +164,7 @@ kmcl_model *kmcl_result_model(kmcl_result *result)
 kmcl_model *kmcl_result_take_model(kmcl_result *result)
 {
     kmcl_model *model = result->model;
-    result->model = NULL;
+    result->model = nullptr;
     return model;
 }
 

@@ -32,7 +32,7 @@ kmcl_outcome kmcl_best_run(kmcl_job *job, kmcl_lloyd *lloyd, kmcl_problem *probl
     }
     runs so_far = {.settings = settings};
     kmcl_outcome *best = &so_far.best;
-    kmcl_outcome latest = {0};
+    kmcl_outcome latest = {};
     kmcl_section section = {.name = "runs", .list = list_runs, .state = &so_far};
     kmcl_enter_section(job, reporter->checkpoint, &section);
     const size_t first = so_far.done;

@@ -7,18 +7,16 @@
 
 #include <math.h>
 
-enum {
-    /* As in the kernels. */
-    POOL = KMCL_SCREENED_POINTS,
-    MAX_TRIALS = 15,
-    SCREENED_BATCH_ROWS = 4,
-    /* A double of these bytes is greater than any potential. */
-    UNREACHED_BYTE = 0x7f,
-    MOST_POOLS_PER_WAIT = 32,
-    /* Tuned on an H100, where a group's gains cost more to add up than a few rows to try. */
-    ROWS_PER_TEAM = 16,
-    BUSY_TEAMS_PER_UNIT = 256
-};
+/* As in the kernels. */
+constexpr int POOL = KMCL_SCREENED_POINTS;
+constexpr int MAX_TRIALS = 15;
+constexpr int SCREENED_BATCH_ROWS = 4;
+/* A double of these bytes is greater than any potential. */
+constexpr int UNREACHED_BYTE = 0x7f;
+constexpr int MOST_POOLS_PER_WAIT = 32;
+/* Tuned on an H100, where a group's gains cost more to add up than a few rows to try. */
+constexpr int ROWS_PER_TEAM = 16;
+constexpr int BUSY_TEAMS_PER_UNIT = 256;
 
 typedef struct greedy_step {
     cl_ulong gains[MAX_TRIALS];
@@ -66,7 +64,7 @@ static void try_candidates(kmcl_job *job, const seeder *s)
                     KMCL_ARGUMENTS(KMCL_MEM(rows->values[chunk]), KMCL_UINT(count),
                                    KMCL_MEM(kmcl_weights_in(rows, chunk)),
                                    KMCL_MEM(lottery->potentials[chunk]),
-                                   KMCL_MEM(near ? near[chunk] : NULL), KMCL_MEM(s->pool),
+                                   KMCL_MEM(near ? near[chunk] : nullptr), KMCL_MEM(s->pool),
                                    KMCL_INT(lottery->exponent), KMCL_MEM(lottery->tally),
                                    KMCL_INT(lottery->ticket_bits), KMCL_MEM(s->step)));
     }
@@ -124,7 +122,7 @@ static void prepare(kmcl_job *job, seeder *s, kmcl_problem *problem, bool screen
     s->pool = kmcl_device_array(job, POOL, kmcl_row_bytes(rows));
     s->lots = kmcl_device_array(job, POOL, KMCL_LOT_BYTES);
     s->step = kmcl_device_array(job, 1, sizeof(greedy_step));
-    kmcl_draw_rows(job, &s->lottery, POOL, key, s->pool, NULL);
+    kmcl_draw_rows(job, &s->lottery, POOL, key, s->pool, nullptr);
     if (screened)
         kmcl_screen_prepare(job, &s->screen, rows, &problem->sample, s->pool);
 }

@@ -8,10 +8,8 @@
 #include "labeling/labeler.h"
 
 /* These decide results. */
-enum {
-    ROUNDS = 5,
-    FEWEST_PER_ROUND = 32
-};
+constexpr int ROUNDS = 5;
+constexpr int FEWEST_PER_ROUND = 32;
 
 typedef struct oversampler {
     kmcl_lottery lottery;
@@ -48,11 +46,11 @@ static void oversample(kmcl_job *job, oversampler *s, const kmcl_seeding *seedin
     const kmcl_labeling_pass pass = {
         .centroids = s->drawn,
         .labels = kmcl_per_row_array(job, labeler->rows, kmcl_label_bytes(s->per_round))};
-    kmcl_draw_rows(job, &s->lottery, 1, kmcl_random(seeding->key, 0), s->drawn, NULL);
-    admit(job, s, NULL);
+    kmcl_draw_rows(job, &s->lottery, 1, kmcl_random(seeding->key, 0), s->drawn, nullptr);
+    admit(job, s, nullptr);
     for (size_t round = 1; kmcl_ok(job) && round <= ROUNDS; round++) {
         kmcl_draw_rows(job, &s->lottery, s->per_round, kmcl_random(seeding->key, round), s->drawn,
-                       NULL);
+                       nullptr);
         if (round == 1) {
             kmcl_choose_labeling(job, labeler, seeding->labeling, s->drawn, ROUNDS, false);
             labeler->method->prepare(job, labeler);

@@ -16,7 +16,7 @@ cl_mem *kmcl_draw_keys(kmcl_job *job, const kmcl_problem *problem, uint64_t key)
 {
     const kmcl_rows *rows = &problem->rows;
     kmcl_recipe recipe = kmcl_recipe_for(rows->precision);
-    kmcl_recipe_define(&recipe, "WEIGHTED", rows->weights != NULL);
+    kmcl_recipe_define(&recipe, "WEIGHTED", rows->weights != nullptr);
     const kmcl_kernel *kernel = kmcl_kernel_of(job, recipe, "engine/seed_random.cl", "draw_keys");
     const double weight_scale = kmcl_key_scale(problem);
     cl_mem *keys = kmcl_per_row_array(job, rows, sizeof(cl_double));

@@ -13,15 +13,13 @@
 
 /* Rows are gathered and measured in slabs that take at most this, with their sketches. A CPU's
  * stays in its cache. */
-#define CPU_SLAB_BYTES (24 * KMCL_MIB)
-#define GPU_SLAB_BYTES (1536 * KMCL_MIB)
+constexpr size_t CPU_SLAB_BYTES = 24 * KMCL_MIB;
+constexpr size_t GPU_SLAB_BYTES = 1536 * KMCL_MIB;
 
-enum {
-    GPU_SLAB_SHARE = 32,
-    SLAB_ROW_STATE = 96,
-    /* Selecting among fewer takes less than starting threads. */
-    FEWEST_PARALLEL_OFFERS = 100000
-};
+constexpr int GPU_SLAB_SHARE = 32;
+constexpr int SLAB_ROW_STATE = 96;
+/* Selecting among fewer takes less than starting threads. */
+constexpr int FEWEST_PARALLEL_OFFERS = 100000;
 
 /* A row's offer to move. */
 typedef struct offer {
@@ -63,7 +61,7 @@ static void measure_slab(kmcl_job *job, const round_state *round, const uint64_t
     cl_mem weights = rows->weights
                          ? kmcl_gather_values(job, rows, rows->weights,
                                               kmcl_type_size(rows->precision), indices, count)
-                         : NULL;
+                         : nullptr;
     const kmcl_rows slab = kmcl_rows_of_buffer(rows, &values, count);
     int32_t *nearest = kmcl_host_array(job, count, sizeof *nearest);
     cl_uint(*choices)[2] = kmcl_host_array(job, count, sizeof *choices);
@@ -158,9 +156,8 @@ static void select_cheapest(offer *list, size_t count, size_t wanted)
     }
 }
 
-static void select_in_cluster(void *user, size_t worker, size_t cluster)
+static void select_in_cluster(void *user, [[maybe_unused]] size_t worker, size_t cluster)
 {
-    (void)worker;
     const offers *grouped = user;
     select_cheapest(grouped->list + grouped->starts[cluster],
                     grouped->starts[cluster + 1] - grouped->starts[cluster],
@@ -177,7 +174,7 @@ static offer *keep_cheapest(kmcl_job *job, const round_state *round, const offer
                       kmcl_host_array(job, clusters + 2, sizeof(size_t))};
     offer *kept = kmcl_host_array(job, excess, sizeof *kept);
     if (!kmcl_ok(job))
-        return NULL;
+        return nullptr;
     /* A counting sort, which moves each start to its place as it fills the cluster before. */
     for (size_t i = 0; i < count; i++)
         grouped.starts[list[i].from + 2] += list[i].from != list[i].to;
@@ -239,7 +236,7 @@ bool kmcl_shed_rows(kmcl_job *job, const kmcl_shedding *task, int32_t *labels)
                          .labels = labels,
                          .sizes = kmcl_host_array(job, task->clusters, sizeof *round.sizes),
                          .open = kmcl_host_array(job, task->clusters, sizeof *round.open)};
-    round.own_rows.share = (kmcl_share){0};
+    round.own_rows.share = (kmcl_share){};
     if (!kmcl_ok(job))
         return false;
     for (size_t row = 0; row < rows->count; row++)

@@ -15,16 +15,14 @@
 #include <float.h>
 #include <math.h>
 
-enum {
-    USUAL_ROWS = 1024,
-    FEWEST_ROWS = 256,
-    ROWS_PER_CLUSTER = 16,
-    /* Pairs times features that take a CPU core some milliseconds. */
-    CHEAP_WORK = 1 << 26,
-    /* A row with this many times the threshold's weight is as good as certain to be drawn. */
-    CERTAIN_RATIO = 40,
-    SERIES_TERMS = 128
-};
+constexpr int USUAL_ROWS = 1024;
+constexpr int FEWEST_ROWS = 256;
+constexpr int ROWS_PER_CLUSTER = 16;
+/* Pairs times features that take a CPU core some milliseconds. */
+constexpr int CHEAP_WORK = 1 << 26;
+/* A row with this many times the threshold's weight is as good as certain to be drawn. */
+constexpr int CERTAIN_RATIO = 40;
+constexpr int SERIES_TERMS = 128;
 
 /* Wide rows get no more pairs than one iteration at each number of clusters has. */
 static size_t sample_size(const kmcl_rows *rows, size_t first, size_t last)
@@ -67,7 +65,7 @@ static void weigh(kmcl_job *job, const kmcl_problem *problem, kmcl_silhouette_sa
     const kmcl_rows *rows = &problem->rows;
     const void *given = rows->weights ? fetch_column(job, rows, rows->weights, rows->precision,
                                                      sample->rows, sample->count)
-                                      : NULL;
+                                      : nullptr;
     if (!kmcl_ok(job))
         return;
     double largest = 0;
@@ -96,7 +94,7 @@ static void measure_distances(kmcl_job *job, const kmcl_rows *rows, kmcl_silhoue
     kmcl_rows drawn = shape_of(sample, rows);
     drawn.values = &values;
     kmcl_write_distances(job, &drawn, KMCL_METRIC_EUCLIDEAN, values, count, sizeof(double),
-                         sample->distances, NULL, 0);
+                         sample->distances, nullptr, 0);
     if (!kmcl_wait(job))
         return;
     /* So that no sum of them overflows. */
@@ -121,7 +119,7 @@ kmcl_silhouette_sample kmcl_draw_silhouette_sample(kmcl_job *job, const kmcl_pro
     sample.count = kmcl_min(found, wanted);
     const double *next_key =
         found > wanted ? fetch_column(job, rows, keys, KMCL_FLOAT64, &sample.rows[wanted], 1)
-                       : NULL;
+                       : nullptr;
     if (kmcl_ok(job)) {
         weigh(job, problem, &sample, next_key ? *next_key : 0);
         measure_distances(job, rows, &sample);

@@ -6,22 +6,20 @@
 #include <math.h>
 
 /* Of the spread along a line, if it is normal. */
-#define GAIN_OF_SPLIT (2 / M_PI)
+constexpr double GAIN_OF_SPLIT = 2 / M_PI;
 
-enum {
-    /* As in the kernels. */
-    TICKET_BITS = 61,
-    ROW_BITS = 48,
-    /* Tables keep the groups' atomics apart, and have to be added up. */
-    MOST_TABLES = 256,
-    MOST_TABLE_CELLS = 1 << 16,
-    CELLS_PER_CACHE_LINE = 16,
-    /* These decide results. */
-    FEWEST_SAMPLED_ROWS = 16384,
-    SAMPLED_ROWS_PER_CLUSTER = 512,
-    RUN_ROWS = 16,
-    LONGEST_STRIDE = 1 << 16
-};
+/* As in the kernels. */
+constexpr int TICKET_BITS = 61;
+constexpr int ROW_BITS = 48;
+/* Tables keep the groups' atomics apart, and have to be added up. */
+constexpr int MOST_TABLES = 256;
+constexpr int MOST_TABLE_CELLS = 1 << 16;
+constexpr int CELLS_PER_CACHE_LINE = 16;
+/* These decide results. */
+constexpr int FEWEST_SAMPLED_ROWS = 16384;
+constexpr int SAMPLED_ROWS_PER_CLUSTER = 512;
+constexpr int RUN_ROWS = 16;
+constexpr int LONGEST_STRIDE = 1 << 16;
 
 kmcl_survey kmcl_survey_create(kmcl_job *job, size_t clusters)
 {

@@ -5,7 +5,7 @@
 #include "runtime/launch.h"
 
 /* Distances are made and fetched in slabs of about this size, unless written in place. */
-#define SLAB_BYTES (16 * KMCL_MIB)
+constexpr size_t SLAB_BYTES = 16 * KMCL_MIB;
 
 void kmcl_write_distances(kmcl_job *job, const kmcl_rows *rows, kmcl_metric metric,
                           cl_mem centroids, size_t clusters, size_t size, void *host, cl_mem buffer,

@@ -14,14 +14,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MOST_ITERATIONS 30
-#define FEWEST_TIMINGS 3
-#define MOST_TIMINGS 100
-#define SECONDS_PER_TRIAL 0.1
+constexpr int MOST_ITERATIONS = 30;
+constexpr int FEWEST_TIMINGS = 3;
+constexpr int MOST_TIMINGS = 100;
+constexpr double SECONDS_PER_TRIAL = 0.1;
 /* A trial this many times slower than the leader is timed only once. */
-#define HOPELESS 1.5
+constexpr double HOPELESS = 1.5;
 /* A change to the leader has to take it below this share of its time, or may be noise. */
-#define CLEAR_GAIN 0.97
+constexpr double CLEAR_GAIN = 0.97;
 
 static const char fused[] = "fused";
 static const char three_stage[] = "three_stage";
@@ -76,21 +76,21 @@ static kmcl_status set_trial(kmcl_options *options, const kmcl_trial *trial)
 /* Seeding is the same work for every trial, so the cheapest will do. */
 static kmcl_status shorten_fits(kmcl_options *options)
 {
-    const size_t iterations = strtoul(kmcl_options_get(options, "max_iter"), NULL, 10);
+    const size_t iterations = strtoul(kmcl_options_get(options, "max_iter"), nullptr, 10);
     char text[32];
     snprintf(text, sizeof text, "%zu", kmcl_min(iterations, MOST_ITERATIONS));
     KMCL_TRY(kmcl_options_set(options, "max_iter", text));
     KMCL_TRY(kmcl_options_set(options, "n_init", "1"));
     KMCL_TRY(kmcl_options_set(options, "init", "random"));
-    KMCL_TRY(kmcl_options_set(options, "checkpoint", NULL));
-    KMCL_TRY(kmcl_options_set(options, "resume", NULL));
+    KMCL_TRY(kmcl_options_set(options, "checkpoint", nullptr));
+    KMCL_TRY(kmcl_options_set(options, "resume", nullptr));
     return kmcl_options_set(options, "output.measurements", "false");
 }
 
 /* Fits, and hashes all that the guarantees cover. */
 static kmcl_status digest_fit(search *tuner, uint64_t *digest)
 {
-    kmcl_result *result = NULL;
+    kmcl_result *result = nullptr;
     kmcl_status status = kmcl_fit(tuner->data, tuner->options, &tuner->extras, &result);
     if (status == KMCL_OK)
         status = kmcl_result_labels(result, tuner->labels);
@@ -114,7 +114,7 @@ static kmcl_status time_fits(const search *tuner, double *best)
     const double first_started = kmcl_seconds();
     *best = INFINITY;
     for (size_t done = 1; done <= MOST_TIMINGS; done++) {
-        kmcl_result *result = NULL;
+        kmcl_result *result = nullptr;
         const double started = kmcl_seconds();
         KMCL_TRY(kmcl_fit(tuner->data, tuner->options, &tuner->extras, &result));
         *best = fmin(*best, kmcl_seconds() - started);
@@ -164,11 +164,11 @@ static void try_out(search *tuner, kmcl_trial trial, double share)
 
 static void try_strategies(search *tuner)
 {
-    const kmcl_strategy_info *strategy = NULL;
+    const kmcl_strategy_info *strategy = nullptr;
     for (size_t i = 0; (strategy = kmcl_strategy_at(i)); i++) {
         const kmcl_update_settings both = {.strategy = strategy->name};
-        try_out(tuner, (kmcl_trial){fused, both, both, 0, NULL}, 1);
-        try_out(tuner, (kmcl_trial){three_stage, both, both, 0, NULL}, 1);
+        try_out(tuner, (kmcl_trial){fused, both, both, 0, nullptr}, 1);
+        try_out(tuner, (kmcl_trial){three_stage, both, both, 0, nullptr}, 1);
     }
     const kmcl_trial common = tuner->leader;
     for (size_t i = 0; common.pipeline == three_stage && (strategy = kmcl_strategy_at(i)); i++) {
@@ -214,7 +214,7 @@ static void tune(search *tuner)
 {
     kmcl_job *job = &tuner->job;
     const kmcl_trial *leader = &tuner->leader;
-    try_out(tuner, (kmcl_trial){0}, 0);
+    try_out(tuner, (kmcl_trial){}, 0);
     try_strategies(tuner);
     if (!leader->pipeline)
         KMCL_JOB_FAIL(job, KMCL_ERROR_DEVICE, "no strategy passed its trial; the last: %s",
@@ -226,7 +226,7 @@ static void tune(search *tuner)
     if (!kmcl_ok(job))
         return;
     const kmcl_shape_class shapes =
-        kmcl_shape_class_of(&tuner->data->rows, tuner->extras.weights != NULL, tuner->clusters);
+        kmcl_shape_class_of(&tuner->data->rows, tuner->extras.weights != nullptr, tuner->clusters);
     const kmcl_tuned tuned = {leader->pipeline == fused, leader->mass_update,
                               leader->centroid_update};
     job->status = kmcl_tuning_store(job->context, shapes.name, &tuned, serial_limit);
@@ -241,14 +241,14 @@ kmcl_status kmcl_tune(const kmcl_data *data, const kmcl_options *options,
         return KMCL_FAIL(KMCL_ERROR_INPUT, "data: there are no rows");
     if (extras && extras->ranks)
         return KMCL_FAIL(KMCL_ERROR_INPUT, "tuning takes no ranks: tune each host by itself");
-    if (kmcl_settings_of(options, NULL).last_clusters)
+    if (kmcl_settings_of(options, nullptr).last_clusters)
         return KMCL_FAIL(KMCL_ERROR_OPTION, "tuning takes one number of clusters, not a range");
     if (!kmcl_tuning_path(data->context))
         return KMCL_FAIL(KMCL_ERROR_FILE, "there is no place to keep the winners: set "
                                           "KMEANS_CL_TUNING_DIR to a folder");
     search tuner = {.job = kmcl_job_start(data->context),
                     .data = data,
-                    .extras = extras ? *extras : (kmcl_fit_extras){0},
+                    .extras = extras ? *extras : (kmcl_fit_extras){},
                     .report = report,
                     .user = user,
                     .leader = {.seconds = INFINITY}};

@@ -9,10 +9,8 @@
 
 #include <math.h>
 
-enum {
-    TICKET_TOTAL_BITS = 62,
-    SEARCHES_AT_ONCE = 64
-};
+constexpr int TICKET_TOTAL_BITS = 62;
+constexpr int SEARCHES_AT_ONCE = 64;
 
 /* Fills in the running count of tickets, and returns its end. */
 static uint64_t count_tickets(kmcl_job *job, const kmcl_problem *problem, uint64_t *ends)
@@ -54,7 +52,7 @@ kmcl_urn kmcl_urn_create(kmcl_job *job, const kmcl_problem *problem)
 static void find_holders(const kmcl_urn *urn, uint64_t *tickets, size_t count)
 {
     const kmcl_rows *rows = &urn->problem->rows;
-    size_t below[SEARCHES_AT_ONCE] = {0};
+    size_t below[SEARCHES_AT_ONCE] = {};
     for (size_t left = rows->count; left > 0; left /= 2)
         for (size_t i = 0; i < count; i++)
             below[i] +=
@@ -69,7 +67,7 @@ cl_mem kmcl_draw_from_urn(kmcl_job *job, const kmcl_urn *urn, size_t count, uint
     const kmcl_rows *rows = &urn->problem->rows;
     uint64_t *indices = kmcl_host_array(job, count, sizeof *indices);
     if (!indices)
-        return NULL;
+        return nullptr;
     for (size_t i = 0; i < count; i++)
         indices[i] = (uint64_t)((kmcl_int128)kmcl_random(key, i) * urn->total >> 64);
     if (rows->weights) {

@@ -7,8 +7,8 @@
 
 #include <errno.h>
 
-#define LARGE_BYTES (16 * KMCL_MIB)
-#define SHARE_OF_MEMORY 4
+constexpr size_t LARGE_BYTES = 16 * KMCL_MIB;
+constexpr int SHARE_OF_MEMORY = 4;
 
 void *allocate_bulk(const kmcl_options *options, size_t count, size_t size)
 {

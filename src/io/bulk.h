@@ -6,8 +6,8 @@
 
 /* Zeroed. A large one is a temporary file, if memory is short or `memory_limit` is set. Like
  * allocate(), it ends the command where it fails. */
-void *allocate_bulk(const kmcl_options *options, size_t count, size_t size)
-    __attribute__((returns_nonnull));
+[[gnu::returns_nonnull]] void *allocate_bulk(const kmcl_options *options, size_t count,
+                                             size_t size);
 
 /* `array` may be NULL. */
 void free_bulk(void *array);

@@ -8,9 +8,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#define BAR_WIDTH 24
-#define REDRAW_SECONDS 0.1
-#define MESSAGE_BYTES 4096
+constexpr int BAR_WIDTH = 24;
+constexpr double REDRAW_SECONDS = 0.1;
+constexpr int MESSAGE_BYTES = 4096;
 
 static struct {
     const char *task; /* NULL: no bar is on the screen */
@@ -115,5 +115,5 @@ void progress_clear(void)
         fputs("\r\033[K", stderr);
         fflush(stderr);
     }
-    bar.task = NULL;
+    bar.task = nullptr;
 }

@@ -5,8 +5,7 @@
 #include <kmeans_cl/common.h>
 #include <stdio.h>
 
-void console_message(const char *kind, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]] void console_message(const char *kind, const char *format, ...);
 
 #define NOTE(...) console_message("note", __VA_ARGS__)
 

@@ -38,7 +38,7 @@ static const format *format_of(const source *input)
 
 kmcl_status sheet_load(const char *path, const kmcl_options *options, sheet *file)
 {
-    *file = (sheet){0};
+    *file = (sheet){};
     TRY(source_open(path, &file->input));
     if (file->input.size == 0)
         return FAIL(KMCL_ERROR_INPUT, "%s is empty", file->input.name);
@@ -63,7 +63,7 @@ void sheet_free(sheet *file)
     free_bulk(file->copy);
     strings_free(&file->names);
     source_close(&file->input);
-    *file = (sheet){0};
+    *file = (sheet){};
 }
 
 uint64_t little_endian(const char *bytes, size_t size)

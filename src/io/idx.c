@@ -4,9 +4,9 @@
 #include "io/console.h"
 #include "io/format.h"
 
-#define TYPE_AT 2
-#define DIMENSIONS_AT 3
-#define SIZES_AT 4
+constexpr int TYPE_AT = 2;
+constexpr int DIMENSIONS_AT = 3;
+constexpr int SIZES_AT = 4;
 
 static const struct {
     char code;
@@ -21,22 +21,21 @@ static const kmcl_type *type_of(const source *input)
 {
     if (input->size < SIZES_AT || little_endian(input->bytes, TYPE_AT) != 0 ||
         input->bytes[DIMENSIONS_AT] == 0)
-        return NULL;
+        return nullptr;
     for (size_t i = 0; i < KMCL_COUNT(types); i++)
         if (input->bytes[TYPE_AT] == types[i].code)
             return &types[i].type;
-    return NULL;
+    return nullptr;
 }
 
-static bool probe_idx(const format *self, const source *input)
+static bool probe_idx([[maybe_unused]] const format *self, const source *input)
 {
-    (void)self;
-    return type_of(input) != NULL;
+    return type_of(input) != nullptr;
 }
 
-static kmcl_status open_idx(const format *self, const kmcl_options *options, sheet *file)
+static kmcl_status open_idx([[maybe_unused]] const format *self,
+                            [[maybe_unused]] const kmcl_options *options, sheet *file)
 {
-    (void)self, (void)options;
     const source *input = &file->input;
     const kmcl_type *type = type_of(input);
     if (!type)

@@ -6,7 +6,7 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-#define SIGNAL_STATUS 128
+constexpr int SIGNAL_STATUS = 128;
 
 static atomic_bool held;
 static atomic_int pending;
@@ -29,8 +29,8 @@ void interrupts_install(void)
     for (size_t i = 0; i < KMCL_COUNT(numbers); i++) {
         /* What nohup ignores stays ignored. */
         struct sigaction before;
-        if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
-            sigaction(numbers[i], &action, NULL);
+        if (sigaction(numbers[i], nullptr, &before) == 0 && before.sa_handler != SIG_IGN)
+            sigaction(numbers[i], &action, nullptr);
     }
     /* A file size limit then fails the write, as a full disk does. */
     signal(SIGXFSZ, SIG_IGN);

@@ -3,8 +3,6 @@
 #ifndef KMCL_IO_INTERRUPT_H
 #define KMCL_IO_INTERRUPT_H
 
-#include <stdbool.h>
-
 void interrupts_install(void);
 
 /* Between these two, a request only makes interrupted() true. The second acts on it. */

@@ -7,9 +7,9 @@
 
 #include <string.h>
 
-#define MOST_SLICES 64
-#define LEAST_SLICE_VALUES 65536
-#define LEAST_SLICE_ROWS 64
+constexpr int MOST_SLICES = 64;
+constexpr int LEAST_SLICE_VALUES = 65536;
+constexpr int LEAST_SLICE_ROWS = 64;
 
 double matrix_at(const matrix *array, size_t row, size_t column)
 {

@@ -7,8 +7,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define MOST_ITEMS_LISTED 24
-#define HUGE_PAGE (2 * KMCL_MIB)
+constexpr int MOST_ITEMS_LISTED = 24;
+constexpr size_t HUGE_PAGE = 2 * KMCL_MIB;
 
 void *allocated(void *pointer)
 {
@@ -39,12 +39,12 @@ void *grow(void *items, size_t *capacity, size_t count, size_t size)
 
 char *formatted(const char *format, ...)
 {
-    char *text = NULL;
+    char *text = nullptr;
     va_list arguments;
     va_start(arguments, format);
     const int length = vasprintf(&text, format, arguments);
     va_end(arguments);
-    return allocated(length < 0 ? NULL : text);
+    return allocated(length < 0 ? nullptr : text);
 }
 
 void strings_add(strings *list, char *item)
@@ -58,12 +58,12 @@ void strings_free(strings *list)
     for (size_t i = 0; i < list->count; i++)
         free(list->items[i]);
     free(list->items);
-    *list = (strings){0};
+    *list = (strings){};
 }
 
 char *strings_join(const strings *list)
 {
-    char *text = NULL;
+    char *text = nullptr;
     size_t size = 0;
     FILE *stream = allocated(open_memstream(&text, &size));
     const size_t listed = kmcl_min(list->count, MOST_ITEMS_LISTED);

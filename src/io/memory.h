@@ -5,15 +5,15 @@
 #include <stdlib.h>
 
 /* Returns what an allocating function gave, unless that is NULL. */
-void *allocated(void *pointer) __attribute__((returns_nonnull));
+[[gnu::returns_nonnull]] void *allocated(void *pointer);
 
 /* Zeroed. */
-void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));
+[[gnu::returns_nonnull]] void *allocate(size_t count, size_t size);
 
 /* Makes room for `count` items in an array that has room for `*capacity`. */
 void *grow(void *items, size_t *capacity, size_t count, size_t size);
 
-char *formatted(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+[[gnu::format(printf, 1, 2), gnu::returns_nonnull]] char *formatted(const char *format, ...);
 
 /* A list that owns its strings. Zero is the empty list. */
 typedef struct strings {

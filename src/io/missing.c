@@ -49,9 +49,8 @@ static uint8_t judge(const scan *job, double value)
     return isfinite(value) ? ROW_WHOLE : isnan(value) ? ROW_LACKS_VALUE : ROW_INFINITE;
 }
 
-static void scan_slice(void *shared, size_t worker, size_t slice)
+static void scan_slice(void *shared, [[maybe_unused]] size_t worker, size_t slice)
 {
-    (void)worker;
     scan *job = shared;
     const matrix own = own_rows(&job->file->cells), *cells = &own;
     uint8_t *verdicts = job->verdicts + own_share(job->file->cells.layout.rows).first;
@@ -87,7 +86,7 @@ static kmcl_status scan_rows(scan *job, const kmcl_options *options)
 
 char *describe_cell(const sheet *file, size_t row, size_t column)
 {
-    const bool lines = file->kind->line_of_row != NULL;
+    const bool lines = file->kind->line_of_row != nullptr;
     return formatted("%s, %s %zu, column %zu (%s)", file->input.name, lines ? "line" : "row",
                      lines ? file->kind->line_of_row(file, row) : row + 1, column + 1,
                      file->names.items[column]);
@@ -129,7 +128,7 @@ static char *list_gaps(const scan *job)
             columns[j].count += judge(job, matrix_at(cells, i, columns[j].column)) != ROW_WHOLE;
         }
     qsort(columns, job->chosen->count, sizeof(gaps), most_gaps_first);
-    strings items = {0};
+    strings items = {};
     for (size_t j = 0; j < job->chosen->count && columns[j].count; j++)
         strings_add(&items, formatted("%s (%zu)", job->file->names.items[columns[j].column],
                                       columns[j].count));

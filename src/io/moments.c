@@ -26,9 +26,8 @@ typedef struct pass {
     kmcl_status status;
 } pass;
 
-static void add_slice(void *shared, size_t worker, size_t index)
+static void add_slice(void *shared, [[maybe_unused]] size_t worker, size_t index)
 {
-    (void)worker;
     const pass *run = shared;
     const size_t columns = run->array->layout.columns, slice = run->slices.first + index;
     const size_t end = matrix_slice_start(run->array, slice + 1);
@@ -109,5 +108,5 @@ void moments_free(moments *columns)
 {
     free(columns->mean);
     free(columns->deviation);
-    *columns = (moments){0};
+    *columns = (moments){};
 }

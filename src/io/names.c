@@ -47,12 +47,12 @@ static char *folded(const char *name)
 {
     name += strspn(name, "'# ");
     char *text = allocate(strlen(name) + 1, MB_CUR_MAX), *at = text;
-    mbstate_t reading = {0}, writing = {0};
+    mbstate_t reading = {}, writing = {};
     while (*name) {
         wchar_t letter = 0;
         const size_t size = mbrtowc(&letter, name, strnlen(name, MB_CUR_MAX), &reading);
         if (size > MB_CUR_MAX) {
-            reading = (mbstate_t){0};
+            reading = (mbstate_t){};
             *at++ = *name++;
             continue;
         }

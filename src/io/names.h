@@ -6,8 +6,8 @@
 
 #include <stdint.h>
 
-#define NAME_ABSENT SIZE_MAX
-#define NAME_AMBIGUOUS (SIZE_MAX - 1)
+constexpr size_t NAME_ABSENT = SIZE_MAX;
+constexpr size_t NAME_AMBIGUOUS = SIZE_MAX - 1;
 
 /* The name of a column that has none, from its position counted from 0. */
 char *name_by_position(size_t column);

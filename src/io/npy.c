@@ -9,9 +9,9 @@
 #include <string.h>
 
 #define MAGIC "\x93NUMPY"
-#define VERSION_AT 6
-#define LENGTH_AT 8
-#define WRITTEN_HEADER_BYTES 128
+constexpr int VERSION_AT = 6;
+constexpr int LENGTH_AT = 8;
+constexpr int WRITTEN_HEADER_BYTES = 128;
 
 static const struct {
     const char *code;
@@ -26,7 +26,7 @@ static const struct {
 static const char *value_of(const char *dictionary, const char *key)
 {
     const char *at = strstr(dictionary, key);
-    at = at ? strchr(at, ':') : NULL;
+    at = at ? strchr(at, ':') : nullptr;
     return at ? at + 1 + strspn(at + 1, " ") : "";
 }
 
@@ -38,7 +38,7 @@ static size_t parse_shape(const char *at, size_t *rows, size_t *columns)
     if (*at++ != '(')
         return 0;
     while (isdigit((unsigned char)*at)) {
-        char *after = NULL;
+        char *after = nullptr;
         size_t *extent = dimensions++ ? columns : rows;
         *extent = kmcl_times(*extent, strtoull(at, &after, 10));
         at = after + strspn(after, "L, ");
@@ -74,15 +74,14 @@ static kmcl_status describe(const char *dictionary, size_t offset, sheet *file)
                 name, *code ? code : "record");
 }
 
-static bool probe_npy(const format *self, const source *input)
+static bool probe_npy([[maybe_unused]] const format *self, const source *input)
 {
-    (void)self;
     return source_starts_with(input, MAGIC);
 }
 
-static kmcl_status open_npy(const format *self, const kmcl_options *options, sheet *file)
+static kmcl_status open_npy(const format *self, [[maybe_unused]] const kmcl_options *options,
+                            sheet *file)
 {
-    (void)options;
     const source *input = &file->input;
     if (!probe_npy(self, input) || input->size < LENGTH_AT + sizeof(uint32_t))
         return FAIL(KMCL_ERROR_INPUT, "%s does not start with a .npy header", input->name);

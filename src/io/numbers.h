@@ -9,7 +9,7 @@
 extern "C" {
 #endif
 
-#define NUMBER_BYTES 32
+constexpr int NUMBER_BYTES = 32;
 
 /* Reads the finite number that starts at `text`. Returns where it ends; NULL if there is none. */
 const char *parse_number(const char *text, const char *end, char decimal, double *value);
@@ -24,7 +24,7 @@ size_t parse_numbers(const char **text, const char *end, char delimiter, char de
 const char *format_number(double value, char text[NUMBER_BYTES]);
 
 /* One label a line, in at most LABEL_LINE_BYTES each. Returns the bytes written. */
-#define LABEL_LINE_BYTES 12
+constexpr int LABEL_LINE_BYTES = 12;
 size_t format_labels(const int32_t *labels, size_t count, char *text);
 
 #ifdef __cplusplus

@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define MOST_TRIES 16
+constexpr int MOST_TRIES = 16;
 
 /* Makes the folder and those above it, and lists the ones that are new. */
 static bool make_folders(const char *folder, strings *made)
@@ -33,7 +33,7 @@ static bool make_folders(const char *folder, strings *made)
 static bool make_hidden_folder(const char *folder, strings *made)
 {
     strings_add(made, formatted("%s/.kmeans-cl-XXXXXX", folder));
-    return mkdtemp(made->items[made->count - 1]) != NULL;
+    return mkdtemp(made->items[made->count - 1]) != nullptr;
 }
 
 /* The hidden folder is the last of `made`. Meanwhile, another run that has checked its own output
@@ -84,7 +84,7 @@ kmcl_status output_check(const output_set *outputs, const char *const *inputs, s
 {
     if (!outputs->folder)
         return KMCL_OK;
-    strings made = {0};
+    strings made = {};
     kmcl_status status = begin_staging(outputs->folder, &made);
     for (size_t i = 0; i < outputs->count && status == KMCL_OK; i++) {
         char *path = formatted("%s/%s", outputs->folder, outputs->files[i].name);
@@ -115,7 +115,7 @@ kmcl_status output_write(const output_set *outputs, const void *content)
 {
     if (!outputs->folder)
         return KMCL_OK;
-    strings made = {0}, staged = {0}, targets = {0};
+    strings made = {}, staged = {}, targets = {};
     kmcl_status status = begin_staging(outputs->folder, &made);
     for (size_t i = 0; i < outputs->count && status == KMCL_OK; i++) {
         const output_file *file = &outputs->files[i];

@@ -15,7 +15,7 @@ typedef struct output_file {
     kmcl_status (*save)(const char *path, const void *content);
 } output_file;
 
-#define MOST_OUTPUT_FILES 8
+constexpr int MOST_OUTPUT_FILES = 8;
 
 typedef struct output_set {
     const char *folder; /* NULL: nothing is written */

@@ -10,8 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define GLANCED_PIECES 16
-#define PIECE_WORDS 512
+constexpr int GLANCED_PIECES = 16;
+constexpr int PIECE_WORDS = 512;
 
 static kmcl_ranks all = {.count = 1};
 static kmcl_status agreed;
@@ -42,7 +42,7 @@ stretch own_share(size_t items)
 matrix own_rows(const matrix *array)
 {
     const stretch share = own_share(array->layout.rows);
-    matrix own = {share.count ? matrix_address(array, share.first, 0) : NULL, array->layout};
+    matrix own = {share.count ? matrix_address(array, share.first, 0) : nullptr, array->layout};
     own.layout.rows = share.count;
     return own;
 }
@@ -109,7 +109,7 @@ static uint64_t glance_at(const char *path, uint64_t size)
         return 0;
     uint64_t sum = scramble(size);
     for (uint64_t i = 0; i < GLANCED_PIECES; i++) {
-        uint64_t piece[PIECE_WORDS] = {0};
+        uint64_t piece[PIECE_WORDS] = {};
         if (pread(file, piece, sizeof piece, (off_t)(size / GLANCED_PIECES * i)) > 0)
             for (size_t word = 0; word < PIECE_WORDS; word++)
                 sum = scramble(sum + piece[word]);
@@ -123,7 +123,7 @@ kmcl_status ranks_check_file(const char *path)
 {
     if (all.count == 1)
         return KMCL_OK;
-    struct stat file = {0};
+    struct stat file = {};
     const bool standard_input = strcmp(path, "-") == 0;
     if (standard_input || (stat(path, &file) == 0 && !S_ISREG(file.st_mode)))
         return FAIL(KMCL_ERROR_OPTION, "several ranks cannot share %s: give them a plain file",

@@ -10,7 +10,7 @@
 
 #include <csv.h>
 
-#define LABELS_PER_WRITE 65536
+constexpr int LABELS_PER_WRITE = 65536;
 
 /* An apostrophe in front keeps a spreadsheet from taking a name for a formula or a number. */
 static void write_name(FILE *stream, const char *name)

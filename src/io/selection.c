@@ -22,7 +22,7 @@ static size_t *find_typed(const sheet *file, const strings *typed)
 {
     size_t *found = names_find(&file->names, typed);
     for (size_t i = 0; i < typed->count; i++) {
-        char *end = NULL;
+        char *end = nullptr;
         const size_t position = strtoull(typed->items[i], &end, 10);
         if (found[i] == NAME_ABSENT && !*end && position >= 1 && position <= file->names.count)
             found[i] = position - 1;
@@ -70,9 +70,9 @@ static kmcl_status choose_listed(const sheet *file, const strings *listed, selec
 
 static kmcl_status choose_numeric(const sheet *file, size_t weights, selection *chosen)
 {
-    strings left_out = {0};
+    strings left_out = {};
     for (size_t j = 0; j < file->names.count; j++) {
-        const char *reason = file->unwanted ? file->unwanted[j] : NULL;
+        const char *reason = file->unwanted ? file->unwanted[j] : nullptr;
         if (j != weights && reason)
             strings_add(&left_out, formatted("%s (%s)", file->names.items[j], reason));
         else if (j != weights)

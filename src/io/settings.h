@@ -16,12 +16,12 @@ static inline bool option_is(const kmcl_options *options, const char *key, const
 /* NULL for `auto`. */
 static inline const char *option_chosen(const kmcl_options *options, const char *key)
 {
-    return option_is(options, key, "auto") ? NULL : kmcl_options_get(options, key);
+    return option_is(options, key, "auto") ? nullptr : kmcl_options_get(options, key);
 }
 
 static inline strings option_list(const kmcl_options *options, const char *key)
 {
-    strings list = {0};
+    strings list = {};
     for (const char *item; (item = kmcl_options_get_item(options, key, list.count));)
         strings_add(&list, formatted("%s", item));
     return list;

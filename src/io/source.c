@@ -15,10 +15,10 @@
 #include <zlib.h>
 
 #define GZIP_MAGIC "\x1f\x8b"
-#define READ_STEP KMCL_MIB
+constexpr size_t READ_STEP = KMCL_MIB;
 /* gzip reaches about 1,000, and only on data that is nearly all one pattern. */
-#define MOST_EXPANSION 500
-#define ANY_EXPANSION_UP_TO (512 * KMCL_MIB)
+constexpr int MOST_EXPANSION = 500;
+constexpr size_t ANY_EXPANSION_UP_TO = 512 * KMCL_MIB;
 
 /* `room` is the most bytes that memory can take. */
 static kmcl_status check_growth(const source *input, size_t size, size_t file_size, size_t room)
@@ -41,7 +41,7 @@ static kmcl_status read_stream(int descriptor, size_t file_size, source *input)
 {
     gzFile stream = allocated(gzdopen(dup(descriptor), "rb"));
     gzbuffer(stream, READ_STEP / 4);
-    char *bytes = NULL;
+    char *bytes = nullptr;
     size_t size = 0, capacity = 0;
     const size_t room = kmcl_available_memory() / 4 * 3;
     kmcl_status status = KMCL_OK;
@@ -75,7 +75,7 @@ static kmcl_status load(int descriptor, source *input)
     const bool regular = fstat(descriptor, &file) == 0 && S_ISREG(file.st_mode) &&
                          lseek(descriptor, 0, SEEK_CUR) == 0;
     const size_t size = regular ? (size_t)file.st_size : 0;
-    void *mapping = size ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0) : MAP_FAILED;
+    void *mapping = size ? mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0) : MAP_FAILED;
     if (mapping != MAP_FAILED) {
         *input = (source){input->name, mapping, size, .mapped = true};
         if (!source_starts_with(input, GZIP_MAGIC))
@@ -99,7 +99,7 @@ kmcl_status source_open(const char *path, source *input)
 
 void source_close(source *input)
 {
-    source_replace(input, NULL, 0);
+    source_replace(input, nullptr, 0);
 }
 
 void source_replace(source *input, char *bytes, size_t size)

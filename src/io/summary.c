@@ -8,10 +8,10 @@
 #include <math.h>
 #include <string.h>
 
-#define MOST_CLUSTERS_SHOWN 20
-#define LINE_WIDTH 100
-#define NUMBER_WIDTH 11
-#define LONGEST_NAME 24
+constexpr int MOST_CLUSTERS_SHOWN = 20;
+constexpr int LINE_WIDTH = 100;
+constexpr int NUMBER_WIDTH = 11;
+constexpr int LONGEST_NAME = 24;
 
 static json_t *json_names(const strings *names)
 {
@@ -126,7 +126,7 @@ static void print_clusters(FILE *stream, const results *run)
 {
     const matrix centroids = model_centroids(run->model);
     const size_t clusters = centroids.layout.rows, features = centroids.layout.columns;
-    int widths[LINE_WIDTH / NUMBER_WIDTH] = {0};
+    int widths[LINE_WIDTH / NUMBER_WIDTH] = {};
     size_t shown = 0;
     int used = fprintf(stream, "cluster %*s", NUMBER_WIDTH, run->data->weights ? "weight" : "size");
     for (; shown < kmcl_min(features, KMCL_COUNT(widths)) && used <= LINE_WIDTH; shown++) {

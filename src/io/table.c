@@ -27,8 +27,8 @@ static kmcl_status take_weights(table *data, const sheet *from, size_t column)
 
 static kmcl_status read_weights(table *data, const char *path)
 {
-    table weights = {0};
-    const column_demand demand = {"input.weights", &(strings){0}, .count = 1};
+    table weights = {};
+    const column_demand demand = {"input.weights", &(strings){}, .count = 1};
     kmcl_status status = table_read_whole(path, &demand, &weights);
     if (status == KMCL_OK && weights.input_rows != data->input_rows)
         status = FAIL(KMCL_ERROR_INPUT, "%s has %zu weights, but %s has %zu rows", path,
@@ -75,10 +75,10 @@ static void gather_points(table *data, const kmcl_options *options, size_t point
     } else {
         free(file->storage);
         free_bulk(file->copy);
-        file->storage = NULL;
+        file->storage = nullptr;
         file->copy = gathered;
     }
-    file->cells.values = NULL;
+    file->cells.values = nullptr;
     data->points.values = gathered;
 }
 
@@ -103,7 +103,7 @@ static kmcl_status load(const char *path, const kmcl_options *options, const col
     TRY(ranks_check_file(path));
     TRY(sheet_load(path, options, &data->file));
     data->input_rows = data->file.cells.layout.rows;
-    selection chosen = {0};
+    selection chosen = {};
     kmcl_status status = select_columns(data, options, demand, &chosen);
     if (status == KMCL_OK)
         status = take_points(data, options, &chosen);
@@ -124,7 +124,7 @@ kmcl_status table_read(const char *path, const kmcl_options *options, const colu
 
 kmcl_status table_read_whole(const char *path, const column_demand *demand, table *data)
 {
-    kmcl_options *options = NULL;
+    kmcl_options *options = nullptr;
     kmcl_status status = checked(kmcl_options_create(&options));
     if (status == KMCL_OK)
         status = checked(kmcl_options_set(options, "input.missing", "error"));
@@ -144,7 +144,7 @@ void table_free(table *data)
     free_bulk(data->weights);
     free_bulk(data->skipped);
     sheet_free(&data->file);
-    *data = (table){0};
+    *data = (table){};
 }
 
 void table_spread_labels(const table *data, int32_t *labels)

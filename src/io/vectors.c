@@ -7,8 +7,8 @@
 #include "io/console.h"
 #include "io/format.h"
 
-#define U32 sizeof(uint32_t)
-#define U64 sizeof(uint64_t)
+constexpr size_t U32 = sizeof(uint32_t);
+constexpr size_t U64 = sizeof(uint64_t);
 
 /* Its rows are 0 if the source cannot hold one. */
 static kmcl_layout vecs_layout(const format *self, const source *input)
@@ -37,9 +37,9 @@ static bool probe_vecs(const format *self, const source *input)
            vecs_regular_rows(input, layout) * layout.row_stride == input->size;
 }
 
-static kmcl_status open_vecs(const format *self, const kmcl_options *options, sheet *file)
+static kmcl_status open_vecs(const format *self, [[maybe_unused]] const kmcl_options *options,
+                             sheet *file)
 {
-    (void)options;
     const source *input = &file->input;
     const kmcl_layout layout = vecs_layout(self, input);
     if (layout.rows * layout.row_stride != input->size)
@@ -75,16 +75,16 @@ static size_t bin_header(const format *self, const source *input, kmcl_layout *l
 
 static bool probe_bin(const format *self, const source *input)
 {
-    kmcl_layout layout = {0};
+    kmcl_layout layout = {};
     const size_t header = bin_header(self, input, &layout);
     return header && kmcl_times(kmcl_times(layout.rows, layout.columns), sizeof(float)) ==
                          input->size - header;
 }
 
-static kmcl_status open_bin(const format *self, const kmcl_options *options, sheet *file)
+static kmcl_status open_bin(const format *self, [[maybe_unused]] const kmcl_options *options,
+                            sheet *file)
 {
-    (void)options;
-    kmcl_layout layout = {0};
+    kmcl_layout layout = {};
     const size_t header = bin_header(self, &file->input, &layout);
     if (!header)
         return FAIL(KMCL_ERROR_INPUT, "%s does not start with the header of %s", file->input.name,

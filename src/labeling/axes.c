@@ -7,21 +7,19 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    FEATURES_PER_AXIS = 8,
-    WIDEST_PROJECTION = 128,
-    /* Rows kept out of the axes, so that the estimate is not flattered. */
-    TEST_ROWS = 8,
-    TRAINING_ROWS_PER_AXIS = 8,
-    TEST_CENTROIDS = 256,
-    LANES = 16
-};
+constexpr int FEATURES_PER_AXIS = 8;
+constexpr int WIDEST_PROJECTION = 128;
+/* Rows kept out of the axes, so that the estimate is not flattered. */
+constexpr int TEST_ROWS = 8;
+constexpr int TRAINING_ROWS_PER_AXIS = 8;
+constexpr int TEST_CENTROIDS = 256;
+constexpr int LANES = 16;
 
 /* Separate sums in lanes, since the compiler may not reorder one. */
 #define DEFINE_SUM(name, type, term)                                                               \
     KMCL_VECTORISED static type name(const type *a, const type *b, size_t count)                   \
     {                                                                                              \
-        type lanes[LANES] = {0};                                                                   \
+        type lanes[LANES] = {};                                                                    \
         size_t done = 0;                                                                           \
         for (; done + LANES <= count; done += LANES)                                               \
             for (size_t lane = 0; lane < LANES; lane++)                                            \
@@ -89,7 +87,7 @@ const kmcl_axes *kmcl_find_axes(kmcl_job *job, const kmcl_sample *sample, size_t
     double *vectors = kmcl_host_array(job, count * features, sizeof *vectors);
     double *row = kmcl_host_array(job, features, sizeof *row);
     if (!kmcl_ok(job))
-        return NULL;
+        return nullptr;
     const size_t training = kmcl_min(sample->count, TRAINING_ROWS_PER_AXIS * count);
     for (size_t i = 0; i < training; i++) {
         const size_t index = i * sample->count / training;
@@ -130,7 +128,7 @@ static size_t take_test_rows(kmcl_job *job, const kmcl_axes *axes, const kmcl_sa
     size_t count = 0;
     for (size_t row = 0; row < sample->count && count < TEST_ROWS; row++) {
         double *point =
-            is_test_row(sample, row) ? kmcl_host_array(job, features, sizeof *point) : NULL;
+            is_test_row(sample, row) ? kmcl_host_array(job, features, sizeof *point) : nullptr;
         if (!point)
             continue;
         widen(sample->rows + row * features, features, point);
@@ -161,7 +159,7 @@ double kmcl_surviving_share(kmcl_job *job, const kmcl_axes *axes, const kmcl_sam
     const kmcl_holding *mark = kmcl_job_mark(job);
     void *values = kmcl_host_array(job, clusters, kmcl_row_bytes(rows));
     double *centroid = kmcl_host_array(job, features, sizeof *centroid);
-    double(*projections)[WIDEST_PROJECTION] =
+    double (*projections)[WIDEST_PROJECTION] =
         kmcl_host_array(job, TEST_CENTROIDS, sizeof *projections);
     test_row *tests = kmcl_host_array(job, TEST_ROWS, sizeof *tests);
     size_t test_count = kmcl_ok(job) ? take_test_rows(job, axes, sample, features, tests) : 0;

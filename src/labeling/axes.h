@@ -5,9 +5,7 @@
 
 #include "primitives/sample.h"
 
-enum {
-    KMCL_FEWEST_PROJECTED_FEATURES = 32
-};
+constexpr int KMCL_FEWEST_PROJECTED_FEATURES = 32;
 
 typedef struct kmcl_axes {
     size_t width;    /* of the projection: the axes, and one coordinate for the rest */

@@ -24,15 +24,15 @@ typedef struct prices {
 /* Tuned on Zen 5 and on an H200. */
 static const prices cpu_prices = {2e6, 16, 1e5, 2, 2, 0.4, 100, 0.1};
 static const prices gpu_prices = {2e10, 0, 1.5e9, 3e3, 45, 12, 400, 5};
-#define CPU_BYTE_PRICE 0.6
-#define USUAL_SAMPLE_ROWS 512
-#define CACHE_BYTES (16 * KMCL_MIB)
+constexpr double CPU_BYTE_PRICE = 0.6;
+constexpr int USUAL_SAMPLE_ROWS = 512;
+constexpr size_t CACHE_BYTES = 16 * KMCL_MIB;
 /* Fewer rows take as long as this many for each compute unit. */
-#define GPU_BUSY_ROWS 1024
+constexpr int GPU_BUSY_ROWS = 1024;
 /* A review waits for the device, and a change of method sketches the rows again. */
-#define LEAST_REVIEWED_PRICE 2e6
-#define FEWEST_REVIEWED_PASSES 8
-#define CLEARLY_DEARER 1.25
+constexpr double LEAST_REVIEWED_PRICE = 2e6;
+constexpr int FEWEST_REVIEWED_PASSES = 8;
+constexpr double CLEARLY_DEARER = 1.25;
 
 static double pass_price(const kmcl_context *context, kmcl_labeler labeler,
                          const kmcl_labeling_method *method)
@@ -144,7 +144,7 @@ void kmcl_review_labeling(kmcl_job *job, kmcl_labeler *labeler, const kmcl_label
     labeler->passes_done += pass->loop ? pass->loop->passes : 1;
     if (!labeler->tally || done == 0 || done != kmcl_floor_power_of_two(done))
         return;
-    kmcl_tally tally = {0};
+    kmcl_tally tally = {};
     if (done > 1) {
         kmcl_read(job, labeler->tally, &tally, sizeof tally);
         kmcl_wait(job);
@@ -164,7 +164,7 @@ void kmcl_review_labeling(kmcl_job *job, kmcl_labeler *labeler, const kmcl_label
     labeler->method = next;
     labeler->start = pass->centroids;
     if (next == &kmcl_direct_labeling)
-        labeler->tally = NULL;
+        labeler->tally = nullptr;
     next->prepare(job, labeler);
 }
 

@@ -2,16 +2,14 @@
 #include "labeling/sieve.h"
 
 /* Tuned on an H200 and on Zen 5. */
-enum {
-    /* See kernels/labeling/lines_gpu.cl. */
-    LINE = 4,
-    LINE_FEATURES = 7,
-    FEWEST_LINES = 6,
-    LEAST_ROOM = 16,
-    /* See waiting_room in kernels/labeling/direct_gpu.cl. */
-    WAITING_MOVE_BYTES = 16,
-    LINE_TABLE_BYTES = 16384
-};
+/* See kernels/labeling/lines_gpu.cl. */
+constexpr int LINE = 4;
+constexpr int LINE_FEATURES = 7;
+constexpr int FEWEST_LINES = 6;
+constexpr int LEAST_ROOM = 16;
+/* See waiting_room in kernels/labeling/direct_gpu.cl. */
+constexpr int WAITING_MOVE_BYTES = 16;
+constexpr int LINE_TABLE_BYTES = 16384;
 
 static size_t line_bytes(const kmcl_rows *rows)
 {

@@ -4,18 +4,16 @@
 
 #include <math.h>
 
-enum {
-    CPU_LABELS_AT_ONCE = 16,
-    /* Tuned on two Zen 5 cores. */
-    CPU_AWAKE_OPERATIONS = 30000,
-    /* What the rows that a GPU work-item holds may take of its registers. Tuned on an H200. */
-    GPU_ROW_BYTES = 128,
-    GPU_MOST_ROWS = 8,
-    GPU_BUSY_ITEMS = 512,
-    GPU_MOST_TASKS = 4,
-    GPU_LONG_LIVED_ITEMS = 3072,
-    GPU_MEMORY_BOUND_COST = 16
-};
+constexpr int CPU_LABELS_AT_ONCE = 16;
+/* Tuned on two Zen 5 cores. */
+constexpr int CPU_AWAKE_OPERATIONS = 30000;
+/* What the rows that a GPU work-item holds may take of its registers. Tuned on an H200. */
+constexpr int GPU_ROW_BYTES = 128;
+constexpr int GPU_MOST_ROWS = 8;
+constexpr int GPU_BUSY_ITEMS = 512;
+constexpr int GPU_MOST_TASKS = 4;
+constexpr int GPU_LONG_LIVED_ITEMS = 3072;
+constexpr int GPU_MEMORY_BOUND_COST = 16;
 
 void kmcl_label_chunk(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass *pass,
                       size_t chunk)
@@ -108,15 +106,15 @@ kmcl_recipe kmcl_labeling_recipe(const kmcl_context *context, const kmcl_labeler
         kmcl_recipe_define(&recipe, "VECTOR_LENGTH",
                            kmcl_labeling_walk(context, labeler).vector_length);
     }
-    kmcl_recipe_define(&recipe, "FUSED", labeler->fused != NULL);
+    kmcl_recipe_define(&recipe, "FUSED", labeler->fused != nullptr);
     return recipe;
 }
 
 const kmcl_kernel *kmcl_labeling_kernel(kmcl_job *job, const kmcl_labeling_pass *pass,
                                         kmcl_recipe recipe, const char *name)
 {
-    const kmcl_kernel *kernel = NULL;
-    kmcl_recipe_define(&recipe, "LOOPS", pass->loop != NULL);
+    const kmcl_kernel *kernel = nullptr;
+    kmcl_recipe_define(&recipe, "LOOPS", pass->loop != nullptr);
     if (pass->loop)
         kmcl_recipe_add(&recipe, pass->loop->file);
     KMCL_STEP(

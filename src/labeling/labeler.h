@@ -5,12 +5,10 @@
 #include "primitives/sample.h"
 #include "strategies/updater.h"
 
-enum {
-    /* The longest row whose distance is one chain; CHAIN in the kernels. */
-    KMCL_CHAIN_FEATURES = 16,
-    /* TILE_ROWS in the CPU's kernels. */
-    KMCL_CPU_TILE_ROWS = 64
-};
+/* The longest row whose distance is one chain; CHAIN in the kernels. */
+constexpr int KMCL_CHAIN_FEATURES = 16;
+/* TILE_ROWS in the CPU's kernels. */
+constexpr int KMCL_CPU_TILE_ROWS = 64;
 
 typedef struct kmcl_labeler kmcl_labeler;
 typedef struct kmcl_sieve kmcl_sieve;

@@ -5,12 +5,10 @@
 #include <string.h>
 
 /* Tuned on Zen 5 and on an H100. */
-enum {
-    FEWEST_POINTS = 24,
-    /* Short rows have a fast way of their own, which only wins against few points. */
-    FEWEST_POINTS_FOR_SHORT_ROWS = 2048,
-    FEWEST_VALUES_PER_UNIT = 32768
-};
+constexpr int FEWEST_POINTS = 24;
+/* Short rows have a fast way of their own, which only wins against few points. */
+constexpr int FEWEST_POINTS_FOR_SHORT_ROWS = 2048;
+constexpr int FEWEST_VALUES_PER_UNIT = 32768;
 
 bool kmcl_screening_pays(kmcl_job *job, const kmcl_rows *rows, kmcl_sample *sample,
                          const char *method, size_t points)

@@ -5,9 +5,7 @@
 
 #include "labeling/labeler.h"
 
-enum {
-    KMCL_SCREENED_POINTS = 64
-};
+constexpr int KMCL_SCREENED_POINTS = 64;
 
 /* Its parts point at one another, so it is never copied. */
 typedef struct kmcl_screen {

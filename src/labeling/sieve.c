@@ -1,16 +1,14 @@
 #include "labeling/sieve.h"
 
 /* Tuned on Zen 5. */
-enum {
-    /* A cheaper search is no slower than sifting its row. */
-    LEAST_ROW_COST = 16,
-    /* A cheaper pass is no slower than the launches that plan it. */
-    LEAST_PASS_COST = 500000,
-    FEWEST_PASSES = 3,
-    /* sieve_plan and tile_bounds in the kernels. */
-    PLAN_BYTES = 32,
-    BOUND_BYTES = 2 * sizeof(cl_float)
-};
+/* A cheaper search is no slower than sifting its row. */
+constexpr int LEAST_ROW_COST = 16;
+/* A cheaper pass is no slower than the launches that plan it. */
+constexpr int LEAST_PASS_COST = 500000;
+constexpr int FEWEST_PASSES = 3;
+/* sieve_plan and tile_bounds in the kernels. */
+constexpr int PLAN_BYTES = 32;
+constexpr int BOUND_BYTES = 2 * sizeof(cl_float);
 
 struct kmcl_sieve {
     const kmcl_rows *rows;
@@ -35,7 +33,7 @@ void kmcl_prepare_sieve(kmcl_job *job, kmcl_labeler *labeler, kmcl_search_price 
                       labeler->passes >= FEWEST_PASSES &&
                       kmcl_has_room_per_row(job, rows, BOUND_BYTES + label_bytes);
     kmcl_recipe_define(recipe, "SIEVES", pays);
-    kmcl_sieve *sieve = labeler->sieve = pays ? kmcl_host_array(job, 1, sizeof *sieve) : NULL;
+    kmcl_sieve *sieve = labeler->sieve = pays ? kmcl_host_array(job, 1, sizeof *sieve) : nullptr;
     if (!sieve)
         return;
     *sieve = (kmcl_sieve){.rows = rows,
@@ -72,7 +70,7 @@ void kmcl_plan_sieve(kmcl_job *job, kmcl_sieve *sieve, const kmcl_labeling_pass 
 kmcl_sieve_parts kmcl_sieve_parts_of(const kmcl_sieve *sieve, size_t chunk)
 {
     if (!sieve)
-        return (kmcl_sieve_parts){0};
+        return (kmcl_sieve_parts){};
     return (kmcl_sieve_parts){sieve->plan,         sieve->drifts,        sieve->order,
                               sieve->known[chunk], sieve->bounds[chunk], sieve->last_centroids,
                               sieve->price};

@@ -36,9 +36,9 @@ kmcl_sketch_state *kmcl_prepare_sketches(kmcl_job *job, kmcl_labeler *labeler)
         labeler->axes = kmcl_find_axes(job, labeler->sample, rows->features);
     kmcl_sketch_state *state = labeler->state = kmcl_host_array(job, 1, sizeof *state);
     if (!kmcl_ok(job))
-        return NULL;
+        return nullptr;
     state->sketcher =
-        kmcl_sketcher_create(job, labeler, is_projected(labeler) ? labeler->axes : NULL);
+        kmcl_sketcher_create(job, labeler, is_projected(labeler) ? labeler->axes : nullptr);
     state->of_rows = kmcl_sketch_rows(job, &state->sketcher);
 
     state->layout =

@@ -3,27 +3,25 @@
 #include "labeling/sketch.h"
 
 /* Tuned on Zen 5. */
-enum {
-    SMALL_BATCH_ROWS = 16,
-    LARGE_BATCH_ROWS = 64,
-    /* From here on, fetching a panel costs more than keeping more scores. */
-    LONG_SKETCH = 256,
-    /* With no more, looking through them all is faster than through their minima first. */
-    FEW_PANELS = 4,
-    /* Shorter sketches are scored faster than many scores are stored. */
-    LONGEST_RESCORED = 32,
-    FEWEST_RESCORED_PANELS = 8,
-    /* The minima of this many groups are worth a look for every row. */
-    FEWEST_GROUPS = 12,
-    LARGEST_GROUP = 8,
-    /* Zooming costs two operations a score, and saves distances where centroids are few. */
-    SHORTEST_ZOOMED = 48,
-    ZOOMED_CLUSTERS_PER_FEATURE = 2,
-    ROW_COST = 55,
-    BOUNDING_COST = 10,
-    /* shared_limits in the kernels. */
-    LIMITS_BYTES = 16
-};
+constexpr int SMALL_BATCH_ROWS = 16;
+constexpr int LARGE_BATCH_ROWS = 64;
+/* From here on, fetching a panel costs more than keeping more scores. */
+constexpr int LONG_SKETCH = 256;
+/* With no more, looking through them all is faster than through their minima first. */
+constexpr int FEW_PANELS = 4;
+/* Shorter sketches are scored faster than many scores are stored. */
+constexpr int LONGEST_RESCORED = 32;
+constexpr int FEWEST_RESCORED_PANELS = 8;
+/* The minima of this many groups are worth a look for every row. */
+constexpr int FEWEST_GROUPS = 12;
+constexpr int LARGEST_GROUP = 8;
+/* Zooming costs two operations a score, and saves distances where centroids are few. */
+constexpr int SHORTEST_ZOOMED = 48;
+constexpr int ZOOMED_CLUSTERS_PER_FEATURE = 2;
+constexpr int ROW_COST = 55;
+constexpr int BOUNDING_COST = 10;
+/* shared_limits in the kernels. */
+constexpr int LIMITS_BYTES = 16;
 
 typedef struct cpu_scorer {
     kmcl_recipe recipe;
@@ -105,7 +103,7 @@ static void arrange(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sketch_stat
                     const kmcl_labeling_pass *pass)
 {
     const cpu_arranger *arranger = state->arranger;
-    cl_mem order = has_few_panels(state) ? NULL : kmcl_sieve_parts_of(labeler->sieve, 0).order;
+    cl_mem order = has_few_panels(state) ? nullptr : kmcl_sieve_parts_of(labeler->sieve, 0).order;
     kmcl_sketch_with(job, &state->sketcher, state->sketcher.make_panels, arranger->items,
                      pass->centroids, labeler->clusters,
                      KMCL_ARGUMENTS(KMCL_MEM(order), KMCL_UINT(state->layout.panel),

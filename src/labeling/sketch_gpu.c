@@ -2,22 +2,20 @@
 #include "labeling/sketch.h"
 
 /* Tuned on an H200. */
-enum {
-    WARP_SIZE = 32,
-    NARROWEST_PANEL = 16,
-    WIDEST_PANEL = 64,
-    QUEUE_STEPS = 4,
-    /* Smaller devices get smaller work-groups. */
-    AMPLE_LOCAL_BYTES = 32768,
-    STAGES = 4,
-    /* Groups that hold a panel live longer, so that loading it pays. */
-    HOLDING_GROUPS_PER_UNIT = 12,
-    /* Shorter sketches leave the tensor cores idle either way. */
-    WARP_GROUP_PITCH = 64,
-    ROW_COST = 300,
-    /* centroid_extents in the kernels. */
-    LARGEST_BYTES = 3 * sizeof(cl_uint),
-};
+constexpr int WARP_SIZE = 32;
+constexpr int NARROWEST_PANEL = 16;
+constexpr int WIDEST_PANEL = 64;
+constexpr int QUEUE_STEPS = 4;
+/* Smaller devices get smaller work-groups. */
+constexpr int AMPLE_LOCAL_BYTES = 32768;
+constexpr int STAGES = 4;
+/* Groups that hold a panel live longer, so that loading it pays. */
+constexpr int HOLDING_GROUPS_PER_UNIT = 12;
+/* Shorter sketches leave the tensor cores idle either way. */
+constexpr int WARP_GROUP_PITCH = 64;
+constexpr int ROW_COST = 300;
+/* centroid_extents in the kernels. */
+constexpr int LARGEST_BYTES = 3 * sizeof(cl_uint);
 
 /* The macros of kernels/labeling/scores_gpu.cl and its neighbours. */
 typedef struct tiling {
@@ -150,7 +148,7 @@ static void prepare_panels(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sket
     state->largest = kmcl_device_array(job, 1, LARGEST_BYTES);
     arranger->team = kmcl_min(kmcl_floor_power_of_two(state->sketcher.shape.pitch / 2),
                               job->context->local_size);
-    kmcl_recipe recipe = {0};
+    kmcl_recipe recipe = {};
     kmcl_define_scoring(&recipe, state);
     kmcl_recipe_define(&recipe, "ARRANGE_TEAM", arranger->team);
     arranger->kernel =

@@ -6,24 +6,22 @@
 #include <math.h>
 
 /* SKETCH_BALL in the kernels. */
-#define BALL 30000.0
+constexpr double BALL = 30000.0;
 /* Where the farthest row of the sample lands. Integers need the range, and leave a little for rows
  * beyond the sample; halves keep their precision at any scale, and leave a lot. */
-#define INTEGER_RADIUS (0.65 * BALL)
-#define HALF_RADIUS 256.0
+constexpr double INTEGER_RADIUS = 0.65 * BALL;
+constexpr double HALF_RADIUS = 256.0;
 /* Typically, as a share of a point's length. */
-#define HALF_ROUNDING 2e-4
+constexpr double HALF_ROUNDING = 2e-4;
 
-enum {
-    AXIS_PANEL = 16,
-    SAMPLED_CENTROIDS = 32,
-    NEIGHBOURS = 32,
-    /* Closer than this, a bound leaves a good share of the centroids. */
-    ROUNDINGS_APART = 30,
-    /* Each work-item takes many registers. Tuned on an H200. */
-    PROJECTING_GROUP = 64,
-    PROJECTED_TOGETHER = 4
-};
+constexpr int AXIS_PANEL = 16;
+constexpr int SAMPLED_CENTROIDS = 32;
+constexpr int NEIGHBOURS = 32;
+/* Closer than this, a bound leaves a good share of the centroids. */
+constexpr int ROUNDINGS_APART = 30;
+/* Each work-item takes many registers. Tuned on an H200. */
+constexpr int PROJECTING_GROUP = 64;
+constexpr int PROJECTED_TOGETHER = 4;
 
 kmcl_sketch_shape kmcl_sketch_shape_for(const kmcl_context *context, size_t features,
                                         bool projected)
@@ -108,7 +106,7 @@ static double centroid_radius(kmcl_job *job, const kmcl_labeler *labeler)
                                  .values = &buffer};
     const size_t count = kmcl_min(centroids.count, SAMPLED_CENTROIDS);
     uint64_t indices[SAMPLED_CENTROIDS];
-    double radii[SAMPLED_CENTROIDS] = {0};
+    double radii[SAMPLED_CENTROIDS] = {};
     for (size_t i = 0; i < count; i++)
         indices[i] = i * centroids.count / count;
     void *values = kmcl_host_array(job, count, kmcl_row_bytes(&centroids));
@@ -167,7 +165,7 @@ kmcl_sketcher kmcl_sketcher_create(kmcl_job *job, const kmcl_labeler *labeler,
 {
     const kmcl_rows *rows = labeler->rows;
     kmcl_sketcher sketcher = {
-        .shape = kmcl_sketch_shape_for(job->context, rows->features, axes != NULL),
+        .shape = kmcl_sketch_shape_for(job->context, rows->features, axes != nullptr),
         .rows = rows,
         .scale = choose_scale(job, labeler),
         .origin = upload_origin(job, rows, labeler->sample),
@@ -186,7 +184,7 @@ kmcl_sketcher kmcl_sketcher_create(kmcl_job *job, const kmcl_labeler *labeler,
     const bool cpu = job->context->cpu_kernels;
     const char *file = cpu ? "labeling/sketch_panels_cpu.cl" : "labeling/sketch_make.cl";
     sketcher.make = kmcl_kernel_of(job, recipe, file, "make_sketches");
-    sketcher.make_panels = cpu ? kmcl_kernel_of(job, recipe, file, "sketch_panels") : NULL;
+    sketcher.make_panels = cpu ? kmcl_kernel_of(job, recipe, file, "sketch_panels") : nullptr;
     return sketcher;
 }
 

@@ -5,10 +5,8 @@
 #include "labeling/axes.h"
 #include "labeling/labeler.h"
 
-enum {
-    /* The longest sketch that a GPU keeps in registers. */
-    KMCL_HELD_PITCH = 128
-};
+/* The longest sketch that a GPU keeps in registers. */
+constexpr int KMCL_HELD_PITCH = 128;
 
 typedef struct kmcl_sketch_shape {
     bool projected;

@@ -26,7 +26,7 @@ kmcl_status kmcl_checkpoint_file_write(const char *path, json_t *metadata,
     for (size_t i = 0; i < count; i++)
         sum = add_tensor(sum, &tensors[i]);
     /* Always the same draft, so that kills leave no pile of them. */
-    char *draft = NULL;
+    char *draft = nullptr;
     if (json_object_set_new(metadata, "format", json_string(FORMAT)) ||
         json_object_set_new(metadata, "format_version", json_string(FORMAT_VERSION)) ||
         json_object_set_new(metadata, "checksum", json_string(kmcl_hex(sum).digits)) ||

@@ -14,9 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    VALUES_PER_PIECE = 1 << 19
-};
+constexpr int VALUES_PER_PIECE = 1 << 19;
 
 struct kmcl_model {
     size_t clusters;
@@ -60,9 +58,8 @@ typedef struct copying {
     atomic_bool finite;
 } copying;
 
-static void copy_piece(void *user, size_t worker, size_t piece)
+static void copy_piece(void *user, [[maybe_unused]] size_t worker, size_t piece)
 {
-    (void)worker;
     copying *all = user;
     const kmcl_model *model = all->model;
     const size_t first = piece * all->piece_rows;
@@ -126,7 +123,7 @@ kmcl_status kmcl_model_create_scaled(const void *centroids, kmcl_layout layout,
                                      kmcl_scaling scaling, kmcl_model **model)
 {
     KMCL_REQUIRE(model);
-    *model = NULL;
+    *model = nullptr;
     KMCL_TRY(kmcl_layout_check(layout, "centroids"));
     KMCL_REQUIRE(centroids);
     if (layout.rows > KMCL_MAX_CLUSTERS)
@@ -155,7 +152,7 @@ kmcl_status kmcl_model_create_scaled(const void *centroids, kmcl_layout layout,
 kmcl_status kmcl_model_create(const void *centroids, kmcl_layout layout, kmcl_model **model)
 {
     KMCL_REQUIRE(model);
-    return kmcl_model_create_scaled(centroids, layout, (kmcl_scaling){0}, model);
+    return kmcl_model_create_scaled(centroids, layout, (kmcl_scaling){}, model);
 }
 
 void kmcl_model_free(kmcl_model *model)
@@ -186,7 +183,8 @@ kmcl_type kmcl_model_precision(const kmcl_model *model)
 
 kmcl_scaling kmcl_model_scaling(const kmcl_model *model)
 {
-    return (kmcl_scaling){model->scaling, model->scaling ? model->scaling + model->features : NULL};
+    return (kmcl_scaling){model->scaling,
+                          model->scaling ? model->scaling + model->features : nullptr};
 }
 
 kmcl_metric kmcl_model_metric(const kmcl_model *model)
@@ -216,7 +214,7 @@ const void *kmcl_model_scaled_centroids(const kmcl_model *model)
 kmcl_status kmcl_model_set_columns(kmcl_model *model, const char *const *names)
 {
     KMCL_REQUIRE(model);
-    json_t *columns = names ? json_array() : NULL;
+    json_t *columns = names ? json_array() : nullptr;
     kmcl_status status = names && !columns ? KMCL_OUT_OF_MEMORY() : KMCL_OK;
     for (size_t j = 0; columns && j < model->features && status == KMCL_OK; j++) {
         errno = 0;

@@ -12,8 +12,8 @@
 #define FORMAT "kmeans-cl"
 #define FORMAT_VERSION "1"
 
-static const char *const metric_names[] = {
-    [KMCL_METRIC_EUCLIDEAN] = "euclidean", [KMCL_METRIC_COSINE] = "cosine"};
+static const char *const metric_names[] = {[KMCL_METRIC_EUCLIDEAN] = "euclidean",
+                                           [KMCL_METRIC_COSINE] = "cosine"};
 
 /* In the file's order, which keeps each aligned. A model without scaling has only the last. */
 enum {
@@ -53,7 +53,7 @@ static char *columns_text(const kmcl_model *model)
     int failed = 0;
     for (size_t j = 0; j < kmcl_model_features(model); j++)
         failed |= json_array_append_new(names, json_string(kmcl_model_column(model, j)));
-    char *text = failed ? NULL : kmcl_json_text(names, JSON_COMPACT);
+    char *text = failed ? nullptr : kmcl_json_text(names, JSON_COMPACT);
     json_decref(names);
     return text;
 }
@@ -79,8 +79,8 @@ kmcl_status kmcl_model_save(const kmcl_model *model, const char *path)
 {
     KMCL_REQUIRE(model);
     KMCL_REQUIRE(path);
-    const bool named = kmcl_model_column(model, 0) != NULL;
-    char *columns = named ? columns_text(model) : NULL;
+    const bool named = kmcl_model_column(model, 0) != nullptr;
+    char *columns = named ? columns_text(model) : nullptr;
     if (named && !columns)
         return KMCL_OUT_OF_MEMORY();
     const contents c = contents_of(model, columns);
@@ -91,10 +91,10 @@ kmcl_status kmcl_model_save(const kmcl_model *model, const char *path)
     const bool described =
         (!named || json_object_set_new(metadata, "columns", json_string(columns)) == 0) &&
         json_object_set_new(metadata, "checksum", json_string(sum.digits)) == 0;
-    const kmcl_status status =
-        described
-            ? kmcl_safetensors_write(path, NULL, metadata, c.tensors + c.first, TENSORS - c.first)
-            : KMCL_OUT_OF_MEMORY();
+    const kmcl_status status = described
+                                   ? kmcl_safetensors_write(path, nullptr, metadata,
+                                                            c.tensors + c.first, TENSORS - c.first)
+                                   : KMCL_OUT_OF_MEMORY();
     json_decref(metadata);
     free(columns);
     return status;
@@ -117,7 +117,7 @@ static kmcl_status check_format(const kmcl_safetensors *file)
     if (!kmcl_safetensors_field_is(file, "format", FORMAT))
         return KMCL_FAIL(KMCL_ERROR_FILE, "it is a safetensors file, but not a kmeans-cl model");
     const char *version = kmcl_safetensors_field(file, "format_version");
-    if (version && strtol(version, NULL, 10) > strtol(FORMAT_VERSION, NULL, 10))
+    if (version && strtol(version, nullptr, 10) > strtol(FORMAT_VERSION, nullptr, 10))
         return KMCL_FAIL(KMCL_ERROR_FILE,
                          "it has format version %.20s and needs a newer kmeans-cl: this one "
                          "(" KMCL_VERSION ") reads version " FORMAT_VERSION,
@@ -156,7 +156,7 @@ static kmcl_status find_contents(const kmcl_safetensors *file, contents *c)
 static kmcl_status name_columns(kmcl_model *model, const char *columns)
 {
     const size_t features = kmcl_model_features(model);
-    json_t *list = NULL;
+    json_t *list = nullptr;
     KMCL_TRY(kmcl_json_parse(columns, strlen(columns), &list));
     const char **names = calloc(features, sizeof *names);
     for (size_t j = 0; names && j < features; j++)
@@ -175,7 +175,7 @@ static kmcl_status name_columns(kmcl_model *model, const char *columns)
 
 static kmcl_status build_model(const kmcl_safetensors *file, kmcl_model **model)
 {
-    contents c = {0};
+    contents c = {};
     KMCL_TRY(check_format(file));
     KMCL_TRY(find_contents(file, &c));
     const kmcl_tensor *centroids = &c.tensors[c.first == CENTROIDS ? CENTROIDS : SCALED_CENTROIDS];
@@ -189,9 +189,9 @@ static kmcl_status build_model(const kmcl_safetensors *file, kmcl_model **model)
 kmcl_status kmcl_model_load(const char *path, kmcl_model **model)
 {
     KMCL_REQUIRE(model);
-    *model = NULL;
+    *model = nullptr;
     KMCL_REQUIRE(path);
-    kmcl_safetensors file = {0};
+    kmcl_safetensors file = {};
     kmcl_status status = kmcl_safetensors_read(path, &file);
     if (status == KMCL_OK)
         status = build_model(&file, model);
@@ -199,7 +199,7 @@ kmcl_status kmcl_model_load(const char *path, kmcl_model **model)
     if (status == KMCL_OK)
         return KMCL_OK;
     kmcl_model_free(*model);
-    *model = NULL;
+    *model = nullptr;
     return KMCL_FAIL(status == KMCL_ERROR_MEMORY ? status : KMCL_ERROR_FILE,
                      "cannot load the model %s: %s", path, kmcl_last_error());
 }

@@ -13,12 +13,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "safetensors files are little-endian");
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "safetensors files are little-endian");
 
-enum {
-    MAX_HEADER_BYTES = 100000000, /* the format's own limit */
-    HEADER_ALIGNMENT = 8,
-};
+constexpr int MAX_HEADER_BYTES = 100000000; /* the format's own limit */
+constexpr int HEADER_ALIGNMENT = 8;
 
 static const char metadata_key[] = "__metadata__";
 
@@ -54,7 +52,7 @@ static char *header_text(json_t *metadata, const kmcl_tensor *tensors, size_t co
         failed |= json_object_set_new(header, tensors[i].name, describe(&tensors[i], start, end));
         start = end;
     }
-    char *text = failed ? NULL : kmcl_json_text(header, JSON_COMPACT);
+    char *text = failed ? nullptr : kmcl_json_text(header, JSON_COMPACT);
     json_decref(header);
     return text;
 }
@@ -76,11 +74,11 @@ static char *draft_name(const char *path)
 {
     const char *slash = strrchr(path, '/');
     uint64_t unique = (uint64_t)getpid();
-    char *name = NULL;
+    char *name = nullptr;
     (void)!getrandom(&unique, sizeof unique, 0);
     const int length = asprintf(&name, "%.*s.kmeans-cl-%016" PRIx64,
                                 slash ? (int)(slash + 1 - path) : 0, path, unique);
-    return length < 0 ? NULL : name;
+    return length < 0 ? nullptr : name;
 }
 
 static kmcl_status replace_file(const char *path, const char *draft, const char *header,
@@ -131,7 +129,7 @@ static kmcl_status read_bytes(FILE *stream, size_t bytes, char **into)
 
 static kmcl_status read_header(FILE *stream, size_t bytes, kmcl_safetensors *file)
 {
-    char *text = NULL;
+    char *text = nullptr;
     kmcl_status status = read_bytes(stream, bytes, &text);
     if (status == KMCL_OK) {
         status = kmcl_json_parse(text, bytes, &file->header);
@@ -224,7 +222,7 @@ kmcl_status kmcl_safetensors_find(const kmcl_safetensors *file, const char *name
         return BAD_FILE("the file is damaged: it does not describe the tensor `%s`", name);
 
     const kmcl_type type = strcmp(dtype, dtype_name(KMCL_FLOAT32)) ? KMCL_FLOAT64 : KMCL_FLOAT32;
-    *tensor = (kmcl_tensor){name, type, (size_t)rows, (size_t)columns, NULL};
+    *tensor = (kmcl_tensor){name, type, (size_t)rows, (size_t)columns, nullptr};
     if (strcmp(dtype, dtype_name(type)) != 0 || columns <= 0 || start < 0 || start > end ||
         (size_t)(end - start) != kmcl_tensor_bytes(tensor))
         return BAD_FILE("the file is damaged: the type, shape and size of `%s` disagree", name);

@@ -3,7 +3,7 @@
 #include <kmeans_cl/mpi.h>
 
 /* MPI counts in an int, and some of its versions count the bytes in one too. */
-#define LONGEST_SUM ((size_t)1 << 27)
+constexpr size_t LONGEST_SUM = (size_t)1 << 27;
 
 /* `user` is the communicator's number, so that there is nothing to free. */
 static bool sum(uint64_t *values, size_t length, void *user)
@@ -23,11 +23,11 @@ kmcl_ranks kmcl_mpi_ranks(MPI_Comm communicator)
     MPI_Initialized(&started);
     MPI_Finalized(&ended);
     if (!started || ended || communicator == MPI_COMM_NULL)
-        return (kmcl_ranks){0};
+        return (kmcl_ranks){};
     /* There, each group would get the other's sums. */
     MPI_Comm_test_inter(communicator, &two_groups);
     if (two_groups)
-        return (kmcl_ranks){0};
+        return (kmcl_ranks){};
     MPI_Comm_rank(communicator, &rank);
     MPI_Comm_size(communicator, &count);
     const intptr_t number = MPI_Comm_c2f(communicator);
@@ -61,7 +61,7 @@ kmcl_status kmcl_mpi_context_create(MPI_Comm communicator, const kmcl_options *o
         communicator, kmcl_context_create_in_turn(options, rank_on_host(communicator), context));
     if (status != KMCL_OK && context) {
         kmcl_context_free(*context);
-        *context = NULL;
+        *context = nullptr;
     }
     return status;
 }
@@ -70,7 +70,7 @@ kmcl_status kmcl_mpi_fit(MPI_Comm communicator, const kmcl_data *data, const kmc
                          const kmcl_fit_extras *extras, kmcl_result **result)
 {
     const kmcl_ranks ranks = kmcl_mpi_ranks(communicator);
-    kmcl_fit_extras shared = extras ? *extras : (kmcl_fit_extras){0};
+    kmcl_fit_extras shared = extras ? *extras : (kmcl_fit_extras){};
     shared.ranks = &ranks;
     return kmcl_fit(data, options, &shared, result);
 }

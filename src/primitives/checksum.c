@@ -14,7 +14,7 @@ static void add_array(kmcl_job *job, const kmcl_rows *rows, const cl_mem *array,
                       uint64_t stream, cl_mem total)
 {
     const kmcl_kernel *kernel =
-        kmcl_kernel_of(job, (kmcl_recipe){0}, "primitives/checksum.cl", "sum_checks");
+        kmcl_kernel_of(job, (kmcl_recipe){}, "primitives/checksum.cl", "sum_checks");
     const size_t words = row_bytes / sizeof(cl_uint);
     uint64_t *factors = kmcl_host_array(job, words, sizeof *factors);
     for (size_t word = 0; factors && word < words; word++)

@@ -4,9 +4,7 @@
 
 #include <string.h>
 
-enum {
-    VALUES_PER_ITEM = 16
-};
+constexpr int VALUES_PER_ITEM = 16;
 
 void kmcl_convert_buffer(kmcl_job *job, cl_mem source, size_t offset, kmcl_layout layout,
                          cl_mem scaling, const kmcl_rows *target, size_t first_row)
@@ -35,9 +33,9 @@ void kmcl_convert_buffer(kmcl_job *job, cl_mem source, size_t offset, kmcl_layou
 
 static cl_mem upload_scaling(kmcl_job *job, kmcl_scaling scaling, size_t features)
 {
-    double *both = scaling.offset ? kmcl_host_array(job, 2 * features, sizeof *both) : NULL;
+    double *both = scaling.offset ? kmcl_host_array(job, 2 * features, sizeof *both) : nullptr;
     if (!both)
-        return NULL;
+        return nullptr;
     memcpy(both, scaling.offset, features * sizeof *both);
     memcpy(both + features, scaling.scale, features * sizeof *both);
     return kmcl_device_copy(job, both, 2 * features, sizeof *both);
@@ -87,7 +85,7 @@ static void derive(kmcl_job *job, kmcl_rows *rows, conversion how, kmcl_derivati
 
 void kmcl_widen_rows(kmcl_job *job, kmcl_rows *rows, kmcl_type precision)
 {
-    derive(job, rows, (conversion){rows->precision, precision, rows->features, NULL},
+    derive(job, rows, (conversion){rows->precision, precision, rows->features, nullptr},
            (kmcl_derivation){.make = widen, .worth = KMCL_WORTH_NOTHING});
 }
 

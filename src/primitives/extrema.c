@@ -134,7 +134,7 @@ static kmcl_cell find_own_invalid(kmcl_job *job, const kmcl_rows *rows, bool ref
 {
     const char *test = refuse_negative ? "!isfinite(a) || a < 0" : "!isfinite(a)";
     const size_t size = kmcl_type_size(rows->precision);
-    const kmcl_span position = kmcl_position_or_own(job, NULL);
+    const kmcl_span position = kmcl_position_or_own(job, nullptr);
     for (size_t chunk = 0; kmcl_ok(job) && chunk < rows->chunks; chunk++) {
         const kmcl_span values = {rows->values[chunk], 0,
                                   kmcl_rows_in(rows, chunk) * rows->features, rows->precision};
@@ -146,7 +146,7 @@ static kmcl_cell find_own_invalid(kmcl_job *job, const kmcl_rows *rows, bool ref
         const uint64_t row = chunk * rows->chunk_rows + found / rows->features;
         void *cells = kmcl_host_array(job, rows->features, size);
         kmcl_rows own = *rows;
-        own.share = (kmcl_share){0};
+        own.share = (kmcl_share){};
         kmcl_gather_to_host(job, &own, &row, 1, cells);
         if (kmcl_ok(job))
             return (kmcl_cell){rows->share.first + row, found % rows->features,
@@ -162,5 +162,5 @@ kmcl_cell kmcl_find_first_invalid(kmcl_job *job, const kmcl_rows *rows, bool ref
     for (size_t rank = 0; all && rank < kmcl_rank_count(rows); rank++)
         if (all[rank].row != SIZE_MAX)
             return all[rank];
-    return (kmcl_cell){0};
+    return (kmcl_cell){};
 }

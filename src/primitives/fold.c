@@ -2,10 +2,8 @@
 
 #include <string.h>
 
-enum {
-    /* The largest `partial` of the kernels. */
-    PARTIAL_BYTES = 16
-};
+/* The largest `partial` of the kernels. */
+constexpr int PARTIAL_BYTES = 16;
 
 typedef struct fold {
     kmcl_recipe recipe;
@@ -39,7 +37,7 @@ static void launch(kmcl_job *job, const fold *how, const char *name, size_t item
     const kmcl_argument initial = {kmcl_type_size(how->values.type),
                                    how->initial ? how->initial : &none, false};
     const kmcl_arguments *output = KMCL_ARGUMENTS(KMCL_MEM(partials), KMCL_SPAN(how->result),
-                                                  initial, KMCL_UINT(how->initial != NULL));
+                                                  initial, KMCL_UINT(how->initial != nullptr));
     kmcl_arguments_append(arguments, output);
     kmcl_launch(job, kmcl_kernel_of(job, how->recipe, how->file, name), items, arguments);
 }
@@ -61,7 +59,7 @@ static void fold_in_parallel(kmcl_job *job, const fold *how, size_t items)
     const size_t parts = job->context->cpu_kernels
                              ? kmcl_divide_up(count, length)
                              : kmcl_divide_up(items, job->context->local_size);
-    cl_mem partials = parts > 1 ? kmcl_device_array(job, parts, PARTIAL_BYTES) : NULL;
+    cl_mem partials = parts > 1 ? kmcl_device_array(job, parts, PARTIAL_BYTES) : nullptr;
     if (job->context->cpu_kernels)
         fold_blocks(job, how, length, parts, partials);
     else
@@ -69,7 +67,7 @@ static void fold_in_parallel(kmcl_job *job, const fold *how, size_t items)
                KMCL_ARGUMENTS(KMCL_SPAN(how->values), KMCL_ULONG(count)), partials);
     if (partials)
         launch(job, how, "fold_partials", 1, KMCL_ARGUMENTS(KMCL_MEM(partials), KMCL_UINT(parts)),
-               NULL);
+               nullptr);
 }
 
 void kmcl_reduce(kmcl_job *job, kmcl_span values, const void *initial, const char *operation,
@@ -116,7 +114,7 @@ void kmcl_find_extremum(kmcl_job *job, kmcl_span values, const char *comparison,
 {
     const kmcl_context *context = job->context;
     if (values.count == 0) {
-        kmcl_store(job, position.buffer, position.offset, &(cl_ulong){0}, sizeof(cl_ulong));
+        kmcl_store(job, position.buffer, position.offset, &(cl_ulong){}, sizeof(cl_ulong));
         return;
     }
     const fold how = {.recipe = kmcl_recipe_for_expression(job, values.type, comparison, true),
@@ -124,7 +122,7 @@ void kmcl_find_extremum(kmcl_job *job, kmcl_span values, const char *comparison,
                       .values = values,
                       .result = position};
     if (values.count <= serial_limit)
-        fold_blocks(job, &how, values.count, 1, NULL);
+        fold_blocks(job, &how, values.count, 1, nullptr);
     else
         fold_in_parallel(job, &how,
                          context->cpu_kernels ? context->device.info.compute_units

@@ -19,7 +19,7 @@ kmcl_status kmcl_enqueue_reduce(kmcl_context *context, kmcl_span values, const c
     kmcl_job job = kmcl_call_start(context);
     check_fold(&job, values, operation, result);
     if (kmcl_job_follow(&job, events))
-        kmcl_reduce(&job, values, NULL, operation, result);
+        kmcl_reduce(&job, values, nullptr, operation, result);
     return kmcl_job_leave(&job, events);
 }
 

@@ -3,12 +3,10 @@
 #include "runtime/launch.h"
 #include "runtime/ranks.h"
 
-enum {
-    /* More work-items than this to a cell would only queue up at its atomic. */
-    MAX_SLICES = 256,
-    TABLES_PER_SLICE = 8,
-    VALUES_PER_ITEM = 64
-};
+/* More work-items than this to a cell would only queue up at its atomic. */
+constexpr int MAX_SLICES = 256;
+constexpr int TABLES_PER_SLICE = 8;
+constexpr int VALUES_PER_ITEM = 64;
 
 void kmcl_reduce_tables(kmcl_job *job, cl_mem tables, size_t count, size_t stride, size_t cells,
                         cl_mem totals, size_t first)
@@ -16,7 +14,7 @@ void kmcl_reduce_tables(kmcl_job *job, cl_mem tables, size_t count, size_t strid
     const bool cpu = job->context->cpu_kernels;
     const size_t slices =
         cpu ? 1 : kmcl_clamp(count / TABLES_PER_SLICE, 1, kmcl_min(MAX_SLICES, INT32_MAX / cells));
-    kmcl_launch(job, kmcl_kernel_of(job, (kmcl_recipe){0}, "primitives/reduce.cl", "reduce_tables"),
+    kmcl_launch(job, kmcl_kernel_of(job, (kmcl_recipe){}, "primitives/reduce.cl", "reduce_tables"),
                 kmcl_items_for(job->context, cells * slices, 2 * count),
                 KMCL_ARGUMENTS(KMCL_MEM(tables), KMCL_UINT(count), KMCL_UINT(stride),
                                KMCL_UINT(cells), KMCL_UINT(slices), KMCL_MEM(totals),
@@ -55,7 +53,7 @@ kmcl_range kmcl_find_range(kmcl_job *job, const kmcl_rows *rows)
             job, kernel, kmcl_items_for(job->context, count / VALUES_PER_ITEM + 1, VALUES_PER_ITEM),
             KMCL_ARGUMENTS(KMCL_MEM(rows->values[chunk]), KMCL_ULONG(count), KMCL_MEM(buffer)));
     }
-    exponents found = {0};
+    exponents found = {};
     kmcl_read(job, buffer, &found, sizeof found);
     kmcl_wait(job);
     uint64_t all[] = {found.highest_plus_one, found.lowest_complement, found.negative};

@@ -10,16 +10,14 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    SAMPLE_VALUES = 1 << 16,
-    FEWEST_ROWS = 64,
-    /* Enough for principal axes, unless the rows are very long. */
-    USUAL_ROWS = 512,
-    USUAL_VALUES = 1 << 19,
-    MOST_ROWS = 4096,
-    LANES = 8,
-    OUTLIER_FACTOR = 16
-};
+constexpr int SAMPLE_VALUES = 1 << 16;
+constexpr int FEWEST_ROWS = 64;
+/* Enough for principal axes, unless the rows are very long. */
+constexpr int USUAL_ROWS = 512;
+constexpr int USUAL_VALUES = 1 << 19;
+constexpr int MOST_ROWS = 4096;
+constexpr int LANES = 8;
+constexpr int OUTLIER_FACTOR = 16;
 
 static size_t sample_size(const kmcl_rows *rows)
 {
@@ -153,7 +151,7 @@ KMCL_VECTORISED static void keep_row(const double *restrict row, const double *r
 KMCL_VECTORISED static double centre_row(float *restrict row, const double *restrict means,
                                          size_t features)
 {
-    double lanes[LANES] = {0};
+    double lanes[LANES] = {};
     for (size_t j = 0; j < features; j++)
         row[j] -= (float)means[j];
     size_t done = 0;

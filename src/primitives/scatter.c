@@ -3,13 +3,11 @@
 #include "runtime/pages.h"
 #include "runtime/ranks.h"
 
-enum {
-    WIDEST_TEAM = 32,
-    /* MOVED_AT_ONCE in the GPU kernel. */
-    ELEMENTS_PER_ITEM = 4,
-    /* A scattered access, beside one of a stream. */
-    OPERATIONS_PER_ELEMENT = 8
-};
+constexpr int WIDEST_TEAM = 32;
+/* MOVED_AT_ONCE in the GPU kernel. */
+constexpr int ELEMENTS_PER_ITEM = 4;
+/* A scattered access, beside one of a stream. */
+constexpr int OPERATIONS_PER_ELEMENT = 8;
 
 void kmcl_move_items(kmcl_job *job, const kmcl_movement *movement)
 {
@@ -26,7 +24,7 @@ void kmcl_move_items(kmcl_job *job, const kmcl_movement *movement)
                                               ELEMENTS_PER_ITEM * OPERATIONS_PER_ELEMENT);
     const size_t window = kmcl_indices_below(movement->map.type, movement->indexed.count / width);
 
-    kmcl_recipe recipe = {0};
+    kmcl_recipe recipe = {};
     kmcl_recipe_define_element(&recipe, kmcl_unsigned_type(kmcl_type_size(movement->plain.type)));
     kmcl_recipe_define(&recipe, "INDEX_BYTES", kmcl_type_size(movement->map.type));
     kmcl_recipe_define(&recipe, "SCATTER", movement->scatter);

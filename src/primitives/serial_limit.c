@@ -4,16 +4,14 @@
 
 #include <math.h>
 
-enum {
-    FEWEST = 16,
-    MOST = 1 << 22,
-    REPEATS = 15,
-    /* At counts in a row. */
-    CONVINCING_WINS = 3
-};
+constexpr int FEWEST = 16;
+constexpr int MOST = 1 << 22;
+constexpr int REPEATS = 15;
+/* At counts in a row. */
+constexpr int CONVINCING_WINS = 3;
 
 /* By less than this, a difference is noise. */
-#define CLEAR_GAIN 0.9
+constexpr double CLEAR_GAIN = 0.9;
 
 static double best_seconds(kmcl_job *job, kmcl_span values, size_t serial_limit, kmcl_span position)
 {
@@ -31,7 +29,7 @@ static double best_seconds(kmcl_job *job, kmcl_span values, size_t serial_limit,
 
 size_t kmcl_measure_serial_limit(kmcl_job *job)
 {
-    const kmcl_span position = kmcl_position_or_own(job, NULL);
+    const kmcl_span position = kmcl_position_or_own(job, nullptr);
     kmcl_span values = {kmcl_device_zeros(job, MOST, sizeof(float)), 0, FEWEST, KMCL_FLOAT32};
     size_t limit = FEWEST / 2;
     for (size_t wins = 0; kmcl_ok(job) && values.count <= MOST && wins < CONVINCING_WINS;

@@ -5,11 +5,9 @@
 #include <stdio.h>
 #include <string.h>
 
-enum {
-    /* LOADS_PER_ITEM in the kernels. */
-    LOADS_PER_ITEM = 8,
-    GPU_ITEMS_PER_UNIT = 2048
-};
+/* LOADS_PER_ITEM in the kernels. */
+constexpr int LOADS_PER_ITEM = 8;
+constexpr int GPU_ITEMS_PER_UNIT = 2048;
 
 static const char *const type_names[] = {
     [KMCL_FLOAT32] = "float32", [KMCL_FLOAT64] = "float64", [KMCL_FLOAT16] = "float16",

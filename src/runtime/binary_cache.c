@@ -15,7 +15,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define MAX_BINARY_BYTES (256 * KMCL_MIB)
+constexpr size_t MAX_BINARY_BYTES = 256 * KMCL_MIB;
 
 char *kmcl_cache_folder(void)
 {
@@ -26,13 +26,13 @@ char *kmcl_cache_folder(void)
     };
     for (size_t i = 0; i < KMCL_COUNT(places); i++) {
         const char *parent = secure_getenv(places[i][0]);
-        char *folder = NULL;
+        char *folder = nullptr;
         if (i == 0 && parent && !*parent)
-            return NULL;
+            return nullptr;
         if (parent && *parent)
-            return asprintf(&folder, "%s%s", parent, places[i][1]) < 0 ? NULL : folder;
+            return asprintf(&folder, "%s%s", parent, places[i][1]) < 0 ? nullptr : folder;
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool entry_path(const char *folder, uint64_t key, char path[PATH_MAX])
@@ -43,10 +43,10 @@ static bool entry_path(const char *folder, uint64_t key, char path[PATH_MAX])
 unsigned char *kmcl_cache_load(const char *folder, uint64_t key, size_t *size)
 {
     char path[PATH_MAX];
-    FILE *file = entry_path(folder, key, path) ? fopen(path, "rbe") : NULL;
+    FILE *file = entry_path(folder, key, path) ? fopen(path, "rbe") : nullptr;
     if (!file)
-        return NULL;
-    unsigned char *binary = NULL;
+        return nullptr;
+    unsigned char *binary = nullptr;
     uint64_t checksum = 0;
     struct stat status;
     /* A binary is code that this process will run, so another user's is not trusted. */
@@ -59,7 +59,7 @@ unsigned char *kmcl_cache_load(const char *folder, uint64_t key, size_t *size)
         !(fread(&checksum, sizeof checksum, 1, file) == 1 && fread(binary, *size, 1, file) == 1 &&
           checksum == kmcl_hash(key, binary, *size))) {
         free(binary);
-        binary = NULL;
+        binary = nullptr;
     }
     fclose(file);
     return binary;

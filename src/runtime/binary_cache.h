@@ -2,7 +2,6 @@
 #ifndef KMCL_RUNTIME_BINARY_CACHE_H
 #define KMCL_RUNTIME_BINARY_CACHE_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -8,14 +8,12 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#define HUGE_PAGE_BYTES (2 * KMCL_MIB)
-#define SMALLEST_MAPPED_BYTES (KMCL_MIB / 16)
+constexpr size_t HUGE_PAGE_BYTES = 2 * KMCL_MIB;
+constexpr size_t SMALLEST_MAPPED_BYTES = KMCL_MIB / 16;
 
-enum {
-    SPARE_SHARE = 8,
-    MAX_SPARES = 128,
-    VECTOR_ALIGNMENT = 128
-};
+constexpr int SPARE_SHARE = 8;
+constexpr int MAX_SPARES = 128;
+constexpr int VECTOR_ALIGNMENT = 128;
 
 typedef struct kmcl_spare {
     struct kmcl_spare *next;
@@ -25,7 +23,7 @@ typedef struct kmcl_spare {
 
 static cl_int measure(cl_mem buffer, size_t *bytes)
 {
-    return clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof *bytes, bytes, NULL);
+    return clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof *bytes, bytes, nullptr);
 }
 
 static cl_mem unlink_spare(kmcl_spare **link)
@@ -40,12 +38,12 @@ static cl_mem unlink_spare(kmcl_spare **link)
 static cl_mem take_spare(kmcl_context *context, size_t bytes)
 {
     pthread_mutex_lock(&context->lock);
-    kmcl_spare **best = NULL;
+    kmcl_spare **best = nullptr;
     for (kmcl_spare **link = &context->spares; *link; link = &(*link)->next)
         if ((*link)->bytes >= bytes && (*link)->bytes / 2 <= bytes &&
             (!best || (*link)->bytes < (*best)->bytes))
             best = link;
-    cl_mem buffer = best ? unlink_spare(best) : NULL;
+    cl_mem buffer = best ? unlink_spare(best) : nullptr;
     pthread_mutex_unlock(&context->lock);
     return buffer;
 }
@@ -76,9 +74,8 @@ static size_t spare_limit(const kmcl_context *context)
     return kmcl_shares_host_memory(context) ? 0 : context->device.info.memory_bytes / SPARE_SHARE;
 }
 
-static void CL_CALLBACK free_backing(cl_mem buffer, void *backing)
+static void CL_CALLBACK free_backing([[maybe_unused]] cl_mem buffer, void *backing)
 {
-    (void)buffer;
     free(backing);
 }
 
@@ -92,7 +89,7 @@ static cl_mem create_over(kmcl_context *context, void *backing, size_t bytes,
     if (*code == CL_SUCCESS)
         return buffer;
     kmcl_buffer_release(buffer);
-    return NULL;
+    return nullptr;
 }
 
 /* Faulting in small pages would cost more than a pass over the data. */
@@ -102,7 +99,7 @@ static cl_mem create_on_huge_pages(kmcl_context *context, size_t bytes, cl_int *
     void *backing = aligned_alloc(HUGE_PAGE_BYTES, rounded);
     *code = CL_OUT_OF_HOST_MEMORY;
     if (!backing)
-        return NULL;
+        return nullptr;
     madvise(backing, rounded, MADV_HUGEPAGE);
     cl_mem buffer = create_over(context, backing, bytes, free_backing, code);
     if (!buffer)
@@ -110,9 +107,8 @@ static cl_mem create_on_huge_pages(kmcl_context *context, size_t bytes, cl_int *
     return buffer;
 }
 
-static void CL_CALLBACK unmap_backing(cl_mem buffer, void *backing)
+static void CL_CALLBACK unmap_backing([[maybe_unused]] cl_mem buffer, void *backing)
 {
-    (void)buffer;
     kmcl_unmap_block(backing);
 }
 
@@ -121,7 +117,7 @@ static cl_mem create_mapped(kmcl_context *context, size_t bytes, cl_int *code)
 {
     void *backing = kmcl_map_block(bytes, false);
     *code = CL_OUT_OF_HOST_MEMORY;
-    cl_mem buffer = backing ? create_over(context, backing, bytes, unmap_backing, code) : NULL;
+    cl_mem buffer = backing ? create_over(context, backing, bytes, unmap_backing, code) : nullptr;
     if (!buffer)
         kmcl_unmap_block(backing);
     return buffer;
@@ -137,19 +133,19 @@ static kmcl_status check_size(const kmcl_context *context, size_t bytes)
 
 kmcl_status kmcl_buffer_create_exact(kmcl_context *context, size_t bytes, cl_mem *buffer)
 {
-    *buffer = NULL;
+    *buffer = nullptr;
     KMCL_TRY(check_size(context, bytes));
     cl_int code = CL_SUCCESS;
-    *buffer =
-        kmcl_shares_host_memory(context) && bytes >= SMALLEST_MAPPED_BYTES
-            ? create_mapped(context, bytes, &code)
-            : clCreateBuffer(context->handle, CL_MEM_READ_WRITE, kmcl_max(bytes, 1), NULL, &code);
+    *buffer = kmcl_shares_host_memory(context) && bytes >= SMALLEST_MAPPED_BYTES
+                  ? create_mapped(context, bytes, &code)
+                  : clCreateBuffer(context->handle, CL_MEM_READ_WRITE, kmcl_max(bytes, 1), nullptr,
+                                   &code);
     return kmcl_check_cl(code, "creating a buffer");
 }
 
 kmcl_status kmcl_buffer_create(kmcl_context *context, size_t bytes, cl_mem *buffer)
 {
-    *buffer = NULL;
+    *buffer = nullptr;
     KMCL_TRY(check_size(context, bytes));
     bytes = kmcl_max(bytes, 1);
     *buffer = take_spare(context, bytes);
@@ -161,7 +157,7 @@ kmcl_status kmcl_buffer_create(kmcl_context *context, size_t bytes, cl_mem *buff
     cl_int code = CL_SUCCESS;
     *buffer = kmcl_shares_host_memory(context) && bytes >= HUGE_PAGE_BYTES
                   ? create_on_huge_pages(context, bytes, &code)
-                  : clCreateBuffer(context->handle, CL_MEM_READ_WRITE, bytes, NULL, &code);
+                  : clCreateBuffer(context->handle, CL_MEM_READ_WRITE, bytes, nullptr, &code);
     return kmcl_check_cl(code, "creating a buffer");
 }
 
@@ -175,7 +171,7 @@ void kmcl_buffer_recycle(kmcl_context *context, cl_mem buffer)
     }
     size_t bytes = 0;
     const bool keep = spare_limit(context) && measure(buffer, &bytes) == CL_SUCCESS;
-    kmcl_spare *spare = keep ? malloc(sizeof *spare) : NULL;
+    kmcl_spare *spare = keep ? malloc(sizeof *spare) : nullptr;
     if (!spare) {
         clReleaseMemObject(buffer);
         return;
@@ -219,14 +215,14 @@ kmcl_status kmcl_buffer_check(const kmcl_context *context, cl_mem buffer, size_t
                               size_t count, size_t size, bool written)
 {
     KMCL_TRY(kmcl_check_not_forked());
-    cl_context owner = NULL;
+    cl_context owner = nullptr;
     cl_mem_flags flags = 0;
     size_t bytes = 0;
     cl_int code = buffer ? measure(buffer, &bytes) : CL_INVALID_MEM_OBJECT;
     if (code == CL_SUCCESS)
-        code = clGetMemObjectInfo(buffer, CL_MEM_CONTEXT, sizeof(cl_context), &owner, NULL);
+        code = clGetMemObjectInfo(buffer, CL_MEM_CONTEXT, sizeof(cl_context), &owner, nullptr);
     if (code == CL_SUCCESS)
-        code = clGetMemObjectInfo(buffer, CL_MEM_FLAGS, sizeof flags, &flags, NULL);
+        code = clGetMemObjectInfo(buffer, CL_MEM_FLAGS, sizeof flags, &flags, nullptr);
     if (code == CL_INVALID_MEM_OBJECT)
         return KMCL_FAIL(KMCL_ERROR_INPUT, "the buffer is not a valid cl_mem");
     KMCL_TRY(kmcl_check_cl(code, "querying the buffer"));
@@ -247,8 +243,8 @@ kmcl_status kmcl_buffer_check(const kmcl_context *context, cl_mem buffer, size_t
 
 bool kmcl_buffer_is_aligned(cl_mem buffer)
 {
-    void *backing = NULL;
-    return clGetMemObjectInfo(buffer, CL_MEM_HOST_PTR, sizeof backing, &backing, NULL) ==
+    void *backing = nullptr;
+    return clGetMemObjectInfo(buffer, CL_MEM_HOST_PTR, sizeof backing, &backing, nullptr) ==
                CL_SUCCESS &&
            (uintptr_t)backing % VECTOR_ALIGNMENT == 0;
 }
@@ -256,6 +252,6 @@ bool kmcl_buffer_is_aligned(cl_mem buffer)
 bool kmcl_host_may_read(cl_mem buffer)
 {
     cl_mem_flags flags = 0;
-    return clGetMemObjectInfo(buffer, CL_MEM_FLAGS, sizeof flags, &flags, NULL) == CL_SUCCESS &&
+    return clGetMemObjectInfo(buffer, CL_MEM_FLAGS, sizeof flags, &flags, nullptr) == CL_SUCCESS &&
            !(flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY));
 }

@@ -12,15 +12,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    GPU_LOCAL_SIZE = 256,
-    /* The GPU kernels that score sketches need a whole warp. */
-    LEAST_GPU_LOCAL_SIZE = 32,
-    CPU_SERIAL_LIMIT = 524288,
-    GPU_SERIAL_LIMIT = 16,
-    FIRST_MMA_GENERATION = 8,
-    HOPPER_GENERATION = 9
-};
+constexpr int GPU_LOCAL_SIZE = 256;
+/* The GPU kernels that score sketches need a whole warp. */
+constexpr int LEAST_GPU_LOCAL_SIZE = 32;
+constexpr int CPU_SERIAL_LIMIT = 524288;
+constexpr int GPU_SERIAL_LIMIT = 16;
+constexpr int FIRST_MMA_GENERATION = 8;
+constexpr int HOPPER_GENERATION = 9;
 
 static bool variable_is(const char *name, const char *value)
 {
@@ -49,7 +47,7 @@ static void choose_kernels(kmcl_context *context)
     context->own_memory =
         device->info.kind != KMCL_DEVICE_CPU || variable_is("KMEANS_CL_OWN_MEMORY", "1");
     const char *cap = getenv("KMEANS_CL_MAX_BUFFER");
-    const size_t cap_bytes = cap ? strtoull(cap, NULL, 10) : 0;
+    const size_t cap_bytes = cap ? strtoull(cap, nullptr, 10) : 0;
     context->max_chunk_bytes = kmcl_min(cap_bytes ? cap_bytes : SIZE_MAX, device->max_buffer_bytes);
 }
 
@@ -57,8 +55,8 @@ static bool takes_hopper_instructions(kmcl_context *context)
 {
     if (!context->tensor_cores || context->device.nvidia_generation != HOPPER_GENERATION)
         return false;
-    kmcl_recipe recipe = {0};
-    const kmcl_kernel *probe = NULL;
+    kmcl_recipe recipe = {};
+    const kmcl_kernel *probe = nullptr;
     kmcl_recipe_add(&recipe, "common/hopper_probe.cl");
     return kmcl_kernel_get(context, &recipe, "probe_hopper", &probe) == KMCL_OK;
 }
@@ -69,7 +67,7 @@ static kmcl_status connect(kmcl_context *context, cl_command_queue queue)
     cl_int code = CL_SUCCESS;
     if (queue) {
         KMCL_TRY(kmcl_check_cl(clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context),
-                                                     &context->handle, NULL),
+                                                     &context->handle, nullptr),
                                "querying the queue"));
         clRetainContext(context->handle);
         clRetainCommandQueue(queue);
@@ -78,7 +76,8 @@ static kmcl_status connect(kmcl_context *context, cl_command_queue queue)
     }
     const cl_context_properties properties[] = {
         CL_CONTEXT_PLATFORM, (cl_context_properties)context->device.platform_handle, 0};
-    context->handle = clCreateContext(properties, 1, &context->device.handle, NULL, NULL, &code);
+    context->handle =
+        clCreateContext(properties, 1, &context->device.handle, nullptr, nullptr, &code);
     KMCL_TRY(kmcl_check_cl(code, "creating a context"));
     context->queue = clCreateCommandQueue(context->handle, context->device.handle, 0, &code);
     return kmcl_check_cl(code, "creating a queue");
@@ -90,7 +89,7 @@ static kmcl_status create(cl_device_id device, cl_command_queue queue, kmcl_cont
     if (!context)
         return KMCL_OUT_OF_MEMORY();
     context->references = 1;
-    pthread_mutex_init(&context->lock, NULL);
+    pthread_mutex_init(&context->lock, nullptr);
     kmcl_status status = kmcl_device_describe(device, &context->device);
     if (status == KMCL_OK)
         status = connect(context, queue);
@@ -116,25 +115,25 @@ kmcl_status kmcl_context_create_in_turn(const kmcl_options *options, size_t turn
                                         kmcl_context **context)
 {
     KMCL_REQUIRE(context);
-    *context = NULL;
-    const kmcl_device *device = NULL;
-    KMCL_TRY(kmcl_device_find(kmcl_settings_of(options, NULL).device, turn, &device));
-    return create(device->handle, NULL, context);
+    *context = nullptr;
+    const kmcl_device *device = nullptr;
+    KMCL_TRY(kmcl_device_find(kmcl_settings_of(options, nullptr).device, turn, &device));
+    return create(device->handle, nullptr, context);
 }
 
 kmcl_status kmcl_context_from_queue(cl_command_queue queue, kmcl_context **context)
 {
     KMCL_REQUIRE(context);
-    *context = NULL;
+    *context = nullptr;
     KMCL_REQUIRE(queue);
     KMCL_TRY(kmcl_check_not_forked());
-    cl_device_id device = NULL;
+    cl_device_id device = nullptr;
     cl_command_queue_properties properties = 0;
     cl_int code =
-        clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device, NULL);
+        clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device, nullptr);
     if (code == CL_SUCCESS)
-        code =
-            clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL);
+        code = clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties,
+                                     nullptr);
     KMCL_TRY(kmcl_check_cl(code, "querying the queue"));
     if (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
         return KMCL_FAIL(KMCL_ERROR_INPUT, "the queue is out-of-order; an in-order one is needed");

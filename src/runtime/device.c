@@ -14,11 +14,9 @@
 #include <string.h>
 #include <unistd.h>
 
-enum {
-    MAX_PLATFORMS = 16,
+constexpr int MAX_PLATFORMS = 16;
 
-    MAX_EXTENSION_BYTES = 16384
-};
+constexpr int MAX_EXTENSION_BYTES = 16384;
 
 static pthread_once_t listed = PTHREAD_ONCE_INIT;
 static _Atomic pid_t owner;
@@ -72,7 +70,7 @@ static void note_answer(inquiry *asked, cl_int code)
 static uint64_t number_of(inquiry *asked, cl_device_info property)
 {
     uint64_t value = 0;
-    note_answer(asked, clGetDeviceInfo(asked->handle, property, sizeof value, &value, NULL));
+    note_answer(asked, clGetDeviceInfo(asked->handle, property, sizeof value, &value, nullptr));
     return value;
 }
 
@@ -81,7 +79,7 @@ static bool is_too_old(inquiry *asked)
 {
     char version[KMCL_DEVICE_TEXT] = "";
     note_answer(asked, clGetDeviceInfo(asked->handle, CL_DEVICE_VERSION, sizeof version - 1,
-                                       version, NULL));
+                                       version, nullptr));
     return strstr(version, "OpenCL 1.0 ") == version || strstr(version, "OpenCL 1.1 ") == version;
 }
 
@@ -99,7 +97,7 @@ static const char *why_unusable(inquiry *asked, const char *extensions)
         return "it has no 64-bit atomics";
     if (!(number_of(asked, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM))
         return "it flushes float32 denormals to zero";
-    return NULL;
+    return nullptr;
 }
 
 static cl_int describe(cl_device_id handle, kmcl_device *device)
@@ -107,9 +105,9 @@ static cl_int describe(cl_device_id handle, kmcl_device *device)
     inquiry *asked = &(inquiry){handle, CL_SUCCESS};
     char extensions[MAX_EXTENSION_BYTES] = "";
     const size_t text = KMCL_DEVICE_TEXT - 1;
-    cl_platform_id platform = NULL;
+    cl_platform_id platform = nullptr;
     note_answer(asked, clGetDeviceInfo(handle, CL_DEVICE_PLATFORM, sizeof(cl_platform_id),
-                                       &platform, NULL));
+                                       &platform, nullptr));
     *device = (kmcl_device){
         .handle = handle,
         .platform_handle = platform,
@@ -119,12 +117,13 @@ static cl_int describe(cl_device_id handle, kmcl_device *device)
         .float_lanes = number_of(asked, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT),
     };
     note_answer(asked, clGetDeviceInfo(handle, CL_DEVICE_EXTENSIONS, sizeof extensions - 1,
-                                       extensions, NULL));
-    note_answer(asked, clGetDeviceInfo(handle, CL_DEVICE_NAME, text, device->name, NULL));
-    note_answer(asked, clGetDeviceInfo(handle, CL_DRIVER_VERSION, text, device->driver, NULL));
-    note_answer(asked, clGetPlatformInfo(platform, CL_PLATFORM_NAME, text, device->platform, NULL));
+                                       extensions, nullptr));
+    note_answer(asked, clGetDeviceInfo(handle, CL_DEVICE_NAME, text, device->name, nullptr));
+    note_answer(asked, clGetDeviceInfo(handle, CL_DRIVER_VERSION, text, device->driver, nullptr));
+    note_answer(asked,
+                clGetPlatformInfo(platform, CL_PLATFORM_NAME, text, device->platform, nullptr));
     note_answer(asked, clGetPlatformInfo(platform, CL_PLATFORM_VERSION, text,
-                                         device->platform_version, NULL));
+                                         device->platform_version, nullptr));
     if (strstr(extensions, "cl_nv_device_attribute_query"))
         device->nvidia_generation =
             (unsigned)number_of(asked, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV);
@@ -152,7 +151,8 @@ static const char *find_advice(size_t platform_count)
     bool has_nvidia = false;
     for (size_t i = 0; i < device_count; i++)
         has_nvidia |= devices[i].nvidia_generation > 0;
-    void *library = has_nvidia ? NULL : dlopen("libnvidia-opencl.so.1", RTLD_LAZY | RTLD_NODELETE);
+    void *library =
+        has_nvidia ? nullptr : dlopen("libnvidia-opencl.so.1", RTLD_LAZY | RTLD_NODELETE);
     if (library) {
         dlclose(library);
         return "NVIDIA's OpenCL library is installed but shows no device, most often because it is "
@@ -166,7 +166,7 @@ static const char *find_advice(size_t platform_count)
     if (device_count == 0)
         return "An OpenCL driver is installed but shows no device. PoCL does that when it cannot "
                "write its cache: set POCL_CACHE_DIR to a writable folder";
-    return NULL;
+    return nullptr;
 }
 
 static void list_devices(void)
@@ -219,7 +219,7 @@ kmcl_status kmcl_devices(const kmcl_device_info **list, size_t *count)
 
 const char *kmcl_device_advice(void)
 {
-    return start_opencl() == KMCL_OK ? advice : NULL;
+    return start_opencl() == KMCL_OK ? advice : nullptr;
 }
 
 static kmcl_status refuse_unusable(const kmcl_device *device)
@@ -287,8 +287,8 @@ kmcl_status kmcl_device_find(const char *selector, size_t turn, const kmcl_devic
 kmcl_status kmcl_device_select(const char *selector, const kmcl_device_info **device)
 {
     KMCL_REQUIRE(device);
-    *device = NULL;
-    const kmcl_device *found = NULL;
+    *device = nullptr;
+    const kmcl_device *found = nullptr;
     KMCL_TRY(kmcl_device_find(selector, 0, &found));
     *device = &infos[found - devices];
     return KMCL_OK;

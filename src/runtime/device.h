@@ -5,10 +5,8 @@
 #include <CL/cl.h>
 #include <kmeans_cl/device.h>
 
-enum {
-    KMCL_DEVICE_TEXT = 256,
-    KMCL_MAX_DEVICES = 64
-};
+constexpr int KMCL_DEVICE_TEXT = 256;
+constexpr int KMCL_MAX_DEVICES = 64;
 
 /* `info` points into the struct, so it is never copied. */
 typedef struct kmcl_device {

@@ -11,14 +11,14 @@
 #include <stdlib.h>
 
 /* A slot has room for the widest row. */
-#define SLOT_BYTES (sizeof(double) * KMCL_MAX_FEATURES)
-#define SLOTS (KMCL_STAGING_BYTES / SLOT_BYTES)
+constexpr size_t SLOT_BYTES = sizeof(double) * KMCL_MAX_FEATURES;
+constexpr size_t SLOTS = KMCL_STAGING_BYTES / SLOT_BYTES;
 /* Large enough for the bus, and small enough that the ring stays in the host's last cache. Tuned on
  * a Xeon with an H200. */
-#define ORDER_BYTES (4 * KMCL_MIB)
-#define PIECES 16
-#define BYTES_PER_COPIER (KMCL_MIB / 2)
-#define SPIN_SECONDS 3e-4
+constexpr size_t ORDER_BYTES = 4 * KMCL_MIB;
+constexpr int PIECES = 16;
+constexpr size_t BYTES_PER_COPIER = KMCL_MIB / 2;
+constexpr double SPIN_SECONDS = 3e-4;
 
 typedef struct order {
     kmcl_transfer transfer;
@@ -96,7 +96,7 @@ static void *copy_pieces(void *argument)
                                    slot_of(feeder, piece / PIECES) + start * task->transfer.size);
         task->pieces_left--;
     }
-    return NULL;
+    return nullptr;
 }
 
 cl_int kmcl_feeder_open(kmcl_context *context, size_t bytes, kmcl_feeder **feeder)
@@ -105,14 +105,14 @@ cl_int kmcl_feeder_open(kmcl_context *context, size_t bytes, kmcl_feeder **feede
     if (!made)
         return CL_OUT_OF_HOST_MEMORY;
     made->context = context;
-    pthread_mutex_init(&made->lock, NULL);
-    pthread_cond_init(&made->news, NULL);
+    pthread_mutex_init(&made->lock, nullptr);
+    pthread_cond_init(&made->news, nullptr);
     const cl_int code = kmcl_take_staging(context, &made->staging);
     /* One core is the caller's. */
     const size_t wanted = kmcl_clamp(kmcl_min(bytes / BYTES_PER_COPIER, kmcl_usable_cores() - 1), 1,
                                      KMCL_MAX_WORKERS);
     while (code == CL_SUCCESS && made->copier_count < wanted &&
-           pthread_create(&made->copiers[made->copier_count], NULL, copy_pieces, made) == 0)
+           pthread_create(&made->copiers[made->copier_count], nullptr, copy_pieces, made) == 0)
         made->copier_count++;
     return code == CL_SUCCESS && made->copier_count == 0 ? CL_OUT_OF_HOST_MEMORY : code;
 }
@@ -126,11 +126,11 @@ static cl_int take_back(kmcl_feeder *feeder, bool wait)
     if (*upload) {
         code = wait ? clWaitForEvents(1, upload)
                     : clGetEventInfo(*upload, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state,
-                                     &state, NULL);
+                                     &state, nullptr);
         if (state > CL_COMPLETE)
             return code;
         clReleaseEvent(*upload);
-        *upload = NULL;
+        *upload = nullptr;
     }
     feeder->returned++;
     return code == CL_SUCCESS ? state : code;
@@ -143,7 +143,7 @@ void kmcl_feeder_close(kmcl_feeder *feeder)
     feeder->closing = true;
     wake_copiers(feeder);
     for (size_t i = 0; i < feeder->copier_count; i++)
-        pthread_join(feeder->copiers[i], NULL);
+        pthread_join(feeder->copiers[i], nullptr);
     while (feeder->returned < feeder->sent)
         take_back(feeder, true);
     kmcl_return_staging(feeder->context, feeder->staging);
@@ -181,7 +181,7 @@ static cl_int send(kmcl_feeder *feeder, cl_command_queue queue, cl_mem buffer)
     const size_t size = task->transfer.size;
     const cl_int code =
         clEnqueueWriteBuffer(queue, buffer, CL_FALSE, task->first * size, task->count * size,
-                             slot_of(feeder, feeder->sent), 0, NULL, &task->upload);
+                             slot_of(feeder, feeder->sent), 0, nullptr, &task->upload);
     feeder->sent++;
     return code == CL_SUCCESS ? clFlush(queue) : code;
 }

@@ -6,7 +6,7 @@ static const char marker[] = "//sm_90a ";
 
 bool kmcl_has_hopper_instructions(const char *source)
 {
-    return strstr(source, marker) != NULL;
+    return strstr(source, marker) != nullptr;
 }
 
 bool kmcl_enable_hopper_instructions(char *ptx)

@@ -4,8 +4,6 @@
 #ifndef KMCL_RUNTIME_HOPPER_H
 #define KMCL_RUNTIME_HOPPER_H
 
-#include <stdbool.h>
-
 bool kmcl_has_hopper_instructions(const char *source);
 
 /* Rewrites the PTX in place, to the same length. False if it is not what was expected. */

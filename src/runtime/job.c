@@ -8,16 +8,15 @@
 #include "runtime/pager.h"
 
 #include <sched.h>
-#include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define LINGER_SECONDS 3e-4
+constexpr double LINGER_SECONDS = 3e-4;
 /* Copying more takes longer than waiting for the write. */
-#define LARGEST_QUEUED_WRITE (KMCL_MIB / 8)
+constexpr size_t LARGEST_QUEUED_WRITE = KMCL_MIB / 8;
 /* Of the memory limit, for a table that can adapt. A fit has up to four at once. */
-#define TABLE_SHARE 16
-#define LARGEST_IMMEDIATE_COPY (KMCL_MIB / 32)
+constexpr int TABLE_SHARE = 16;
+constexpr size_t LARGEST_IMMEDIATE_COPY = KMCL_MIB / 32;
 
 struct kmcl_holding {
     kmcl_holding *next;
@@ -36,11 +35,11 @@ kmcl_job kmcl_job_start(kmcl_context *context)
 static kmcl_holding *hold(kmcl_job *job, kmcl_holding **list, size_t bytes)
 {
     if (!kmcl_ok(job))
-        return NULL;
-    kmcl_holding *holding = bytes < PTRDIFF_MAX / 2 ? calloc(1, sizeof *holding + bytes) : NULL;
+        return nullptr;
+    kmcl_holding *holding = bytes < PTRDIFF_MAX / 2 ? calloc(1, sizeof *holding + bytes) : nullptr;
     if (!holding) {
         job->status = KMCL_OUT_OF_MEMORY();
-        return NULL;
+        return nullptr;
     }
     kmcl_with_huge_pages(holding->bytes, bytes);
     holding->next = *list;
@@ -51,14 +50,14 @@ static kmcl_holding *hold(kmcl_job *job, kmcl_holding **list, size_t bytes)
 void *kmcl_host_array(kmcl_job *job, size_t count, size_t size)
 {
     kmcl_holding *holding = hold(job, &job->held, kmcl_times(count, size));
-    return holding ? holding->bytes : NULL;
+    return holding ? holding->bytes : nullptr;
 }
 
 cl_mem kmcl_device_array(kmcl_job *job, size_t count, size_t size)
 {
     kmcl_holding *holding = hold(job, &job->held, 0);
     if (!holding)
-        return NULL;
+        return nullptr;
     if (job->pager) {
         holding->table_bytes = kmcl_max(kmcl_times(count, size), 1);
         holding->buffer = kmcl_take_table(job, holding->table_bytes);
@@ -71,7 +70,7 @@ cl_mem kmcl_device_array(kmcl_job *job, size_t count, size_t size)
 kmcl_paged **kmcl_hold_paged(kmcl_job *job)
 {
     kmcl_holding *holding = hold(job, &job->held, 0);
-    return holding ? &holding->paged : NULL;
+    return holding ? &holding->paged : nullptr;
 }
 
 size_t kmcl_table_room(const kmcl_job *job, size_t bytes)
@@ -90,7 +89,7 @@ static cl_mem copy_at_once(kmcl_job *job, const void *values, size_t bytes)
 {
     kmcl_holding *holding = hold(job, &job->held, 0);
     if (!holding)
-        return NULL;
+        return nullptr;
     cl_int code = CL_SUCCESS;
     holding->buffer =
         clCreateBuffer(job->context->handle, CL_MEM_COPY_HOST_PTR, bytes, (void *)values, &code);
@@ -123,7 +122,7 @@ cl_mem kmcl_device_view(kmcl_job *job, const void *values, size_t count, size_t 
         return kmcl_device_copy(job, values, count, size);
     kmcl_holding *holding = hold(job, &job->held, 0);
     if (!holding)
-        return NULL;
+        return nullptr;
     job->status = kmcl_buffer_wrap(job->context, values, count * size, &holding->buffer);
     return holding->buffer;
 }
@@ -132,7 +131,7 @@ cl_mem kmcl_device_target(kmcl_job *job, void *room, size_t bytes)
 {
     kmcl_holding *holding = hold(job, &job->held, 0);
     if (!holding)
-        return NULL;
+        return nullptr;
     job->status = kmcl_buffer_wrap_target(job->context, room, bytes, &holding->buffer);
     return holding->buffer;
 }
@@ -177,7 +176,7 @@ cl_mem kmcl_job_disown(kmcl_job *job, cl_mem buffer)
     }
     for (kmcl_holding *holding = job->held; holding; holding = holding->next)
         if (holding->buffer == buffer)
-            holding->buffer = NULL;
+            holding->buffer = nullptr;
     return buffer;
 }
 
@@ -194,7 +193,7 @@ static void fill_with(kmcl_job *job, cl_mem buffer, const void *pattern, size_t 
     if (kmcl_ok(job))
         enqueued(job,
                  clEnqueueFillBuffer(job->context->queue, target, pattern, length, offset, bytes, 0,
-                                     NULL, NULL),
+                                     nullptr, nullptr),
                  "filling a buffer");
     kmcl_unpin(job, buffer);
 }
@@ -233,7 +232,7 @@ void kmcl_copy_between(kmcl_job *job, cl_mem from, size_t from_offset, cl_mem to
     if (kmcl_ok(job))
         enqueued(job,
                  clEnqueueCopyBuffer(job->context->queue, source, target, from_offset, to_offset,
-                                     bytes, 0, NULL, NULL),
+                                     bytes, 0, nullptr, nullptr),
                  "copying a buffer");
     kmcl_unpin(job, from);
     kmcl_unpin(job, to);
@@ -248,13 +247,13 @@ void kmcl_write_at(kmcl_job *job, cl_mem buffer, size_t offset, const void *valu
 {
     cl_mem target = kmcl_pin(job, buffer);
     const bool blocking = bytes > LARGEST_QUEUED_WRITE;
-    kmcl_holding *copy = blocking ? NULL : hold(job, &job->in_flight, bytes);
+    kmcl_holding *copy = blocking ? nullptr : hold(job, &job->in_flight, bytes);
     if (copy)
         values = memcpy(copy->bytes, values, bytes);
     if (kmcl_ok(job))
         enqueued(job,
                  clEnqueueWriteBuffer(job->context->queue, target, blocking, offset, bytes, values,
-                                      0, NULL, NULL),
+                                      0, nullptr, nullptr),
                  "writing to the device");
     kmcl_unpin(job, buffer);
 }
@@ -263,7 +262,7 @@ static void forget_last_read(kmcl_job *job)
 {
     if (job->last_read)
         clReleaseEvent(job->last_read);
-    job->last_read = NULL;
+    job->last_read = nullptr;
 }
 
 void kmcl_read(kmcl_job *job, cl_mem buffer, void *values, size_t bytes)
@@ -275,11 +274,11 @@ void kmcl_read_at(kmcl_job *job, cl_mem buffer, size_t offset, void *values, siz
 {
     cl_mem source = kmcl_pin(job, buffer);
     forget_last_read(job);
-    cl_event *event = kmcl_shares_host_memory(job->context) ? &job->last_read : NULL;
+    cl_event *event = kmcl_shares_host_memory(job->context) ? &job->last_read : nullptr;
     if (kmcl_ok(job))
         enqueued(job,
                  clEnqueueReadBuffer(job->context->queue, source, CL_FALSE, offset, bytes, values,
-                                     0, NULL, event),
+                                     0, nullptr, event),
                  "reading from the device");
     kmcl_unpin(job, buffer);
 }
@@ -292,7 +291,7 @@ static void linger(const kmcl_job *job)
     const double deadline = kmcl_seconds() + LINGER_SECONDS;
     cl_int state = CL_QUEUED;
     while (clGetEventInfo(job->last_read, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state,
-                          NULL) == CL_SUCCESS &&
+                          nullptr) == CL_SUCCESS &&
            state > CL_COMPLETE && kmcl_seconds() < deadline)
         sched_yield();
 }
@@ -314,7 +313,7 @@ bool kmcl_wait(kmcl_job *job)
 kmcl_status kmcl_job_end(kmcl_job *job)
 {
     kmcl_wait(job);
-    kmcl_job_free_since(job, NULL);
+    kmcl_job_free_since(job, nullptr);
     /* Pages that outlive the job have just been fetched. */
     kmcl_wait(job);
     kmcl_end_paging(job);
@@ -333,7 +332,7 @@ bool kmcl_job_follow(kmcl_job *job, const kmcl_events *events)
         else
             enqueued(job,
                      clEnqueueBarrierWithWaitList(job->context->queue, (cl_uint)events->wait_count,
-                                                  events->wait_list, NULL),
+                                                  events->wait_list, nullptr),
                      "waiting for the wait list");
     }
     return kmcl_ok(job);
@@ -342,9 +341,10 @@ bool kmcl_job_follow(kmcl_job *job, const kmcl_events *events)
 kmcl_status kmcl_job_leave(kmcl_job *job, const kmcl_events *events)
 {
     if (events && events->done) {
-        *events->done = NULL;
+        *events->done = nullptr;
         if (kmcl_ok(job))
-            enqueued(job, clEnqueueMarkerWithWaitList(job->context->queue, 0, NULL, events->done),
+            enqueued(job,
+                     clEnqueueMarkerWithWaitList(job->context->queue, 0, nullptr, events->done),
                      "making an event");
     }
     /* The queue is in order, so whoever reuses the job's buffers comes after its work. */

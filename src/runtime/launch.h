@@ -18,11 +18,9 @@ typedef struct kmcl_argument {
     ((kmcl_argument){sizeof(cl_ulong), &(cl_ulong){(cl_ulong)(number)}, false})
 #define KMCL_DOUBLE(number) ((kmcl_argument){sizeof(cl_double), &(cl_double){number}, false})
 #define KMCL_STRUCT(variable) ((kmcl_argument){sizeof(variable), &(variable), false})
-#define KMCL_LOCAL(bytes) ((kmcl_argument){bytes, NULL, false})
+#define KMCL_LOCAL(bytes) ((kmcl_argument){bytes, nullptr, false})
 
-enum {
-    KMCL_MAX_ARGUMENTS = 40
-};
+constexpr int KMCL_MAX_ARGUMENTS = 40;
 
 /* Arguments in the kernel's order, ended by one of size 0. */
 typedef struct kmcl_arguments {

@@ -51,7 +51,7 @@ static kmcl_status share_failure(const kmcl_ranks *ranks, kmcl_status status, si
         KMCL_TRY(sum(ranks, &earlier, 1));
         *(earlier ? &end : &first) = middle;
     }
-    uint64_t report[1 + MESSAGE_WORDS] = {0};
+    uint64_t report[1 + MESSAGE_WORDS] = {};
     char *message = (char *)&report[1];
     if (ranks->rank == first) {
         report[0] = status;
@@ -122,7 +122,7 @@ uint64_t *kmcl_link_begin(kmcl_job *job, kmcl_link *link, size_t count)
     if (kmcl_ok(job) && (needed > link->length || link->length > kmcl_max(CHEAP_FRAME, 2 * needed)))
         resize(job, link, needed);
     if (!kmcl_ok(job))
-        return NULL;
+        return nullptr;
     return memset(frame_of(link) + HEADER_WORDS, 0, count * sizeof(uint64_t));
 }
 

@@ -10,9 +10,7 @@
 
 #include <kmeans_cl/ranks.h>
 
-enum {
-    KMCL_SHORTEST_FRAME = 32
-};
+constexpr int KMCL_SHORTEST_FRAME = 32;
 
 typedef struct kmcl_link {
     kmcl_ranks ranks;

@@ -64,7 +64,7 @@ const kmcl_paging *kmcl_paging_of(const kmcl_job *job)
 
 kmcl_streaming kmcl_streaming_of(const kmcl_job *job)
 {
-    return job->pager ? job->pager->report : (kmcl_streaming){0};
+    return job->pager ? job->pager->report : (kmcl_streaming){};
 }
 
 static void release(kmcl_pager *pager, cl_mem buffer, size_t bytes)
@@ -101,7 +101,7 @@ void kmcl_end_paging(kmcl_job *job)
         release_oldest_idle(pager);
     kmcl_feeder_close(pager->feeder);
     free(pager);
-    job->pager = NULL;
+    job->pager = nullptr;
 }
 
 static size_t parts_of(const kmcl_paged *array)
@@ -149,7 +149,7 @@ static size_t surplus_of(const kmcl_paged *array)
 /* The latest used page that is not pinned, after the `spared` latest if there are more. */
 static kmcl_page *choose_victim(const kmcl_paged *array, size_t spared)
 {
-    kmcl_page *victim = NULL;
+    kmcl_page *victim = nullptr;
     size_t seen = 0;
     for (kmcl_page *page = TAILQ_FIRST(&array->present); page && !(victim && seen > spared);
          page = TAILQ_NEXT(page, by_use), seen++)
@@ -159,12 +159,12 @@ static kmcl_page *choose_victim(const kmcl_paged *array, size_t spared)
 
 static cl_event enqueue_marker(kmcl_job *job)
 {
-    cl_event marker = NULL;
+    cl_event marker = nullptr;
     if (!kmcl_ok(job))
-        return NULL;
+        return nullptr;
     job->busy = true;
-    job->status = kmcl_check_cl(clEnqueueMarkerWithWaitList(job->context->queue, 0, NULL, &marker),
-                                "making an event");
+    job->status = kmcl_check_cl(
+        clEnqueueMarkerWithWaitList(job->context->queue, 0, nullptr, &marker), "making an event");
     clFlush(job->context->queue);
     return marker;
 }
@@ -193,7 +193,7 @@ static void evict(kmcl_job *job, kmcl_page *page, bool save)
     for (size_t part = 0; part < KMCL_MAX_PARTS; part++) {
         release(job->pager, page->buffers[part],
                 array->kind->in_place ? 0 : part_bytes(array, part));
-        page->buffers[part] = NULL;
+        page->buffers[part] = nullptr;
     }
 }
 
@@ -201,8 +201,8 @@ static void evict(kmcl_job *job, kmcl_page *page, bool save)
  * ago. */
 static kmcl_page *find_victim(const kmcl_pager *pager, int claim)
 {
-    kmcl_page *spare = NULL;
-    kmcl_page *needed = NULL;
+    kmcl_page *spare = nullptr;
+    kmcl_page *needed = nullptr;
     for (kmcl_paged *array = LIST_FIRST(&pager->arrays); array; array = LIST_NEXT(array, others)) {
         kmcl_page *page = choose_victim(array, working_pages(array));
         if (!page || array->kind->in_place || (int)array->priority >= claim)
@@ -246,7 +246,7 @@ static cl_mem allocate(kmcl_job *job, size_t bytes)
     if (pager->released)
         KMCL_STEP(job, kmcl_check_cl(clFinish(job->context->queue), "running kernels"));
     pager->released = false;
-    cl_mem buffer = NULL;
+    cl_mem buffer = nullptr;
     KMCL_STEP(job, kmcl_buffer_create_exact(job->context, bytes, &buffer));
     pager->used += buffer ? bytes : 0;
     pager->report.peak_bytes = kmcl_max(pager->report.peak_bytes, pager->used);
@@ -279,23 +279,25 @@ static kmcl_page *find_donor(kmcl_job *job, const kmcl_paged *array)
     kmcl_page *donor = choose_victim(array, working_pages(array) - 1);
     const bool starting = array->present_count < working_pages(array);
     if (array->kind->in_place)
-        return NULL;
+        return nullptr;
     if (!donor) {
         make_room(job, counted_bytes(array), ANYTHING);
-        return NULL;
+        return nullptr;
     }
     const bool grows =
         (starting || array->present_count < array->most_present) &&
         make_room(job, counted_bytes(array), starting ? ANY_SURPLUS : (int)array->priority);
-    return grows ? NULL : donor;
+    return grows ? nullptr : donor;
 }
 
 static void bring(kmcl_job *job, kmcl_page *page)
 {
     kmcl_paged *array = page->array;
     kmcl_page *donor = find_donor(job, array);
-    cl_event marker = array->kind->travels && job->pager->queue ? enqueue_marker(job) : NULL;
-    cl_event unused = !donor ? NULL : donor->last_use < array->marked_at ? array->marker : marker;
+    cl_event marker = array->kind->travels && job->pager->queue ? enqueue_marker(job) : nullptr;
+    cl_event unused = !donor                               ? nullptr
+                      : donor->last_use < array->marked_at ? array->marker
+                                                           : marker;
     if (donor) {
         if (array->kind->save)
             array->kind->save(job, donor, unused);
@@ -357,7 +359,7 @@ static const kmcl_page *next_missing(const kmcl_page *page)
         if (!next->buffers[0])
             return next;
     }
-    return NULL;
+    return nullptr;
 }
 
 static cl_int upload_page(kmcl_job *job, const kmcl_transfer *transfer, bool read_ahead)
@@ -368,11 +370,11 @@ static cl_int upload_page(kmcl_job *job, const kmcl_transfer *transfer, bool rea
     const cl_int code =
         *feeder ? CL_SUCCESS : kmcl_feeder_open(job->context, kmcl_page_bytes(array), feeder);
     kmcl_transfer next = *transfer;
-    next.user = read_ahead ? next_missing(page) : NULL;
+    next.user = read_ahead ? next_missing(page) : nullptr;
     if (next.user)
         next.count = kmcl_rows_in(&array->shape, kmcl_chunk_of(next.user));
     return code == CL_SUCCESS
-               ? kmcl_feed(*feeder, job->pager->queue, transfer, next.user ? &next : NULL)
+               ? kmcl_feed(*feeder, job->pager->queue, transfer, next.user ? &next : nullptr)
                : code;
 }
 
@@ -386,18 +388,18 @@ void kmcl_transfer_page(kmcl_job *job, const kmcl_transfer *transfer, cl_event u
         return;
     }
     job->busy = true;
-    cl_event arrived = NULL;
+    cl_event arrived = nullptr;
     cl_int code =
-        unused ? clEnqueueBarrierWithWaitList(pager->queue, 1, &unused, NULL) : CL_SUCCESS;
+        unused ? clEnqueueBarrierWithWaitList(pager->queue, 1, &unused, nullptr) : CL_SUCCESS;
     if (code == CL_SUCCESS)
         code = transfer->to_device ? upload_page(job, transfer, read_ahead)
                                    : kmcl_stage_download(job->context, pager->queue, transfer);
     if (code == CL_SUCCESS)
-        code = clEnqueueMarkerWithWaitList(pager->queue, 0, NULL, &arrived);
+        code = clEnqueueMarkerWithWaitList(pager->queue, 0, nullptr, &arrived);
     if (code == CL_SUCCESS)
         code = clFlush(pager->queue);
     if (code == CL_SUCCESS)
-        code = clEnqueueBarrierWithWaitList(job->context->queue, 1, &arrived, NULL);
+        code = clEnqueueBarrierWithWaitList(job->context->queue, 1, &arrived, nullptr);
     release_event(arrived);
     job->status = kmcl_check_cl(code, "streaming the data");
 }
@@ -409,11 +411,11 @@ cl_mem *kmcl_create_paged(kmcl_job *job, const kmcl_paged *model)
     cl_mem *handles = kmcl_host_array(job, chunks * parts, sizeof(cl_mem));
     kmcl_paged **owner = kmcl_hold_paged(job);
     if (!owner)
-        return NULL;
+        return nullptr;
     kmcl_paged *array = *owner = calloc(1, sizeof *array + chunks * sizeof(kmcl_page));
     if (!array) {
         job->status = KMCL_OUT_OF_MEMORY();
-        return NULL;
+        return nullptr;
     }
     *array = *model;
     array->pager = job->pager;
@@ -445,7 +447,7 @@ void kmcl_free_paged(kmcl_job *job, kmcl_paged *array)
     kmcl_feeder_close(array->feeder);
     release_event(array->marker);
     LIST_REMOVE(array, others);
-    array->pager = NULL;
+    array->pager = nullptr;
     free_if_unused(array);
 }
 

@@ -93,7 +93,7 @@ void kmcl_free_paged(kmcl_job *job, kmcl_paged *array);
 static inline kmcl_page *kmcl_page_of(cl_mem buffer)
 {
     const size_t tag = (uintptr_t)buffer % sizeof(uint32_t);
-    return tag ? (kmcl_page *)((char *)buffer - tag) : NULL;
+    return tag ? (kmcl_page *)((char *)buffer - tag) : nullptr;
 }
 
 static inline size_t kmcl_chunk_of(const kmcl_page *page)

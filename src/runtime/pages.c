@@ -22,7 +22,7 @@ static size_t rows_in(const kmcl_page *page)
 void *kmcl_spill_block(kmcl_job *job, size_t bytes, bool on_disk)
 {
     if (!kmcl_ok(job))
-        return NULL;
+        return nullptr;
     on_disk |= bytes > KMCL_SURELY_AVAILABLE_BYTES && bytes > kmcl_available_memory() / 2;
     void *block = kmcl_map_block(bytes, on_disk);
     if (!block && on_disk)
@@ -84,9 +84,8 @@ cl_mem *kmcl_page_written(kmcl_job *job, const kmcl_rows *shape, size_t size)
 
 /* Derived arrays: a page is made again from its source's. */
 
-static void load_derived(kmcl_job *job, kmcl_page *page, cl_event unused)
+static void load_derived(kmcl_job *job, kmcl_page *page, [[maybe_unused]] cl_event unused)
 {
-    (void)unused;
     const kmcl_derivation *derivation = page->array->origin;
     derivation->make(job, derivation->user, derivation->source[kmcl_chunk_of(page)], rows_in(page),
                      page->buffers);
@@ -110,22 +109,23 @@ cl_mem *kmcl_page_derived(kmcl_job *job, const kmcl_rows *shape, const kmcl_deri
     static const kmcl_page_kind kind = {.load = load_derived};
     kmcl_derivation *kept = kmcl_host_array(job, 1, sizeof *kept);
     if (!kept)
-        return NULL;
+        return nullptr;
     *kept = *derivation;
     const size_t lean_pages = kmcl_times(shape->chunks, kmcl_paging_of(job)->lean_row_bytes) /
                               (kept->sizes[0] + kept->sizes[1]);
     const bool costly = kept->worth == KMCL_WORTH_MUCH && lean_pages >= shape->chunks;
     return kmcl_create_paged(
-        job, &(kmcl_paged){
-                 .kind = &kind,
-                 .shape = *shape,
-                 .sizes = {kept->sizes[0], kept->sizes[1]},
-                 .priority = costly ? KMCL_PRIORITY_COSTLY : KMCL_PRIORITY_DERIVED,
-                 .most_present = costly                             ? SIZE_MAX
-                                 : kept->worth == KMCL_WORTH_LITTLE ? lean_pages
-                                                                    : 0,
-                 .pick = !kept->sizes[1] && kmcl_can_pick_rows(kept->source) ? pick_derived : NULL,
-                 .origin = kept});
+        job,
+        &(kmcl_paged){.kind = &kind,
+                      .shape = *shape,
+                      .sizes = {kept->sizes[0], kept->sizes[1]},
+                      .priority = costly ? KMCL_PRIORITY_COSTLY : KMCL_PRIORITY_DERIVED,
+                      .most_present = costly                             ? SIZE_MAX
+                                      : kept->worth == KMCL_WORTH_LITTLE ? lean_pages
+                                                                         : 0,
+                      .pick = !kept->sizes[1] && kmcl_can_pick_rows(kept->source) ? pick_derived
+                                                                                  : nullptr,
+                      .origin = kept});
 }
 
 /* Stored rows: a page is read in place, uploaded, or copied from a larger buffer. */
@@ -167,7 +167,7 @@ void kmcl_upload_rows(kmcl_job *job, const kmcl_stored *store, size_t first, siz
 void kmcl_pack_stored(const kmcl_stored *store, void *packed)
 {
     const host_rows from = {store, 0};
-    const kmcl_transfer transfer = upload_of(&from, store->rows.count, NULL);
+    const kmcl_transfer transfer = upload_of(&from, store->rows.count, nullptr);
     kmcl_convert_in_place(&transfer, packed);
 }
 
@@ -185,9 +185,8 @@ static void load_uploaded(kmcl_job *job, kmcl_page *page, cl_event unused)
                        unused, true);
 }
 
-static void load_in_place(kmcl_job *job, kmcl_page *page, cl_event unused)
+static void load_in_place(kmcl_job *job, kmcl_page *page, [[maybe_unused]] cl_event unused)
 {
-    (void)unused;
     const kmcl_stored *store = page->array->origin;
     const size_t size = page->array->sizes[0];
     job->status =
@@ -208,9 +207,8 @@ void kmcl_copy_rows(kmcl_job *job, const kmcl_stored *store, size_t first, size_
     }
 }
 
-static void load_copied(kmcl_job *job, kmcl_page *page, cl_event unused)
+static void load_copied(kmcl_job *job, kmcl_page *page, [[maybe_unused]] cl_event unused)
 {
-    (void)unused;
     kmcl_copy_rows(job, page->array->origin, first_row_of(page), rows_in(page), page->buffers[0]);
 }
 
@@ -237,7 +235,7 @@ cl_mem *kmcl_page_stored(kmcl_job *job, const kmcl_rows *shape, const kmcl_store
                                                 .sizes = {kmcl_row_bytes(&store->rows)},
                                                 .priority = KMCL_PRIORITY_UPLOADED,
                                                 .most_present = kind == &copied ? 0 : SIZE_MAX,
-                                                .pick = kind == &copied ? NULL : pick_from_host,
+                                                .pick = kind == &copied ? nullptr : pick_from_host,
                                                 .origin = store});
 }
 

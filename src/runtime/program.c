@@ -19,9 +19,7 @@ static const char include_start[] = "#include \"";
 /* Some drivers' compilers are not thread-safe, even between contexts. */
 static pthread_mutex_t compiler_lock = PTHREAD_MUTEX_INITIALIZER;
 
-enum {
-    MAX_SOURCES = 128
-};
+constexpr int MAX_SOURCES = 128;
 
 void kmcl_recipe_define(kmcl_recipe *recipe, const char *name, size_t value)
 {
@@ -39,7 +37,7 @@ void kmcl_recipe_add(kmcl_recipe *recipe, const char *file)
 
 kmcl_recipe kmcl_recipe_for(kmcl_type precision)
 {
-    kmcl_recipe recipe = {0};
+    kmcl_recipe recipe = {};
     kmcl_recipe_define(&recipe, "REAL_BYTES", kmcl_type_size(precision));
     return recipe;
 }
@@ -67,26 +65,25 @@ static void expand(FILE *out, const char *text, bool included[MAX_SOURCES])
 }
 
 /* PoCL compiles for a family of processors, so its compiler does not know of these itself. */
-static bool has_vnni(const kmcl_context *context)
+static bool has_vnni([[maybe_unused]] const kmcl_context *context)
 {
 #ifdef __x86_64__
     return context->device.info.kind == KMCL_DEVICE_CPU &&
            strcmp(context->device.platform, "Portable Computing Language") == 0 &&
            __builtin_cpu_supports("avx512vnni");
 #else
-    (void)context;
     return false;
 #endif
 }
 
 static char *assemble(const kmcl_context *context, const kmcl_recipe *recipe, size_t local_size)
 {
-    char *source = NULL;
+    char *source = nullptr;
     size_t size = 0;
     FILE *out = open_memstream(&source, &size);
     if (!out)
-        return NULL;
-    kmcl_recipe target = {0};
+        return nullptr;
+    kmcl_recipe target = {};
     kmcl_recipe_define(&target, "CPU_KERNELS", context->cpu_kernels);
     kmcl_recipe_define(&target, "PORTABLE", context->portable);
     kmcl_recipe_define(&target, "TENSOR_CORES", context->tensor_cores);
@@ -101,7 +98,7 @@ static char *assemble(const kmcl_context *context, const kmcl_recipe *recipe, si
     const bool failed = ferror(out);
     if (fclose(out) != 0 || failed) {
         free(source);
-        return NULL;
+        return nullptr;
     }
     return source;
 }
@@ -118,12 +115,12 @@ static cl_program from_binary(kmcl_context *context, const unsigned char *binary
 {
     cl_program program =
         binary ? clCreateProgramWithBinary(context->handle, 1, &context->device.handle, &size,
-                                           &binary, NULL, NULL)
-               : NULL;
-    if (program && clBuildProgram(program, 1, &context->device.handle, build_options, NULL, NULL) !=
-                       CL_SUCCESS) {
+                                           &binary, nullptr, nullptr)
+               : nullptr;
+    if (program && clBuildProgram(program, 1, &context->device.handle, build_options, nullptr,
+                                  nullptr) != CL_SUCCESS) {
         clReleaseProgram(program);
-        return NULL;
+        return nullptr;
     }
     return program;
 }
@@ -132,24 +129,24 @@ static cl_program from_binary(kmcl_context *context, const unsigned char *binary
  * may have other devices, for which nothing was built. */
 static unsigned char *binary_of(const kmcl_context *context, cl_program program, size_t *size)
 {
-    cl_device_id devices[KMCL_MAX_DEVICES] = {0};
-    size_t sizes[KMCL_MAX_DEVICES] = {0};
-    unsigned char *binaries[KMCL_MAX_DEVICES] = {0};
+    cl_device_id devices[KMCL_MAX_DEVICES] = {};
+    size_t sizes[KMCL_MAX_DEVICES] = {};
+    unsigned char *binaries[KMCL_MAX_DEVICES] = {};
     size_t bytes = 0;
     if (clGetProgramInfo(program, CL_PROGRAM_DEVICES, sizeof devices, devices, &bytes) !=
         CL_SUCCESS)
-        return NULL;
+        return nullptr;
     const size_t count = bytes / sizeof(cl_device_id);
     size_t ours = 0;
     while (ours + 1 < count && devices[ours] != context->device.handle)
         ours++;
-    clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, count * sizeof *sizes, sizes, NULL);
+    clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, count * sizeof *sizes, sizes, nullptr);
     *size = sizes[ours];
-    unsigned char *binary = binaries[ours] = *size ? calloc(*size + 1, 1) : NULL;
+    unsigned char *binary = binaries[ours] = *size ? calloc(*size + 1, 1) : nullptr;
     if (binary && clGetProgramInfo(program, CL_PROGRAM_BINARIES, count * sizeof *binaries, binaries,
-                                   NULL) != CL_SUCCESS) {
+                                   nullptr) != CL_SUCCESS) {
         free(binary);
-        return NULL;
+        return nullptr;
     }
     return binary;
 }
@@ -161,12 +158,12 @@ static kmcl_status finish_build(kmcl_context *context, const char *source, uint6
     const bool for_hopper = kmcl_has_hopper_instructions(source);
     size_t size = 0;
     unsigned char *binary =
-        for_hopper || context->cache_folder ? binary_of(context, kernel->program, &size) : NULL;
+        for_hopper || context->cache_folder ? binary_of(context, kernel->program, &size) : nullptr;
     if (for_hopper) {
         clReleaseProgram(kernel->program);
         kernel->program = binary && kmcl_enable_hopper_instructions((char *)binary)
                               ? from_binary(context, binary, size)
-                              : NULL;
+                              : nullptr;
     }
     if (binary && kernel->program)
         kmcl_cache_store(context->cache_folder, key, binary, size);
@@ -182,11 +179,11 @@ static kmcl_status finish_build(kmcl_context *context, const char *source, uint6
 static kmcl_status refuse_build(kmcl_context *context, cl_program program, const char *name)
 {
     size_t size = 0;
-    clGetProgramBuildInfo(program, context->device.handle, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+    clGetProgramBuildInfo(program, context->device.handle, CL_PROGRAM_BUILD_LOG, 0, nullptr, &size);
     char *log = calloc(size + 1, 1);
     if (log)
         clGetProgramBuildInfo(program, context->device.handle, CL_PROGRAM_BUILD_LOG, size, log,
-                              NULL);
+                              nullptr);
     kmcl_set_error("%s cannot build the kernel %s:\n%s", context->device.name, name,
                    log ? log : "");
     free(log);
@@ -198,7 +195,8 @@ static cl_int build_from_source(cl_program program, const kmcl_device *device)
     static bool built_before; /* under compiler_lock */
     kmcl_signals signals;
     kmcl_save_signals(&signals);
-    const cl_int code = clBuildProgram(program, 1, &device->handle, build_options, NULL, NULL);
+    const cl_int code =
+        clBuildProgram(program, 1, &device->handle, build_options, nullptr, nullptr);
     if (!built_before && device->info.kind == KMCL_DEVICE_CPU) {
         kmcl_restore_signals(&signals);
         built_before = true;
@@ -219,7 +217,7 @@ static kmcl_status compile(kmcl_context *context, const char *source, kmcl_kerne
     if (kernel->program)
         return KMCL_OK;
     cl_int code = CL_SUCCESS;
-    kernel->program = clCreateProgramWithSource(context->handle, 1, &source, NULL, &code);
+    kernel->program = clCreateProgramWithSource(context->handle, 1, &source, nullptr, &code);
     KMCL_TRY(kmcl_check_cl(code, "creating a program"));
     code = build_from_source(kernel->program, device);
     if (code == CL_BUILD_PROGRAM_FAILURE)
@@ -257,7 +255,7 @@ static kmcl_status find_or_build(kmcl_context *context, const kmcl_recipe *recip
                                  recipe->includes};
     const uint64_t hash =
         kmcl_hash(hash_texts(parts, KMCL_COUNT(parts)), &local_size, sizeof local_size);
-    cl_program program = NULL;
+    cl_program program = nullptr;
     for (const kmcl_kernel *known = context->kernels; known; known = known->next) {
         if (known->recipe_hash != hash)
             continue;
@@ -271,7 +269,7 @@ static kmcl_status find_or_build(kmcl_context *context, const kmcl_recipe *recip
     kmcl_kernel *kernel = malloc(sizeof *kernel);
     if (!kernel)
         return KMCL_OUT_OF_MEMORY();
-    *kernel = (kmcl_kernel){context->kernels, name, NULL, local_size, program, hash};
+    *kernel = (kmcl_kernel){context->kernels, name, nullptr, local_size, program, hash};
     kmcl_status status = program ? kmcl_check_cl(clRetainProgram(program), "retaining a program")
                                  : build(context, recipe, kernel);
     if (status == KMCL_OK) {

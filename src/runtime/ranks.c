@@ -17,7 +17,8 @@ void kmcl_share_rows(kmcl_job *job, kmcl_link *link, kmcl_rows *rows)
 void kmcl_sum_over_ranks(kmcl_job *job, const kmcl_rows *rows, void *values, size_t bytes)
 {
     const size_t count = kmcl_divide_up(bytes, sizeof(uint64_t));
-    uint64_t *words = kmcl_is_shared(rows) ? kmcl_link_begin(job, rows->share.link, count) : NULL;
+    uint64_t *words =
+        kmcl_is_shared(rows) ? kmcl_link_begin(job, rows->share.link, count) : nullptr;
     if (!words)
         return;
     memcpy(words, values, bytes);
@@ -50,13 +51,13 @@ const void *kmcl_collect_from_ranks(kmcl_job *job, const kmcl_rows *rows, const 
                                     size_t bytes)
 {
     if (!kmcl_is_shared(rows))
-        return kmcl_ok(job) ? own : NULL;
+        return kmcl_ok(job) ? own : nullptr;
     char *all = kmcl_host_array(job, kmcl_rank_count(rows), bytes);
     if (!all)
-        return NULL;
+        return nullptr;
     memcpy(all + kmcl_rank_of(rows) * bytes, own, bytes);
     kmcl_sum_over_ranks(job, rows, all, kmcl_rank_count(rows) * bytes);
-    return kmcl_ok(job) ? all : NULL;
+    return kmcl_ok(job) ? all : nullptr;
 }
 
 void kmcl_max_over_ranks(kmcl_job *job, const kmcl_rows *rows, uint64_t *values, size_t count)

@@ -13,7 +13,7 @@
 
 static inline bool kmcl_is_shared(const kmcl_rows *rows)
 {
-    return rows->share.link != NULL;
+    return rows->share.link != nullptr;
 }
 
 static inline size_t kmcl_rank_of(const kmcl_rows *rows)

@@ -3,14 +3,12 @@
 #include "base/sizes.h"
 #include "runtime/pages.h"
 
-enum {
-    /* Kernels index a chunk's rows in 32 bits. */
-    MAX_CHUNK_ROWS = 1 << 30,
-    /* No per-row array is wider than this, or than the row itself. */
-    WIDEST_PER_ROW_BYTES = 32,
-    /* Of the memory limit; labels and the chunks in use need the rest. */
-    OPTIONAL_SHARE = 3
-};
+/* Kernels index a chunk's rows in 32 bits. */
+constexpr int MAX_CHUNK_ROWS = 1 << 30;
+/* No per-row array is wider than this, or than the row itself. */
+constexpr int WIDEST_PER_ROW_BYTES = 32;
+/* Of the memory limit; labels and the chunks in use need the rest. */
+constexpr int OPTIONAL_SHARE = 3;
 
 kmcl_rows kmcl_rows_shaped(const kmcl_context *context, kmcl_type precision, size_t count,
                            size_t features)
@@ -36,7 +34,7 @@ size_t kmcl_row_bytes(const kmcl_rows *rows)
 
 cl_mem kmcl_weights_in(const kmcl_rows *rows, size_t chunk)
 {
-    return rows->weights ? rows->weights[chunk] : NULL;
+    return rows->weights ? rows->weights[chunk] : nullptr;
 }
 
 cl_mem *kmcl_per_row_array(kmcl_job *job, const kmcl_rows *rows, size_t size)
@@ -47,7 +45,7 @@ cl_mem *kmcl_per_row_array(kmcl_job *job, const kmcl_rows *rows, size_t size)
     for (size_t chunk = 0; kmcl_ok(job) && chunk < rows->chunks; chunk++)
         buffers[chunk] =
             kmcl_device_array(job, kmcl_round_up(kmcl_rows_in(rows, chunk), KMCL_ROW_BLOCK), size);
-    return kmcl_ok(job) ? buffers : NULL;
+    return kmcl_ok(job) ? buffers : nullptr;
 }
 
 bool kmcl_has_room_per_row(const kmcl_job *job, const kmcl_rows *rows, size_t size)
@@ -70,7 +68,7 @@ cl_mem *kmcl_derived_array(kmcl_job *job, const kmcl_rows *rows, const kmcl_deri
         if (kmcl_ok(job))
             derivation->make(job, derivation->user, derivation->source[chunk], count, made);
     }
-    return kmcl_ok(job) ? buffers : NULL;
+    return kmcl_ok(job) ? buffers : nullptr;
 }
 
 kmcl_recipe kmcl_recipe_for_rows(const kmcl_rows *rows)
@@ -83,7 +81,7 @@ kmcl_recipe kmcl_recipe_for_rows(const kmcl_rows *rows)
 kmcl_recipe kmcl_recipe_for_weighted_rows(const kmcl_rows *rows)
 {
     kmcl_recipe recipe = kmcl_recipe_for_rows(rows);
-    kmcl_recipe_define(&recipe, "WEIGHTED", rows->weights != NULL);
+    kmcl_recipe_define(&recipe, "WEIGHTED", rows->weights != nullptr);
     return recipe;
 }
 

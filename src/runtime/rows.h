@@ -4,11 +4,9 @@
 
 #include "runtime/job.h"
 
-enum {
-    /* Every chunk starts at a multiple of this, and kernels may touch a per-row array up to the
-     * next multiple past its end. */
-    KMCL_ROW_BLOCK = 128
-};
+/* Every chunk starts at a multiple of this, and kernels may touch a per-row array up to the
+ * next multiple past its end. */
+constexpr int KMCL_ROW_BLOCK = 128;
 
 /* Where rows lie among those of all ranks; zero if they are not shared. See runtime/ranks.h. */
 typedef struct kmcl_share {
@@ -53,9 +51,7 @@ typedef enum kmcl_worth {
     KMCL_WORTH_MUCH,    /* more than bringing the rows to the device */
 } kmcl_worth;
 
-enum {
-    KMCL_MAX_PARTS = 2
-};
+constexpr int KMCL_MAX_PARTS = 2;
 
 /* A read-only array whose every row is a function of that row of `source` alone. */
 typedef struct kmcl_derivation {

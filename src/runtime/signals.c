@@ -5,8 +5,8 @@
 void kmcl_save_signals(kmcl_signals *saved)
 {
     for (int number = 1; number <= SIGSYS; number++)
-        sigaction(number, NULL, &saved->handlers[number]);
-    sigaltstack(NULL, &saved->stack);
+        sigaction(number, nullptr, &saved->handlers[number]);
+    sigaltstack(nullptr, &saved->stack);
 }
 
 void kmcl_restore_signals(const kmcl_signals *saved)
@@ -14,6 +14,6 @@ void kmcl_restore_signals(const kmcl_signals *saved)
     /* SIGFPE is PoCL's own, and makes integer division in kernels safe. */
     for (int number = 1; number <= SIGSYS; number++)
         if (number != SIGFPE)
-            sigaction(number, &saved->handlers[number], NULL);
-    sigaltstack(&saved->stack, NULL);
+            sigaction(number, &saved->handlers[number], nullptr);
+    sigaltstack(&saved->stack, nullptr);
 }

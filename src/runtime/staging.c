@@ -8,12 +8,12 @@ static cl_int pin_memory(const kmcl_context *context, kmcl_staging *staging)
 {
     cl_int code = CL_SUCCESS;
     staging->buffer =
-        clCreateBuffer(context->handle, CL_MEM_ALLOC_HOST_PTR, KMCL_STAGING_BYTES, NULL, &code);
+        clCreateBuffer(context->handle, CL_MEM_ALLOC_HOST_PTR, KMCL_STAGING_BYTES, nullptr, &code);
     if (code != CL_SUCCESS)
         return code;
     staging->bytes =
         clEnqueueMapBuffer(context->queue, staging->buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
-                           KMCL_STAGING_BYTES, 0, NULL, NULL, &code);
+                           KMCL_STAGING_BYTES, 0, nullptr, nullptr, &code);
     if (code != CL_SUCCESS)
         clReleaseMemObject(staging->buffer);
     return code;
@@ -52,7 +52,8 @@ void kmcl_release_staging(kmcl_context *context)
     while (context->staging) {
         kmcl_staging *staging = context->staging;
         context->staging = staging->next;
-        clEnqueueUnmapMemObject(context->queue, staging->buffer, staging->bytes, 0, NULL, NULL);
+        clEnqueueUnmapMemObject(context->queue, staging->buffer, staging->bytes, 0, nullptr,
+                                nullptr);
         clFinish(context->queue);
         clReleaseMemObject(staging->buffer);
         free(staging);
@@ -75,10 +76,10 @@ static void fetch_piece(void *user, size_t worker, size_t piece)
     const size_t first = piece * all->items_each;
     const size_t count = kmcl_min(all->items_each, transfer->count - first);
     char *slot = all->slots + worker * KMCL_PIECE_BYTES;
-    cl_event copied = NULL;
+    cl_event copied = nullptr;
     cl_int code =
         clEnqueueReadBuffer(all->queue, transfer->buffer, CL_FALSE, first * transfer->size,
-                            count * transfer->size, slot, 0, NULL, &copied);
+                            count * transfer->size, slot, 0, nullptr, &copied);
     if (code == CL_SUCCESS) {
         code = clWaitForEvents(1, &copied);
         clReleaseEvent(copied);
@@ -92,8 +93,8 @@ static void fetch_piece(void *user, size_t worker, size_t piece)
 cl_int kmcl_stage_download(kmcl_context *context, cl_command_queue queue,
                            const kmcl_transfer *transfer)
 {
-    kmcl_staging *staging = NULL;
-    download all = {transfer, queue, KMCL_PIECE_BYTES / transfer->size, NULL,
+    kmcl_staging *staging = nullptr;
+    download all = {transfer, queue, KMCL_PIECE_BYTES / transfer->size, nullptr,
                     kmcl_take_staging(context, &staging)};
     if (staging) {
         all.slots = staging->bytes;

@@ -4,7 +4,7 @@
 
 #include "runtime/transfer.h"
 
-#define KMCL_STAGING_BYTES (64 * KMCL_MIB)
+constexpr size_t KMCL_STAGING_BYTES = 64 * KMCL_MIB;
 
 typedef struct kmcl_staging {
     struct kmcl_staging *next;

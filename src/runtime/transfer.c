@@ -18,9 +18,8 @@ static size_t items_each(const kmcl_transfer *transfer)
     return kmcl_max(1, KMCL_PIECE_BYTES / transfer->size);
 }
 
-static void convert_piece(void *user, size_t worker, size_t piece)
+static void convert_piece(void *user, [[maybe_unused]] size_t worker, size_t piece)
 {
-    (void)worker;
     const pieces *all = user;
     const kmcl_transfer *transfer = all->transfer;
     const size_t first = piece * items_each(transfer);
@@ -41,19 +40,19 @@ static cl_int run_mapped(cl_command_queue queue, const kmcl_transfer *transfer)
     void *bytes =
         clEnqueueMapBuffer(queue, transfer->buffer, CL_TRUE,
                            transfer->to_device ? CL_MAP_WRITE_INVALIDATE_REGION : CL_MAP_READ, 0,
-                           transfer->count * transfer->size, 0, NULL, NULL, &code);
+                           transfer->count * transfer->size, 0, nullptr, nullptr, &code);
     if (code != CL_SUCCESS)
         return code;
     kmcl_convert_in_place(transfer, bytes);
-    return clEnqueueUnmapMemObject(queue, transfer->buffer, bytes, 0, NULL, NULL);
+    return clEnqueueUnmapMemObject(queue, transfer->buffer, bytes, 0, nullptr, nullptr);
 }
 
 static cl_int run_fed(kmcl_context *context, const kmcl_transfer *transfer)
 {
-    kmcl_feeder *feeder = NULL;
+    kmcl_feeder *feeder = nullptr;
     cl_int code = kmcl_feeder_open(context, transfer->count * transfer->size, &feeder);
     if (code == CL_SUCCESS)
-        code = kmcl_feed(feeder, context->queue, transfer, NULL);
+        code = kmcl_feed(feeder, context->queue, transfer, nullptr);
     kmcl_feeder_close(feeder);
     return code;
 }

@@ -7,7 +7,7 @@
 #include "runtime/job.h"
 
 /* What a thread converts at a time. */
-#define KMCL_PIECE_BYTES (2 * KMCL_MIB)
+constexpr size_t KMCL_PIECE_BYTES = 2 * KMCL_MIB;
 
 typedef struct kmcl_transfer {
     cl_mem buffer;

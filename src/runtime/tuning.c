@@ -27,10 +27,8 @@
 #define WINNER_FORM "{s:b, s:o, s:o}"
 #define SECTION_FORM "{s:I, s:o}"
 
-enum {
-    MOST_ITEMS_PER_UNIT = 65536,
-    LONGEST_VECTOR = 16
-};
+constexpr int MOST_ITEMS_PER_UNIT = 65536;
+constexpr int LONGEST_VECTOR = 16;
 
 typedef struct kmcl_tuning {
     char *folder;
@@ -63,7 +61,7 @@ static bool read_update(const kmcl_device *device, json_t *update, kmcl_update_s
 static bool read_winner(const kmcl_device *device, json_t *winner, kmcl_tuned *tuned)
 {
     int fused = 0;
-    json_t *masses = NULL, *sums = NULL;
+    json_t *masses = nullptr, *sums = nullptr;
     if (json_unpack(winner, WINNER_FORM, "fused", &fused, "mass_update", &masses, "centroid_update",
                     &sums) != 0)
         return false;
@@ -76,13 +74,13 @@ static bool read_winner(const kmcl_device *device, json_t *winner, kmcl_tuned *t
 static json_t *read_section(const kmcl_device *device, json_t *section, size_t *serial_limit)
 {
     json_int_t limit = 0;
-    json_t *shapes = NULL;
+    json_t *shapes = nullptr;
     if (json_unpack(section, SECTION_FORM, "serial_limit", &limit, "shapes", &shapes) != 0 ||
         limit < 0 || limit > INT32_MAX || !json_is_object(shapes))
-        return NULL;
+        return nullptr;
     for (void *at = json_object_iter(shapes); at; at = json_object_iter_next(shapes, at))
-        if (!read_winner(device, json_object_iter_value(at), &(kmcl_tuned){0}))
-            return NULL;
+        if (!read_winner(device, json_object_iter_value(at), &(kmcl_tuned){}))
+            return nullptr;
     *serial_limit = (size_t)limit;
     return shapes;
 }
@@ -91,9 +89,9 @@ static json_t *read_section(const kmcl_device *device, json_t *section, size_t *
 static json_t *read_sections(const char *path)
 {
     errno = 0;
-    json_t *root = json_load_file(path, 0, NULL);
+    json_t *root = json_load_file(path, 0, nullptr);
     json_t *sections = json_object_get(root, "sections");
-    sections = json_is_object(sections) ? json_incref(sections) : NULL;
+    sections = json_is_object(sections) ? json_incref(sections) : nullptr;
     json_decref(root);
     return sections;
 }
@@ -101,7 +99,7 @@ static json_t *read_sections(const char *path)
 static char *tuning_folder(void)
 {
     const char *named = secure_getenv("KMEANS_CL_TUNING_DIR");
-    return !named ? kmcl_cache_folder() : *named ? strdup(named) : NULL;
+    return !named ? kmcl_cache_folder() : *named ? strdup(named) : nullptr;
 }
 
 /* The same name may stand for fewer cores, or run the other family of kernels. */
@@ -124,7 +122,7 @@ static void read_file(kmcl_context *context, kmcl_tuning *tuning)
         asprintf(&tuning->note, "%s is ignored: it %s; `kmeans-cl tune` renews it", tuning->path,
                  sections && !section ? "is stale, from another driver or version of kmeans-cl"
                                       : "is damaged or cannot be read") < 0)
-        tuning->note = NULL;
+        tuning->note = nullptr;
     json_decref(sections);
 }
 
@@ -138,7 +136,7 @@ void kmcl_tuning_load(kmcl_context *context)
     tuning->folder = tuning_folder();
     if (!tuning->folder || asprintf(&tuning->path, "%s/tuning-%016" PRIx64 ".json", tuning->folder,
                                     device_key(context)) < 0)
-        tuning->path = NULL;
+        tuning->path = nullptr;
     else if (access(tuning->path, F_OK) == 0)
         read_file(context, tuning);
 }
@@ -157,28 +155,29 @@ void kmcl_tuning_release(kmcl_context *context)
 
 const char *kmcl_tuning_path(const kmcl_context *context)
 {
-    return context && context->tuning ? context->tuning->path : NULL;
+    return context && context->tuning ? context->tuning->path : nullptr;
 }
 
 const char *kmcl_tuning_note(const kmcl_context *context)
 {
-    return context && context->tuning ? context->tuning->note : NULL;
+    return context && context->tuning ? context->tuning->note : nullptr;
 }
 
 /* Swaps the name for the registry's own. */
 static bool is_registered(const char **name)
 {
-    const kmcl_strategy_info *strategy = NULL;
+    const kmcl_strategy_info *strategy = nullptr;
     for (size_t i = 0; (strategy = kmcl_strategy_at(i)) && strcmp(strategy->name, *name) != 0;)
         i++;
-    *name = strategy ? strategy->name : NULL;
-    return strategy != NULL;
+    *name = strategy ? strategy->name : nullptr;
+    return strategy != nullptr;
 }
 
 bool kmcl_tuning_find(kmcl_context *context, const char *shape_class, kmcl_tuned *tuned)
 {
     pthread_mutex_lock(&context->lock);
-    json_t *winner = context->tuning ? json_object_get(context->tuning->shapes, shape_class) : NULL;
+    json_t *winner =
+        context->tuning ? json_object_get(context->tuning->shapes, shape_class) : nullptr;
     const bool found = winner && read_winner(&context->device, winner, tuned) &&
                        is_registered(&tuned->mass_update.strategy) &&
                        is_registered(&tuned->centroid_update.strategy);
@@ -201,9 +200,9 @@ static json_t *updated_file(const kmcl_context *context, const char *shape_class
     const kmcl_tuning *tuning = context->tuning;
     json_t *sections = read_sections(tuning->path);
     if (!sections && errno == ENOMEM)
-        return NULL;
+        return nullptr;
     json_t *shapes = json_incref(
-        read_section(&context->device, json_object_get(sections, tuning->section), &(size_t){0}));
+        read_section(&context->device, json_object_get(sections, tuning->section), &(size_t){}));
     sections = sections ? sections : json_object();
     shapes = shapes ? shapes : json_object();
     int failures =
@@ -215,7 +214,7 @@ static json_t *updated_file(const kmcl_context *context, const char *shape_class
         sections, tuning->section,
         json_pack(SECTION_FORM, "serial_limit", (json_int_t)serial_limit, "shapes", shapes));
     json_t *root =
-        failures ? NULL
+        failures ? nullptr
                  : json_pack("{s:s, s:O}", "device", context->device.name, "sections", sections);
     json_decref(sections);
     return root;

@@ -4,7 +4,7 @@
 
 /* All tables are read and cleared in every iteration, so they should not outgrow the last cache by
  * much. Past the shape's limit they are tiled. */
-#define COMFORTABLE_BYTES (64 * KMCL_MIB)
+constexpr size_t COMFORTABLE_BYTES = 64 * KMCL_MIB;
 
 kmcl_table_plan kmcl_plan_global_tables(const kmcl_update_shape *shape, size_t per_group)
 {

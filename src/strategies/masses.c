@@ -7,12 +7,10 @@
 #include <float.h>
 #include <inttypes.h>
 
-enum {
-    LABELS_AT_ONCE = 16,
-    OPERATIONS_PER_LABEL = 4,
-    /* Few, since each group clears and reduces a table. Tuned on an H200. */
-    GPU_ITEMS_PER_UNIT = 1024
-};
+constexpr int LABELS_AT_ONCE = 16;
+constexpr int OPERATIONS_PER_LABEL = 4;
+/* Few, since each group clears and reduces a table. Tuned on an H200. */
+constexpr int GPU_ITEMS_PER_UNIT = 1024;
 
 static void check_arguments(kmcl_job *job, kmcl_span labels, const kmcl_span *weights,
                             kmcl_span masses, const kmcl_span *first_bad)
@@ -47,7 +45,7 @@ static kmcl_range attach_weights(kmcl_job *job, kmcl_rows *rows, kmcl_span weigh
 {
     rows->weights = rows->values = kmcl_per_row_array(job, rows, kmcl_row_bytes(rows));
     kmcl_convert_buffer(job, weights.buffer, weights.offset,
-                        kmcl_row_major(weights.type, weights.count, 1), NULL, rows, 0);
+                        kmcl_row_major(weights.type, weights.count, 1), nullptr, rows, 0);
     if (!waits)
         return whole_range_of(weights.type);
     const kmcl_range range = kmcl_find_range(job, rows);
@@ -97,7 +95,7 @@ static void count_labels(kmcl_job *job, const kmcl_sums *sums, kmcl_span labels,
 
 static void store_counts(kmcl_job *job, const kmcl_sums *sums, kmcl_span masses)
 {
-    kmcl_recipe recipe = {0};
+    kmcl_recipe recipe = {};
     kmcl_recipe_define_element(&recipe, kmcl_unsigned_type(kmcl_type_size(masses.type)));
     kmcl_launch(job, kmcl_kernel_of(job, recipe, "primitives/store_counts.cl", "store_counts"),
                 kmcl_items_for(job->context, masses.count, 1),
@@ -107,7 +105,7 @@ static void store_counts(kmcl_job *job, const kmcl_sums *sums, kmcl_span masses)
 static void store_weights(kmcl_job *job, const kmcl_sums *sums, kmcl_span masses)
 {
     const kmcl_sum_format *format = &sums->format;
-    kmcl_recipe recipe = {0};
+    kmcl_recipe recipe = {};
     kmcl_recipe_define_element(&recipe, KMCL_FLOAT64);
     kmcl_launch(job, kmcl_kernel_of(job, recipe, "primitives/store_counts.cl", "store_weights"),
                 kmcl_items_for(job->context, masses.count, 16 * (size_t)format->mass_limbs),
@@ -124,8 +122,8 @@ static void update_masses(kmcl_job *job, kmcl_span labels, const kmcl_span *weig
     kmcl_rows rows =
         kmcl_rows_shaped(job->context, weighted ? weights->type : KMCL_FLOAT32, labels.count, 1);
     const kmcl_range range =
-        weighted ? attach_weights(job, &rows, *weights, waits) : (kmcl_range){0};
-    const kmcl_sums sums = kmcl_sums_create(job, &rows, kmcl_max(masses.count, 1), NULL, range);
+        weighted ? attach_weights(job, &rows, *weights, waits) : (kmcl_range){};
+    const kmcl_sums sums = kmcl_sums_create(job, &rows, kmcl_max(masses.count, 1), nullptr, range);
     kmcl_store(job, first_bad.buffer, first_bad.offset, &(cl_ulong){labels.count},
                sizeof(cl_ulong));
     count_labels(job, &sums, labels, masses.count, settings, first_bad);

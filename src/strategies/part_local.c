@@ -3,15 +3,13 @@
 #include "base/sizes.h"
 
 /* Tuned on an H100. */
-enum {
-    /* Copies keep a warp's atomics apart, but past this they cost occupancy. */
-    COPIES_BYTES = 16384,
-    /* Counting needs few groups, and has little to do but its atomics. */
-    COUNTING_COPIES_BYTES = 32768,
-    WARP_SIZE = 32,
-    /* Below this, clearing and reducing a group's table outweighs its rows. */
-    FEWEST_ROWS_PER_CLUSTER = 64
-};
+/* Copies keep a warp's atomics apart, but past this they cost occupancy. */
+constexpr int COPIES_BYTES = 16384;
+/* Counting needs few groups, and has little to do but its atomics. */
+constexpr int COUNTING_COPIES_BYTES = 32768;
+constexpr int WARP_SIZE = 32;
+/* Below this, clearing and reducing a group's table outweighs its rows. */
+constexpr int FEWEST_ROWS_PER_CLUSTER = 64;
 
 static kmcl_table_plan plan(const kmcl_update_shape *shape)
 {

@@ -3,11 +3,9 @@
 #include "base/sizes.h"
 
 /* Tuned on Zen 5. */
-enum {
-    MOST_COPIES = 8,
-    COPIES_CELLS = 8192,
-    ROWS_PER_COPIED_CELL = 64
-};
+constexpr int MOST_COPIES = 8;
+constexpr int COPIES_CELLS = 8192;
+constexpr int ROWS_PER_COPIED_CELL = 64;
 
 static kmcl_table_plan plan(const kmcl_update_shape *shape)
 {

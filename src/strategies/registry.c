@@ -8,10 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    MAX_STRATEGIES = 256,
-    MAX_NAME = 63
-};
+constexpr int MAX_STRATEGIES = 256;
+constexpr int MAX_NAME = 63;
 
 static _Atomic(const kmcl_strategy *) registry[MAX_STRATEGIES] = {
     &kmcl_global_atomic,
@@ -24,18 +22,18 @@ static pthread_mutex_t writer_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static const kmcl_strategy *entry_at(size_t index)
 {
-    return index < MAX_STRATEGIES ? registry[index] : NULL;
+    return index < MAX_STRATEGIES ? registry[index] : nullptr;
 }
 
 const kmcl_strategy_info *kmcl_strategy_at(size_t index)
 {
     const kmcl_strategy *entry = entry_at(index);
-    return entry ? &entry->info : NULL;
+    return entry ? &entry->info : nullptr;
 }
 
 const kmcl_strategy *kmcl_strategy_named(const char *name)
 {
-    const kmcl_strategy *entry = NULL;
+    const kmcl_strategy *entry = nullptr;
     for (size_t i = 0; (entry = entry_at(i)) && strcmp(entry->info.name, name) != 0;)
         i++;
     return entry;
@@ -50,7 +48,7 @@ static kmcl_strategy *copy_of(const kmcl_strategy *strategy)
         malloc(sizeof *copy + strlen(strategy->info.name) + 1 + strlen(description) + 1 +
                sizeof preface + strlen(strategy->device_source));
     if (!copy)
-        return NULL;
+        return nullptr;
     char *name = (char *)(copy + 1);
     char *described = stpcpy(name, strategy->info.name) + 1;
     char *source = stpcpy(described, description) + 1;

@@ -5,21 +5,19 @@
 #include "runtime/launch.h"
 #include "runtime/ranks.h"
 
-enum {
-    /* A digit is rounded off a double by adding 1.5 * 2^52. */
-    WIDEST_DIGIT = 50,
-    /* Of a counter's 63 bits, two are left for carries when it is read. */
-    COUNTER_BITS = 61,
-    /* For every float64 weight, at the 13 bits that 2^48 rows would leave a digit. */
-    MAX_MASS_LIMBS = 2098 / 13 + 1,
-    /* Within twice this, scaling a double by a power of two loses nothing. */
-    ORDINARY_EXPONENT = 500,
-    SHORT_ROW_FEATURES = 16,
-    /* Larger clusters change in nearly every iteration, and their counters cost little. */
-    SELDOM_VISITED_ROWS = 512,
-    FEATURES_PER_MEMBER = 4,
-    WIDEST_TEAM = 32
-};
+/* A digit is rounded off a double by adding 1.5 * 2^52. */
+constexpr int WIDEST_DIGIT = 50;
+/* Of a counter's 63 bits, two are left for carries when it is read. */
+constexpr int COUNTER_BITS = 61;
+/* For every float64 weight, at the 13 bits that 2^48 rows would leave a digit. */
+constexpr int MAX_MASS_LIMBS = 2098 / 13 + 1;
+/* Within twice this, scaling a double by a power of two loses nothing. */
+constexpr int ORDINARY_EXPONENT = 500;
+constexpr int SHORT_ROW_FEATURES = 16;
+/* Larger clusters change in nearly every iteration, and their counters cost little. */
+constexpr int SELDOM_VISITED_ROWS = 512;
+constexpr int FEATURES_PER_MEMBER = 4;
+constexpr int WIDEST_TEAM = 32;
 
 /* The limbs end at `top`, so that the lowest is mostly zero and costs no atomic. */
 static void span_limbs(int top, int bottom, int bits, cl_int *limbs, cl_int *base)
@@ -39,7 +37,7 @@ kmcl_sums kmcl_sums_create(kmcl_job *job, const kmcl_rows *rows, size_t clusters
         span_limbs(weights.top, weights.bottom, format->bits, &format->mass_limbs,
                    &format->mass_base);
     else
-        weights = (kmcl_range){0};
+        weights = (kmcl_range){};
     if (values) {
         const int top = values->top + weights.top;
         int bottom = values->bottom + weights.bottom;
@@ -78,8 +76,7 @@ void kmcl_reduce_visited(kmcl_job *job, const kmcl_sums *sums, cl_mem tables, si
 {
     const kmcl_sum_format *format = &sums->format;
     const size_t span = format->sum_limbs * kmcl_round_up(sums->rows->features, sums->lanes);
-    kmcl_launch(job,
-                kmcl_kernel_of(job, (kmcl_recipe){0}, "primitives/reduce.cl", "reduce_visited"),
+    kmcl_launch(job, kmcl_kernel_of(job, (kmcl_recipe){}, "primitives/reduce.cl", "reduce_visited"),
                 kmcl_items_for(job->context, sums->clusters, count * (span + 16)),
                 KMCL_ARGUMENTS(KMCL_MEM(tables), KMCL_UINT(count), KMCL_UINT(stride),
                                KMCL_UINT(sums->clusters), KMCL_UINT(format->mass_limbs),

@@ -1,19 +1,17 @@
 #include "strategies/updater.h"
 
-#define GLOBAL_TABLES_BYTES (256 * KMCL_MIB)
+constexpr size_t GLOBAL_TABLES_BYTES = 256 * KMCL_MIB;
 
-enum {
-    LABELS_AT_ONCE = 16,
-    /* Keeps neighbouring tables off each other's cache lines. */
-    TABLE_GAP_CELLS = 16,
-    LONG_ROW_FEATURES = 256,
-    /* Of local memory, for any kernel's small variables. */
-    RESERVED_BYTES = 256,
-    /* Tuned on an H200. */
-    MOST_TILES = 2,
-    MOST_COUNTING_TILES = 8,
-    TILED_ROWS_PER_CLUSTER = 4096
-};
+constexpr int LABELS_AT_ONCE = 16;
+/* Keeps neighbouring tables off each other's cache lines. */
+constexpr int TABLE_GAP_CELLS = 16;
+constexpr int LONG_ROW_FEATURES = 256;
+/* Of local memory, for any kernel's small variables. */
+constexpr int RESERVED_BYTES = 256;
+/* Tuned on an H200. */
+constexpr int MOST_TILES = 2;
+constexpr int MOST_COUNTING_TILES = 8;
+constexpr int TILED_ROWS_PER_CLUSTER = 4096;
 
 kmcl_row_walk kmcl_update_walk(const kmcl_context *context, const kmcl_sums *sums,
                                kmcl_update_part part)
@@ -61,7 +59,7 @@ static const char *flaw_of(const kmcl_table_plan *tables, const kmcl_update_shap
         return "global_tables must be below 2^31";
     if (tables->local_bytes > shape->local_bytes)
         return "local_bytes is more than the device has";
-    return NULL;
+    return nullptr;
 }
 
 static kmcl_updater plan_with(kmcl_job *job, const kmcl_strategy *strategy, const kmcl_sums *sums,
@@ -174,7 +172,7 @@ void kmcl_launch_on_tile(kmcl_job *job, kmcl_updater *updater, const kmcl_kernel
     kmcl_arguments_append(arguments, table);
     attribute_launches(job, updater);
     kmcl_launch(job, kernel, updater->walk.items, arguments);
-    attribute_launches(job, NULL);
+    attribute_launches(job, nullptr);
 }
 
 void kmcl_combine_tile(kmcl_job *job, const kmcl_updater *updater, size_t cell)
@@ -189,7 +187,7 @@ void kmcl_combine_tile(kmcl_job *job, const kmcl_updater *updater, size_t cell)
     else
         kmcl_reduce_tables(job, updater->scratch, count, tile.stride, tile.cells,
                            updater->sums->totals, tile.first);
-    attribute_launches(job, NULL);
+    attribute_launches(job, nullptr);
 }
 
 void kmcl_update_chunk(kmcl_job *job, kmcl_updater *updater, const cl_mem *previous,

@@ -41,17 +41,16 @@ static const char *config_file(const char *bytes, size_t count)
     return scoped(path, remove_file);
 }
 
-static void defaults(rig on)
+static void defaults([[maybe_unused]] rig on)
 {
-    (void)on;
-    const kmcl_settings s = kmcl_settings_of(NULL, &cpu);
+    const kmcl_settings s = kmcl_settings_of(nullptr, &cpu);
     assert_true(s.clusters == 0 && s.n_init == 1 && s.max_iter == 300 && s.seed == 0);
     assert_true(s.tol == 1e-4 && s.init == KMCL_INIT_KMEANS_PLUS_PLUS && !s.measurements);
     assert_true(s.precision == KMCL_PRECISION_AUTO && s.pipeline == KMCL_PIPELINE_AUTO);
     assert_true(!s.labeling && !s.mass_update.strategy && !s.centroid_update.local_size);
     assert_string_equal(s.device, "auto");
     assert_null(kmcl_options_get(options_of(""), "clusters"));
-    assert_null(kmcl_options_get(NULL, "no_such_key"));
+    assert_null(kmcl_options_get(nullptr, "no_such_key"));
 
     kmcl_options *options = options_of("");
     for (size_t i = 0; kmcl_option_at(i); i++) {
@@ -63,17 +62,16 @@ static void defaults(rig on)
     }
 }
 
-static void every_setting_arrives(rig on)
+static void every_setting_arrives([[maybe_unused]] rig on)
 {
-    (void)on;
     const kmcl_options *original = loaded(
         "clusters: 5\ninit: random\nn_init: 2\nmax_iter: 7\ntol: 0.25\nseed: 18446744073709551615\n"
         "precision: float64\ndevice: gpu\npipeline: three_stage\nlabeling: {method: sketch}\n"
         "mass_update: {strategy: part_local, global_size: 64, local_size: 8, vector_length: 16}\n"
         "centroid_update.local_size: 4\noutput: {measurements: yes}\n");
-    kmcl_options *copy = NULL;
+    kmcl_options *copy = nullptr;
     assert_ok(kmcl_options_copy(original, &copy));
-    const kmcl_settings s = kmcl_settings_of(copy, NULL);
+    const kmcl_settings s = kmcl_settings_of(copy, nullptr);
     assert_true(s.clusters == 5 && s.init == KMCL_INIT_RANDOM && s.n_init == 2 && s.max_iter == 7);
     assert_true(s.tol == 0.25 && s.seed == UINT64_MAX && s.measurements);
     assert_true(s.precision == KMCL_PRECISION_FLOAT64 && s.pipeline == KMCL_PIPELINE_THREE_STAGE);
@@ -86,9 +84,8 @@ static void every_setting_arrives(rig on)
     kmcl_options_free(copy);
 }
 
-static void as_people_type_them(rig on)
+static void as_people_type_them([[maybe_unused]] rig on)
 {
-    (void)on;
     const char *const cases[][3] = {
         {"\xef\xbb\xbfmax_iter: 50\r\nseed: 1\r\n", "max_iter", "50"},
         {"---\n# note\nMax-Iter:\t1e3  # note\n---\n", "max_iter", "1000"},
@@ -115,9 +112,8 @@ static void as_people_type_them(rig on)
         assert_string_equal(kmcl_options_get(loaded(cases[i][0]), cases[i][1]), cases[i][2]);
 }
 
-static void sizes_in_bytes(rig on)
+static void sizes_in_bytes([[maybe_unused]] rig on)
 {
-    (void)on;
     const struct {
         const char *text;
         size_t bytes;
@@ -127,7 +123,7 @@ static void sizes_in_bytes(rig on)
                  {"100 B", 100},        {"1TiB", (size_t)1 << 40}};
     for (size_t i = 0; i < COUNT(cases); i++) {
         const kmcl_options *options = loaded(scoped_text("memory_limit: %s", cases[i].text));
-        assert_int_equal(kmcl_settings_of(options, NULL).memory_limit, cases[i].bytes);
+        assert_int_equal(kmcl_settings_of(options, nullptr).memory_limit, cases[i].bytes);
     }
     const char *const refused[] = {"0", "-1GB", "0.5", "MiB", "1,5GB", "1.000MB", "5 Mbit", "50%"};
     for (size_t i = 0; i < COUNT(refused); i++)
@@ -135,9 +131,8 @@ static void sizes_in_bytes(rig on)
                        "memory_limit", "512MiB");
 }
 
-static void lists(rig on)
+static void lists([[maybe_unused]] rig on)
 {
-    (void)on;
     kmcl_options *options = loaded("input: {missing_values: [null, '', 'a,b']}");
     assert_ok(kmcl_options_set(options, "input.columns", "x , petal width,3"));
     const char *const expected[][2] = {{"null", "x"}, {"", "petal width"}, {"a,b", "3"}};
@@ -151,9 +146,8 @@ static void lists(rig on)
     assert_null(kmcl_options_get_item(options, "input.columns", 1));
 }
 
-static void faults_name_line_and_cause(rig on)
+static void faults_name_line_and_cause([[maybe_unused]] rig on)
 {
-    (void)on;
     const char *const cases[][3] = {
         {"seed: 1\nmax_itr: 5", "config:2:", "nearest valid key is `max_iter`"},
         {"k: 5", ":1:", "`clusters`"},
@@ -212,9 +206,8 @@ static void faults_name_line_and_cause(rig on)
                        cases[i][1], cases[i][2]);
 }
 
-static void a_failure_changes_nothing(rig on)
+static void a_failure_changes_nothing([[maybe_unused]] rig on)
 {
-    (void)on;
     kmcl_options *options = loaded("seed: 4\nper_device: [{match: cpu, pipeline: fused}]");
     assert_refused(kmcl_options_load_string(options, "seed: 5\nper_device: []\ntol: x"),
                    KMCL_ERROR_OPTION, "tol");
@@ -227,9 +220,8 @@ static void a_failure_changes_nothing(rig on)
     assert_int_equal(kmcl_settings_of(options, &cpu).pipeline, KMCL_PIPELINE_FUSED);
 }
 
-static void paths_are_relative_to_the_file(rig on)
+static void paths_are_relative_to_the_file([[maybe_unused]] rig on)
 {
-    (void)on;
     const char yaml[] = "input: {path: a.csv, weights: w}\ninit: ./random\noutput: {dir: /out}";
     kmcl_options *options = options_of("");
     assert_ok(kmcl_options_load_file(options, config_file(yaml, strlen(yaml))));
@@ -238,7 +230,7 @@ static void paths_are_relative_to_the_file(rig on)
     assert_string_equal(kmcl_options_get_path(options, "input.weights"), "/tmp/w");
     assert_string_equal(kmcl_options_get(options, "init"), "/tmp/./random");
     assert_string_equal(kmcl_options_get(options, "output.dir"), "/out");
-    assert_int_equal(kmcl_settings_of(options, NULL).init, KMCL_INIT_FILE);
+    assert_int_equal(kmcl_settings_of(options, nullptr).init, KMCL_INIT_FILE);
 
     const char special[] = "input: {path: '-'}\noutput: {dir: ~/out}";
     setenv("HOME", "/somewhere", 1);
@@ -263,9 +255,8 @@ static void assert_strategies(const kmcl_options *options, const kmcl_device_inf
                         expected);
 }
 
-static void precedence(rig on)
+static void precedence([[maybe_unused]] rig on)
 {
-    (void)on;
     kmcl_options *options = loaded("mass_update: {strategy: part_global}\n"
                                    "centroid_update: {strategy: auto}\n"
                                    "strategy: part_private\n"
@@ -289,9 +280,8 @@ static void precedence(rig on)
     assert_int_equal(kmcl_settings_of(options, &gpu).pipeline, KMCL_PIPELINE_AUTO);
 }
 
-static void selectors(rig on)
+static void selectors([[maybe_unused]] rig on)
 {
-    (void)on;
     const char *const fitting[] = {"auto", "GPU", "1:0", "fast card", "vendor"};
     const char *const others[] = {"cpu", "0:0", "10:0", "processor"};
     for (size_t i = 0; i < COUNT(fitting); i++)
@@ -312,12 +302,9 @@ static const char *as_cell(const char *text)
     return text;
 }
 
-static void the_manual_has_the_table(rig on)
+static void the_manual_has_the_table([[maybe_unused]] rig on)
 {
-    (void)on;
-    enum {
-        PAGE_BYTES = 65536
-    };
+    constexpr int PAGE_BYTES = 65536;
     char *page = scoped_array(PAGE_BYTES + 1, 1);
     FILE *file = fopen(SOURCE_ROOT "/docs/config.md", "r");
     assert_non_null(file);
@@ -351,7 +338,7 @@ int main(int argc, char **argv)
         TEST(precedence, ONCE),
         TEST(selectors, ONCE),
         TEST(the_manual_has_the_table, ONCE),
-        {0},
+        {},
     };
     return run_test_groups(&(test_group){"config", tests}, 1, argc, argv);
 }

@@ -24,7 +24,7 @@ static const made_up devices[] = {
     {"big-endian", "Backward", "OpenCL 2.1 ", FLOAT64 ATOMICS, CL_DEVICE_ENDIAN_LITTLE},
     {"no compiler", "Fixed", "OpenCL 1.2 ", FLOAT64 ATOMICS, CL_DEVICE_COMPILER_AVAILABLE},
     {"OpenCL 1.2", "Old", "OpenCL 1.1 Mesa 22.3", FLOAT64 ATOMICS, 0},
-    {NULL, "Sound", "OpenCL 1.2 ", FLOAT64 ATOMICS, 0},
+    {nullptr, "Sound", "OpenCL 1.2 ", FLOAT64 ATOMICS, 0},
 };
 static const made_up *const usable = &devices[COUNT(devices) - 1];
 
@@ -47,7 +47,7 @@ static cl_int answer_text(const char *text, size_t room, void *value)
 
 cl_int clGetPlatformIDs(cl_uint room, cl_platform_id *platforms, cl_uint *count)
 {
-    platforms[0] = NULL;
+    platforms[0] = nullptr;
     *count = 1;
     return CL_SUCCESS;
 }
@@ -92,10 +92,9 @@ cl_int clGetCommandQueueInfo(cl_command_queue queue, cl_command_queue_info prope
 #pragma GCC diagnostic pop
 /* NOLINTEND(readability-*-parameter*,misc-unused-parameters) */
 
-static void the_list_gives_each_reason(rig on)
+static void the_list_gives_each_reason([[maybe_unused]] rig on)
 {
-    (void)on;
-    const kmcl_device_info *listed = NULL;
+    const kmcl_device_info *listed = nullptr;
     size_t count = 0;
     assert_ok(kmcl_devices(&listed, &count));
     assert_int_equal(count, COUNT(devices));
@@ -105,20 +104,18 @@ static void the_list_gives_each_reason(rig on)
     assert_null(listed[count - 1].unusable);
 }
 
-static void auto_passes_over_them(rig on)
+static void auto_passes_over_them([[maybe_unused]] rig on)
 {
-    (void)on;
-    const kmcl_device_info *picked = NULL;
+    const kmcl_device_info *picked = nullptr;
     assert_ok(kmcl_device_select("auto", &picked));
     assert_string_equal(picked->name, usable->name);
     assert_refused(kmcl_device_select("gpu", &picked), KMCL_ERROR_DEVICE, devices[0].reason);
 }
 
-static void asking_for_one_gives_the_reason(rig on)
+static void asking_for_one_gives_the_reason([[maybe_unused]] rig on)
 {
-    (void)on;
     for (const made_up *device = devices; device != usable; device++) {
-        kmcl_context *context = NULL;
+        kmcl_context *context = nullptr;
         assert_refused(
             kmcl_context_create(options_of(scoped_text("device=%s", device->name)), &context),
             KMCL_ERROR_DEVICE, device->name, device->reason);
@@ -134,7 +131,7 @@ int main(int argc, char **argv)
         TEST(the_list_gives_each_reason, ONCE),
         TEST(auto_passes_over_them, ONCE),
         TEST(asking_for_one_gives_the_reason, ONCE),
-        {0},
+        {},
     };
     return run_test_groups(&(test_group){"lacking", tests}, 1, argc, argv);
 }

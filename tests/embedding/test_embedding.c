@@ -5,14 +5,12 @@
 #include <pthread.h>
 #include <string.h>
 
-enum {
-    ROWS = 1009,
-    FEATURES = 3,
-    CLUSTERS = 7,
-    ITERATIONS = 5,
-    THREADS = 4,
-    GUARD = 0xff, /* a byte of a NaN, and of no label */
-};
+constexpr int ROWS = 1009;
+constexpr int FEATURES = 3;
+constexpr int CLUSTERS = 7;
+constexpr int ITERATIONS = 5;
+constexpr int THREADS = 4;
+constexpr int GUARD = 0xff; /* a byte of a NaN, and of no label */
 
 typedef struct application {
     cl_context owner;
@@ -32,11 +30,11 @@ static void close_application(void *item)
 static const application *open_application(void)
 {
     application *app = scoped_array(1, sizeof *app);
-    cl_platform_id platform = NULL;
-    assert_int_equal(clGetPlatformIDs(1, &platform, NULL), CL_SUCCESS);
-    assert_int_equal(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &app->device, NULL), 0);
-    app->owner = clCreateContext(NULL, 1, &app->device, NULL, NULL, NULL);
-    app->queue = clCreateCommandQueue(app->owner, app->device, 0, NULL);
+    cl_platform_id platform = nullptr;
+    assert_int_equal(clGetPlatformIDs(1, &platform, nullptr), CL_SUCCESS);
+    assert_int_equal(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &app->device, nullptr), 0);
+    app->owner = clCreateContext(nullptr, 1, &app->device, nullptr, nullptr, nullptr);
+    app->queue = clCreateCommandQueue(app->owner, app->device, 0, nullptr);
     scoped(app, close_application);
     assert_ok(kmcl_context_from_queue(app->queue, &app->context));
     return app;
@@ -59,7 +57,8 @@ static char *guarded(size_t bytes)
 
 static cl_mem buffer_of(const application *app, cl_mem_flags flags, void *values, size_t bytes)
 {
-    cl_mem buffer = clCreateBuffer(app->owner, flags | CL_MEM_COPY_HOST_PTR, bytes, values, NULL);
+    cl_mem buffer =
+        clCreateBuffer(app->owner, flags | CL_MEM_COPY_HOST_PTR, bytes, values, nullptr);
     assert_non_null(buffer);
     return scoped(buffer, release_buffer);
 }
@@ -82,12 +81,12 @@ static kmcl_data *place(const application *app, matrix values, size_t offset, km
         end = at + size > end ? at + size : end;
     }
     const cl_mem_flags flags = CL_MEM_READ_ONLY | CL_MEM_HOST_NO_ACCESS;
-    kmcl_data *data = NULL;
+    kmcl_data *data = nullptr;
     assert_refused(kmcl_data_from_buffer(app->context, buffer_of(app, flags, image, end - 1),
-                                         offset, layout, NULL, &data),
+                                         offset, layout, nullptr, &data),
                    KMCL_ERROR_INPUT, "buffer");
     assert_ok(kmcl_data_from_buffer(app->context, buffer_of(app, flags, image, end), offset, layout,
-                                    NULL, &data));
+                                    nullptr, &data));
     return scoped(data, free_data);
 }
 
@@ -99,7 +98,7 @@ static kmcl_data *place_dense(const application *app, matrix values)
 static kmcl_result *fit_from(const kmcl_data *data, const kmcl_data *weights, matrix start)
 {
     const kmcl_fit_extras extras = {.start = model_of(start), .weights = weights};
-    kmcl_result *result = NULL;
+    kmcl_result *result = nullptr;
     assert_ok(kmcl_fit(data, options_of("tol=0 max_iter=5"), &extras, &result));
     return result;
 }
@@ -122,9 +121,9 @@ static void input_layouts(rig on)
     };
     for (size_t i = 0; i < COUNT(placements); i++) {
         const kmcl_data *data = place(app, task.data, placements[i].offset, placements[i].layout);
-        assert_same(expected, outcome_of(fit_from(data, NULL, task.start)));
+        assert_same(expected, outcome_of(fit_from(data, nullptr, task.start)));
         const matrix copy = matrix_zeros(on.type, ROWS, FEATURES);
-        assert_ok(kmcl_data_read(data, NULL, ROWS, copy.values));
+        assert_ok(kmcl_data_read(data, nullptr, ROWS, copy.values));
         assert_memory_equal(copy.values, task.data.values, matrix_bytes(copy));
     }
 }
@@ -153,7 +152,7 @@ static kmcl_status write_output(output kind, kmcl_result *result, const kmcl_dat
     if (kind == FIT_LABELS)
         return kmcl_result_labels_to_buffer(result, buffer, offset);
     return kind == DISTANCES ? kmcl_transform_to_buffer(model, data, buffer, offset)
-                             : kmcl_predict_to_buffer(model, data, NULL, buffer, offset);
+                             : kmcl_predict_to_buffer(model, data, nullptr, buffer, offset);
 }
 
 static void outputs_stay_in_their_place(rig on)
@@ -161,7 +160,7 @@ static void outputs_stay_in_their_place(rig on)
     const application *app = open_application();
     const problem task = sample(on, 3);
     const kmcl_data *data = place_dense(app, task.data);
-    kmcl_result *result = fit_from(data, NULL, task.start);
+    kmcl_result *result = fit_from(data, nullptr, task.start);
     const outcome found = outcome_of(result);
     const matrix distances = matrix_zeros(on.type, ROWS, CLUSTERS);
     assert_ok(kmcl_transform(found.model, data, distances.values));
@@ -179,7 +178,7 @@ static void outputs_stay_in_their_place(rig on)
                            "buffer");
         assert_ok(write_output(kind, result, data, buffer, margin));
         memcpy(expected + margin, kind == DISTANCES ? distances.values : found.labels, bytes);
-        clEnqueueReadBuffer(app->queue, buffer, CL_TRUE, 0, total, written, 0, NULL, NULL);
+        clEnqueueReadBuffer(app->queue, buffer, CL_TRUE, 0, total, written, 0, nullptr, nullptr);
         assert_memory_equal(written, expected, total);
     }
 }
@@ -189,13 +188,13 @@ static void unfit_queues_and_buffers_are_refused(rig on)
     const application *app = open_application();
     const kmcl_layout layout = kmcl_row_major(on.type, 4, 1);
     cl_mem foreign = buffer_of(open_application(), CL_MEM_READ_WRITE, guarded(64), 64);
-    kmcl_data *data = NULL;
-    assert_refused(kmcl_data_from_buffer(app->context, foreign, 0, layout, NULL, &data),
+    kmcl_data *data = nullptr;
+    assert_refused(kmcl_data_from_buffer(app->context, foreign, 0, layout, nullptr, &data),
                    KMCL_ERROR_INPUT, "context");
 
-    cl_command_queue unordered =
-        clCreateCommandQueue(app->owner, app->device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, NULL);
-    kmcl_context *context = NULL;
+    cl_command_queue unordered = clCreateCommandQueue(
+        app->owner, app->device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, nullptr);
+    kmcl_context *context = nullptr;
     const kmcl_status status = kmcl_context_from_queue(unordered, &context);
     clReleaseCommandQueue(unordered);
     assert_refused(status, KMCL_ERROR_INPUT, "order");
@@ -212,9 +211,8 @@ typedef struct worker {
     int32_t predicted[ROWS];
 } worker;
 
-static bool cancel_at_second_step(const kmcl_progress *progress, void *user)
+static bool cancel_at_second_step(const kmcl_progress *progress, [[maybe_unused]] void *user)
 {
-    (void)user;
     return progress->step < 2;
 }
 
@@ -222,13 +220,13 @@ static bool cancel_at_second_step(const kmcl_progress *progress, void *user)
 static void *work(void *item)
 {
     worker *w = item;
-    kmcl_context *own = NULL;
-    kmcl_data *data = NULL;
-    w->status = w->shared ? KMCL_OK : kmcl_context_create(NULL, &own);
+    kmcl_context *own = nullptr;
+    kmcl_data *data = nullptr;
+    w->status = w->shared ? KMCL_OK : kmcl_context_create(nullptr, &own);
     if (w->status == KMCL_OK)
         w->status =
             kmcl_data_from_host(own ? own : w->shared, w->task.data.values,
-                                kmcl_row_major(w->task.data.type, ROWS, FEATURES), NULL, &data);
+                                kmcl_row_major(w->task.data.type, ROWS, FEATURES), nullptr, &data);
     kmcl_context_free(own);
     kmcl_fit_extras impatient = w->extras;
     impatient.progress = cancel_at_second_step;
@@ -239,7 +237,7 @@ static void *work(void *item)
     if (w->status == KMCL_OK)
         w->status = kmcl_predict(kmcl_result_model(w->result), data, w->options, w->predicted);
     kmcl_data_free(data);
-    return NULL;
+    return nullptr;
 }
 
 static void fit_on_threads(rig on, kmcl_context *shared)
@@ -252,9 +250,9 @@ static void fit_on_threads(rig on, kmcl_context *shared)
         workers[i].extras.start = model_of(workers[i].task.start);
     }
     for (size_t i = 0; i < THREADS; i++)
-        assert_int_equal(pthread_create(&threads[i], NULL, work, &workers[i]), 0);
+        assert_int_equal(pthread_create(&threads[i], nullptr, work, &workers[i]), 0);
     for (size_t i = 0; i < THREADS; i++)
-        pthread_join(threads[i], NULL);
+        pthread_join(threads[i], nullptr);
     for (size_t i = 0; i < THREADS; i++) {
         assert_int_equal(workers[i].status, KMCL_OK);
         assert_int_equal(workers[i].cancelled, KMCL_CANCELLED);
@@ -266,7 +264,7 @@ static void fit_on_threads(rig on, kmcl_context *shared)
 
 static void threads_on_their_own_contexts(rig on)
 {
-    fit_on_threads(on, NULL);
+    fit_on_threads(on, nullptr);
 }
 
 static void threads_on_one_queue(rig on)
@@ -283,7 +281,7 @@ int main(int argc, char **argv)
         TEST(weights_in_a_buffer, ONCE),
         TEST(outputs_stay_in_their_place, EACH_PRECISION),
         TEST(unfit_queues_and_buffers_are_refused, ONCE),
-        {0},
+        {},
     };
     return run_test_groups(&(test_group){"embedding", tests}, 1, argc, argv);
 }

@@ -31,9 +31,7 @@ extern const test streaming_tests[];
 
 /* Each new feature count costs kernel builds, so tests share these where they can. Neither is a
  * multiple of a vector width, and the wide one can be projected. */
-enum {
-    NARROW = 3,
-    WIDE = 37,
-};
+constexpr int NARROW = 3;
+constexpr int WIDE = 37;
 
 #endif

@@ -10,11 +10,9 @@
 
 #define CACHE_VARIABLE "KMEANS_CL_CACHE_DIR"
 
-static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *place)
+static int remove_entry(const char *path, [[maybe_unused]] const struct stat *info,
+                        [[maybe_unused]] int kind, [[maybe_unused]] struct FTW *place)
 {
-    (void)info;
-    (void)kind;
-    (void)place;
     return remove(path);
 }
 
@@ -40,7 +38,7 @@ static void release_listing(void *listing)
 static const char *temporary_folder(void)
 {
     const char *previous = getenv(CACHE_VARIABLE);
-    scoped(previous ? scoped_text("%s", previous) : NULL, restore_variable);
+    scoped(previous ? scoped_text("%s", previous) : nullptr, restore_variable);
     char *path = mkdtemp(scoped_text("%s/kmeans-cl-test-XXXXXX", P_tmpdir));
     assert_non_null(path);
     return scoped(path, remove_folder);
@@ -58,13 +56,13 @@ static void fit_with_cache(rig on, const char *folder)
 static const glob_t *files_in(const char *folder)
 {
     glob_t *listing = scoped(scoped_array(1, sizeof(glob_t)), release_listing);
-    assert_int_equal(glob(scoped_text("%s/*", folder), 0, NULL, listing), 0);
+    assert_int_equal(glob(scoped_text("%s/*", folder), 0, nullptr, listing), 0);
     return listing;
 }
 
 static struct stat info_of(const char *path)
 {
-    struct stat info = {0};
+    struct stat info = {};
     assert_int_equal(stat(path, &info), 0);
     return info;
 }
@@ -142,5 +140,5 @@ const test cache_tests[] = {
     TEST(programs_are_reused, ONCE),
     TEST(damaged_files_are_replaced, ONCE),
     TEST(an_unwritable_cache_is_harmless, ONCE),
-    {0},
+    {},
 };

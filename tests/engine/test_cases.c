@@ -94,7 +94,8 @@ static void squares_leave_float64(rig on)
         task.weights = COLUMN(on.type, weight, weight, weight, weight);
         assert_near(fit_as_reference(on, task, 9, "").inertia, units[i], 1e-14);
     }
-    assert_refused(try_fit(on, two_pairs(on.type, 1e200), "", NULL), KMCL_ERROR_INPUT, "inertia");
+    assert_refused(try_fit(on, two_pairs(on.type, 1e200), "", nullptr), KMCL_ERROR_INPUT,
+                   "inertia");
 }
 
 static void all_magnitudes_in_one_array(rig on)
@@ -259,5 +260,5 @@ const test case_tests[] = {
     TEST(ties_take_the_lowest_index, EACH_PRECISION),
     TEST(zero_weight, EACH_PRECISION),
     TEST(weighted_inertia, EACH_PRECISION),
-    {0},
+    {},
 };

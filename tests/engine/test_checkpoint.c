@@ -5,11 +5,9 @@
 #include <string.h>
 #include <unistd.h>
 
-enum {
-    ROWS = 1500,
-    MOST_SNAPSHOTS = 1024,
-    RESUMED_SNAPSHOTS = 40
-};
+constexpr int ROWS = 1500;
+constexpr int MOST_SNAPSHOTS = 1024;
+constexpr int RESUMED_SNAPSHOTS = 40;
 
 typedef struct snapshot {
     char *bytes;
@@ -82,8 +80,8 @@ static kmcl_status watch_fit(watcher *seen, rig on, problem task, const char *se
     kmcl_options *options = options_of(settings);
     assert_ok(kmcl_options_set(options, "checkpoint", seen->path));
     seen->steps = seen->resumptions = 0;
-    seen->passed_over = NULL;
-    kmcl_result *result = NULL;
+    seen->passed_over = nullptr;
+    kmcl_result *result = nullptr;
     const kmcl_status status = kmcl_fit(data_of(on, task.data), options, &extras, &result);
     if (result)
         *found = outcome_of(result);
@@ -106,7 +104,7 @@ static watcher *record(rig on, problem task, const char *settings, outcome *foun
 static void assert_resumes_anywhere(rig on, rig later, problem task, const char *settings)
 {
     const outcome expected = fit(on, task, settings);
-    outcome found = {0};
+    outcome found = {};
     watcher *seen = record(on, task, settings, &found);
     assert_same_history(expected, found);
     const size_t all_steps = seen->steps;
@@ -173,7 +171,7 @@ static void a_resumed_fit_saves_too(rig on)
 {
     const problem task = unstarted(on, SAMPLE_HEAVY_TAILS, NARROW);
     const char *settings = "clusters=3..6 n_init=2 max_iter=20";
-    outcome expected = {0}, found = {0};
+    outcome expected = {}, found = {};
     watcher *seen = record(on, task, settings, &expected);
     size_t rounds = 0;
     for (; seen->saves > 3; rounds++) {
@@ -191,7 +189,7 @@ static void a_resumed_fit_saves_too(rig on)
 static void another_fit_is_refused_or_passed_over(rig on)
 {
     problem task = unstarted(on, SAMPLE_NORMAL, NARROW);
-    outcome found = {0};
+    outcome found = {};
     watcher *seen = record(on, task, "", &found);
     const snapshot kept = read_file(seen->path);
     assert_refused(watch_fit(seen, on, task, "resume=true seed=1", &found), KMCL_ERROR_INPUT,
@@ -227,7 +225,7 @@ static void another_fit_is_refused_or_passed_over(rig on)
 static void damage_never_changes_the_result(rig on)
 {
     const problem task = sample(on, SAMPLE_NORMAL, NARROW);
-    outcome expected = {0}, found = {0};
+    outcome expected = {}, found = {};
     watcher *seen = record(on, task, "max_iter=4", &expected);
     const snapshot good = seen->snapshots[seen->saves - 1];
     size_t refusals = 0;
@@ -249,14 +247,15 @@ static void no_other_file_is_written_over(rig on)
 {
     const problem task = sample(on, SAMPLE_NORMAL, NARROW);
     watcher *seen = new_watcher();
-    outcome found = {0};
+    outcome found = {};
     assert_ok(watch_fit(seen, on, task, "resume=true checkpoint_interval=1e6", &found));
     assert_string_equal(seen->passed_over, "there is none yet");
     assert_int_not_equal(access(seen->path, F_OK), 0);
     assert_ok(kmcl_model_save(found.model, seen->path));
     assert_refused(watch_fit(seen, on, task, "resume=false checkpoint_interval=0", &found),
                    KMCL_ERROR_FILE, "not a checkpoint");
-    assert_refused(try_fit(on, task, "resume=true", NULL), KMCL_ERROR_OPTION, "needs a checkpoint");
+    assert_refused(try_fit(on, task, "resume=true", nullptr), KMCL_ERROR_OPTION,
+                   "needs a checkpoint");
 }
 
 const test checkpoint_tests[] = {
@@ -267,5 +266,5 @@ const test checkpoint_tests[] = {
     TEST(another_fit_is_refused_or_passed_over, ONCE),
     TEST(damage_never_changes_the_result, ONCE),
     TEST(no_other_file_is_written_over, ONCE),
-    {0},
+    {},
 };

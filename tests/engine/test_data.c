@@ -6,10 +6,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum {
-    ROWS = 1009,
-    ARENA_BYTES = 1 << 20,
-};
+constexpr int ROWS = 1009;
+constexpr int ARENA_BYTES = 1 << 20;
 
 typedef struct placement {
     size_t offset;
@@ -30,7 +28,7 @@ static void unmap_arena(void *arena)
 static char *place(matrix values, placement at)
 {
     char *arena =
-        mmap(NULL, ARENA_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        mmap(nullptr, ARENA_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     assert_true(arena != MAP_FAILED);
     memset(scoped(arena, unmap_arena), 0xff, ARENA_BYTES);
     const size_t size = matrix_value_size(values);
@@ -47,7 +45,7 @@ static char *place(matrix values, placement at)
 static void assert_fits_as_reference(kmcl_data *data, problem task)
 {
     const kmcl_fit_extras extras = {.start = model_of(task.start)};
-    kmcl_result *result = NULL;
+    kmcl_result *result = nullptr;
     assert_ok(kmcl_fit(data, options_of("tol=0 max_iter=5"), &extras, &result));
     kmcl_data_free(data);
     assert_same(reference_fit(task, 5), outcome_of(result));
@@ -70,9 +68,9 @@ static void host_layouts(rig on)
     for (size_t i = 0; i < 2 * COUNT(placements); i++) {
         const placement at = placements[i / 2];
         on.max_buffer = i % 2 ? 4096 : 0;
-        kmcl_data *data = NULL;
+        kmcl_data *data = nullptr;
         assert_ok(kmcl_data_from_host(context_of(on), place(task.data, at) + at.offset, at.layout,
-                                      NULL, &data));
+                                      nullptr, &data));
         assert_fits_as_reference(data, task);
     }
 }
@@ -81,9 +79,9 @@ static void a_copy_is_independent(rig on)
 {
     const problem task = small_problem(on);
     const matrix lent = matrix_convert(task.data, on.type);
-    kmcl_data *data = NULL;
+    kmcl_data *data = nullptr;
     assert_ok(kmcl_data_copy_from_host(context_of(on), lent.values,
-                                       kmcl_row_major(on.type, ROWS, NARROW), NULL, &data));
+                                       kmcl_row_major(on.type, ROWS, NARROW), nullptr, &data));
     memset(lent.values, 0xff, matrix_bytes(lent));
     assert_fits_as_reference(data, task);
 }
@@ -104,7 +102,7 @@ static void precision_follows_type_and_option(rig on)
         {ints, KMCL_INT32, KMCL_FLOAT32, "precision=float32"},
     };
     for (size_t i = 0; i < COUNT(inputs); i++) {
-        kmcl_data *data = NULL;
+        kmcl_data *data = nullptr;
         assert_ok(kmcl_data_from_host(context_of(on), inputs[i].values,
                                       kmcl_row_major(inputs[i].type, 2, 1),
                                       options_of(inputs[i].settings), &data));
@@ -120,7 +118,7 @@ static void rows_read_back(rig on)
     const matrix values = small_problem(on).data;
     const kmcl_data *data = data_of(on, values);
     const matrix copy = matrix_zeros(on.type, ROWS, NARROW);
-    assert_ok(kmcl_data_read(data, NULL, ROWS, copy.values));
+    assert_ok(kmcl_data_read(data, nullptr, ROWS, copy.values));
     assert_memory_equal(copy.values, values.values, matrix_bytes(values));
 
     const size_t rows[] = {ROWS - 1, 0, 512, 512};
@@ -166,18 +164,16 @@ static void weights_are_rounded_to_the_data(rig on)
 
 static cl_device_id device_by_id(const char *id)
 {
-    enum {
-        MAX_LISTED = 64
-    };
-    char *colon = NULL;
+    constexpr int MAX_LISTED = 64;
+    char *colon = nullptr;
     const size_t platform = strtoul(id, &colon, 10);
     cl_platform_id platforms[MAX_LISTED];
     cl_device_id devices[MAX_LISTED];
-    assert_int_equal(clGetPlatformIDs(MAX_LISTED, platforms, NULL), CL_SUCCESS);
+    assert_int_equal(clGetPlatformIDs(MAX_LISTED, platforms, nullptr), CL_SUCCESS);
     assert_int_equal(
-        clGetDeviceIDs(platforms[platform], CL_DEVICE_TYPE_ALL, MAX_LISTED, devices, NULL),
+        clGetDeviceIDs(platforms[platform], CL_DEVICE_TYPE_ALL, MAX_LISTED, devices, nullptr),
         CL_SUCCESS);
-    return devices[strtoul(colon + 1, NULL, 10)];
+    return devices[strtoul(colon + 1, nullptr, 10)];
 }
 
 static void callers_queue_and_buffers(rig on)
@@ -185,30 +181,30 @@ static void callers_queue_and_buffers(rig on)
     const problem task = small_problem(on);
     const int32_t *expected = reference_assign(task).labels;
     cl_device_id device = device_by_id(kmcl_context_device(context_of(on))->id);
-    cl_context owner = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
-    cl_command_queue queue = clCreateCommandQueue(owner, device, 0, NULL);
-    cl_mem input = clCreateBuffer(owner, CL_MEM_READ_ONLY, ARENA_BYTES, NULL, NULL);
-    cl_mem output = clCreateBuffer(owner, CL_MEM_READ_WRITE, ARENA_BYTES, NULL, NULL);
-    kmcl_context *context = NULL;
+    cl_context owner = clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);
+    cl_command_queue queue = clCreateCommandQueue(owner, device, 0, nullptr);
+    cl_mem input = clCreateBuffer(owner, CL_MEM_READ_ONLY, ARENA_BYTES, nullptr, nullptr);
+    cl_mem output = clCreateBuffer(owner, CL_MEM_READ_WRITE, ARENA_BYTES, nullptr, nullptr);
+    kmcl_context *context = nullptr;
     assert_ok(kmcl_context_from_queue(queue, &context));
 
     const kmcl_layout dense = kmcl_row_major(on.type, ROWS, NARROW);
     const placement placements[] = {
         {0, dense}, {24, dense}, {8, kmcl_column_major(on.type, ROWS, NARROW)}};
-    kmcl_data *data = NULL;
+    kmcl_data *data = nullptr;
     for (size_t i = 0; i < COUNT(placements); i++) {
         const placement at = placements[i];
-        clEnqueueWriteBuffer(queue, input, CL_FALSE, 0, ARENA_BYTES, place(task.data, at), 0, NULL,
-                             NULL);
-        assert_ok(kmcl_data_from_buffer(context, input, at.offset, at.layout, NULL, &data));
-        assert_ok(kmcl_predict_to_buffer(model_of(task.start), data, NULL, output, at.offset));
-        int32_t labels[ROWS] = {0};
-        clEnqueueReadBuffer(queue, output, CL_TRUE, at.offset, sizeof(labels), labels, 0, NULL,
-                            NULL);
+        clEnqueueWriteBuffer(queue, input, CL_FALSE, 0, ARENA_BYTES, place(task.data, at), 0,
+                             nullptr, nullptr);
+        assert_ok(kmcl_data_from_buffer(context, input, at.offset, at.layout, nullptr, &data));
+        assert_ok(kmcl_predict_to_buffer(model_of(task.start), data, nullptr, output, at.offset));
+        int32_t labels[ROWS] = {};
+        clEnqueueReadBuffer(queue, output, CL_TRUE, at.offset, sizeof(labels), labels, 0, nullptr,
+                            nullptr);
         assert_memory_equal(labels, expected, sizeof(labels));
         assert_fits_as_reference(data, task);
     }
-    assert_refused(kmcl_data_from_buffer(context, input, ARENA_BYTES - 8, dense, NULL, &data),
+    assert_refused(kmcl_data_from_buffer(context, input, ARENA_BYTES - 8, dense, nullptr, &data),
                    KMCL_ERROR_INPUT, "buffer");
     kmcl_context_free(context);
     clReleaseMemObject(output);
@@ -225,5 +221,5 @@ const test data_tests[] = {
     TEST(chunks, EACH_FAMILY),
     TEST(weights_are_rounded_to_the_data, EACH_PRECISION),
     TEST(callers_queue_and_buffers, EACH_PRECISION),
-    {0},
+    {},
 };

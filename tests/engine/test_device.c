@@ -5,7 +5,7 @@
 
 static bool has_device(kmcl_device_kind kind)
 {
-    const kmcl_device_info *devices = NULL;
+    const kmcl_device_info *devices = nullptr;
     size_t count = 0;
     assert_ok(kmcl_devices(&devices, &count));
     for (size_t i = 0; i < count; i++)
@@ -17,7 +17,7 @@ static bool has_device(kmcl_device_kind kind)
 static void selected_by_id_or_name(rig on)
 {
     const kmcl_device_info *used = kmcl_context_device(context_of(on));
-    const kmcl_device_info *found = NULL;
+    const kmcl_device_info *found = nullptr;
     assert_null(used->unusable);
     assert_true(used->compute_units > 0 && used->memory_bytes > 0);
     assert_ok(kmcl_device_select(used->id, &found));
@@ -26,12 +26,11 @@ static void selected_by_id_or_name(rig on)
     assert_string_equal(found->name, used->name);
 }
 
-static void a_kind_never_falls_back(rig on)
+static void a_kind_never_falls_back([[maybe_unused]] rig on)
 {
-    (void)on;
     const char *const selectors[] = {[KMCL_DEVICE_CPU] = "cpu", [KMCL_DEVICE_GPU] = "gpu"};
     for (kmcl_device_kind kind = KMCL_DEVICE_CPU; kind <= KMCL_DEVICE_GPU; kind++) {
-        const kmcl_device_info *found = NULL;
+        const kmcl_device_info *found = nullptr;
         if (has_device(kind)) {
             assert_ok(kmcl_device_select(selectors[kind], &found));
             assert_int_equal(found->kind, kind);
@@ -42,12 +41,11 @@ static void a_kind_never_falls_back(rig on)
     }
 }
 
-static void unknown_devices_are_named(rig on)
+static void unknown_devices_are_named([[maybe_unused]] rig on)
 {
-    (void)on;
     const char *const selectors[] = {"99:0", "0:99", "abacus"};
     for (size_t i = 0; i < COUNT(selectors); i++) {
-        kmcl_context *context = NULL;
+        kmcl_context *context = nullptr;
         assert_refused(
             kmcl_context_create(options_of(scoped_text("device=%s", selectors[i])), &context),
             KMCL_ERROR_DEVICE, selectors[i]);
@@ -87,5 +85,5 @@ const test device_tests[] = {
     TEST(a_kind_never_falls_back, ONCE),
     TEST(unknown_devices_are_named, ONCE),
     TEST(gpu_and_cpu_agree, EACH_PRECISION),
-    {0},
+    {},
 };

@@ -138,11 +138,11 @@ static void scaling_applies_to_fit_and_model(rig on)
                         NARROW * sizeof(double));
     assert_memory_equal(predict(on, found.model, task.data, ""), found.labels, label_bytes);
     double inertia = 0;
-    assert_ok(kmcl_score(found.model, data_of(on, task.data), NULL, NULL, &inertia));
+    assert_ok(kmcl_score(found.model, data_of(on, task.data), nullptr, nullptr, &inertia));
     assert_near(inertia, found.inertia, 0);
 
     task.scaling.scale = (double[]){1, 0, 1};
-    assert_refused(try_fit(on, task, "", NULL), KMCL_ERROR_INPUT, "scal");
+    assert_refused(try_fit(on, task, "", nullptr), KMCL_ERROR_INPUT, "scal");
 }
 
 typedef struct watcher {
@@ -164,7 +164,7 @@ static void progress_reports_and_cancels(rig on)
 {
     const problem task = {.data = slow_to_converge(on).data};
     const kmcl_data *data = data_of(on, task.data);
-    kmcl_result *result = NULL;
+    kmcl_result *result = nullptr;
     watcher seen;
     const kmcl_fit_extras extras = {.progress = watch, .user = &seen};
     for (int stage = KMCL_STAGE_SEEDING; stage <= KMCL_STAGE_REFINING; stage++) {
@@ -176,7 +176,7 @@ static void progress_reports_and_cancels(rig on)
         assert_int_equal(seen.calls[stage], 1);
     }
     seen = (watcher){.cancel_in = -1};
-    assert_ok(kmcl_fit(data, NULL, &extras, &result));
+    assert_ok(kmcl_fit(data, nullptr, &extras, &result));
     const outcome found = outcome_of(result);
     assert_same(fit(on, task, ""), found);
     assert_int_equal(seen.calls[KMCL_STAGE_ITERATING], found.iterations);
@@ -211,8 +211,8 @@ typedef struct threaded_fit {
 static void *fit_in_thread(void *argument)
 {
     threaded_fit *job = argument;
-    kmcl_fit(job->data, job->options, NULL, &job->result);
-    return NULL;
+    kmcl_fit(job->data, job->options, nullptr, &job->result);
+    return nullptr;
 }
 
 static void threads_share_a_context(rig on)
@@ -222,10 +222,10 @@ static void threads_share_a_context(rig on)
     threaded_fit jobs[6];
     for (size_t i = 0; i < COUNT(jobs); i++) {
         jobs[i] = (threaded_fit){.data = data, .options = options_of(scoped_text("seed=%zu", i))};
-        assert_int_equal(pthread_create(&jobs[i].thread, NULL, fit_in_thread, &jobs[i]), 0);
+        assert_int_equal(pthread_create(&jobs[i].thread, nullptr, fit_in_thread, &jobs[i]), 0);
     }
     for (size_t i = 0; i < COUNT(jobs); i++)
-        pthread_join(jobs[i].thread, NULL);
+        pthread_join(jobs[i].thread, nullptr);
     for (size_t i = 0; i < COUNT(jobs); i++) {
         assert_non_null(jobs[i].result);
         assert_same(fit(on, task, scoped_text("seed=%zu", i)), outcome_of(jobs[i].result));
@@ -242,5 +242,5 @@ const test fit_tests[] = {
     TEST(progress_reports_and_cancels, EACH_FAMILY),
     TEST(measurements_are_opt_in, EACH_FAMILY),
     TEST(threads_share_a_context, ONCE),
-    {0},
+    {},
 };

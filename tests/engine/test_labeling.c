@@ -102,7 +102,7 @@ static void with_each_pipeline(rig on)
         fit_as_reference(on, task, 9, scoped_text("%s pipeline=three_stage", settings));
         const char *fused = scoped_text("%s pipeline=fused", settings);
         if (runs_gpu_kernels(on) && strcmp(*method, "direct") != 0)
-            assert_refused(try_fit(on, task, fused, NULL), KMCL_ERROR_OPTION, "fused", *method);
+            assert_refused(try_fit(on, task, fused, nullptr), KMCL_ERROR_OPTION, "fused", *method);
         else
             assert_string_equal(fit_as_reference(on, task, 9, fused).summary->plan.pipeline,
                                 "fused");
@@ -112,7 +112,7 @@ static void with_each_pipeline(rig on)
 static void projection_needs_features(rig on)
 {
     const problem task = sample_problem(SAMPLE_BLOBS, on.type, (shape){100, 31, 5}, 1);
-    assert_refused(try_fit(on, task, "labeling.method=projected", NULL), KMCL_ERROR_OPTION,
+    assert_refused(try_fit(on, task, "labeling.method=projected", nullptr), KMCL_ERROR_OPTION,
                    "projected", "32");
 }
 
@@ -153,5 +153,5 @@ const test labeling_tests[] = {
     TEST(projection_needs_features, EACH_FAMILY),
     TEST(whatever_auto_picks, ONCE),
     TEST(a_filter_that_stops_paying_is_dropped, ONCE),
-    {0},
+    {},
 };

@@ -21,7 +21,7 @@ static void mixed_precision_is_float64(rig on)
     const kmcl_model *coarse = model_of(COLUMN(KMCL_FLOAT32, 0, 2));
     assert_int_equal(*predict(on, coarse, COLUMN(KMCL_FLOAT64, 1 + 1e-12), ""), 1);
 
-    float distances[2] = {0};
+    float distances[2] = {};
     assert_ok(kmcl_transform(fine, data_of(on, COLUMN(KMCL_FLOAT32, 2)), distances));
     assert_near(distances[0], 2, 0);
     assert_near(distances[1], 1e-12, 1e-3);
@@ -66,7 +66,7 @@ static void score_is_the_inertia(rig on)
             task.weights = sample_weights(kind % WEIGHT_KINDS, on.type, task.data.rows, kind);
         double inertia = -1;
         assert_ok(kmcl_score(model_of(task.start), data_of(on, task.data),
-                             data_of(on, task.weights), NULL, &inertia));
+                             data_of(on, task.weights), nullptr, &inertia));
         assert_no_fault(nearness_fault(inertia, reference_assign(task).inertia, 0),
                         sample_name(kind));
     }
@@ -75,5 +75,5 @@ static void score_is_the_inertia(rig on)
 const test predict_tests[] = {
     TEST(a_row_ignores_the_others, EACH_OF_BOTH),  TEST(mixed_precision_is_float64, ONCE),
     TEST(transform_gives_distances, EACH_OF_BOTH), TEST(transform_of_short_rows, EACH_PRECISION),
-    TEST(score_is_the_inertia, EACH_PRECISION),    {0},
+    TEST(score_is_the_inertia, EACH_PRECISION),    {},
 };

@@ -32,7 +32,7 @@ static void same_bytes_at_every_thread_count(rig on)
 
 static size_t peak_bytes(void)
 {
-    struct rusage usage = {0};
+    struct rusage usage = {};
     getrusage(RUSAGE_SELF, &usage);
     return (size_t)usage.ru_maxrss * 1024;
 }
@@ -54,15 +54,14 @@ static void no_hidden_memory(rig on)
     assert_in_range(run_child(on, "fit_many_clusters", ""), 1, 1000000000);
 }
 
-static void look_for_devices(rig on)
+static void look_for_devices([[maybe_unused]] rig on)
 {
-    (void)on;
-    const kmcl_device_info *devices = NULL;
+    const kmcl_device_info *devices = nullptr;
     size_t count = 1;
     assert_ok(kmcl_devices(&devices, &count));
     assert_int_equal(count, 0);
-    kmcl_context *context = NULL;
-    assert_refused(kmcl_context_create(NULL, &context), KMCL_ERROR_DEVICE, "install");
+    kmcl_context *context = nullptr;
+    assert_refused(kmcl_context_create(nullptr, &context), KMCL_ERROR_DEVICE, "install");
     assert_null(context);
 }
 
@@ -74,7 +73,7 @@ static void no_driver_says_what_to_install(rig on)
 static bool result_or_clear_error(kmcl_status status)
 {
     return status == KMCL_OK ||
-           !refusal_fault(status, KMCL_ERROR_DEVICE, (const char *[]){"fork", NULL});
+           !refusal_fault(status, KMCL_ERROR_DEVICE, (const char *[]){"fork", nullptr});
 }
 
 static void fork_never_hangs(rig on)
@@ -86,12 +85,12 @@ static void fork_never_hangs(rig on)
     assert_true(child >= 0);
     if (child == 0) {
         alarm(60);
-        kmcl_result *result = NULL;
-        kmcl_context *context = NULL;
+        kmcl_result *result = nullptr;
+        kmcl_context *context = nullptr;
         const bool sound =
-            result_or_clear_error(kmcl_fit(data, NULL, NULL, &result)) &&
-            result_or_clear_error(kmcl_predict(before.model, data, NULL, before.labels)) &&
-            result_or_clear_error(kmcl_context_create(NULL, &context));
+            result_or_clear_error(kmcl_fit(data, nullptr, nullptr, &result)) &&
+            result_or_clear_error(kmcl_predict(before.model, data, nullptr, before.labels)) &&
+            result_or_clear_error(kmcl_context_create(nullptr, &context));
         scope_end();
         forget_contexts();
         _exit(sound ? EXIT_SUCCESS : EXIT_FAILURE);
@@ -107,12 +106,12 @@ const test process_tests[] = {
     TEST(no_hidden_memory, EACH_PRECISION),
     TEST(no_driver_says_what_to_install, ONCE),
     TEST(fork_never_hangs, EACH_PRECISION),
-    {0},
+    {},
 };
 
 const test process_children[] = {
     TEST(report_digest, EACH_PRECISION),
     TEST(fit_many_clusters, EACH_PRECISION),
     TEST(look_for_devices, ONCE),
-    {0},
+    {},
 };

@@ -11,7 +11,7 @@
 static size_t number_from(const char *variable, size_t otherwise)
 {
     const char *text = getenv(variable);
-    return text ? strtoul(text, NULL, 10) : otherwise;
+    return text ? strtoul(text, nullptr, 10) : otherwise;
 }
 
 static shape draw_shape(uint64_t *seed)
@@ -88,7 +88,7 @@ static void run_draw(uint64_t number)
     assert_memory_equal(predict(on, found.model, task.data, settings), found.labels,
                         size.rows * sizeof(int32_t));
 
-    task.start = (matrix){0};
+    task.start = (matrix){};
     const char *seeded = scoped_text("clusters=%zu max_iter=9 seed=%zu init=%s", size.clusters,
                                      (size_t)number, number % 4 ? "kmeans++" : "random");
     assert_no_fault(
@@ -197,7 +197,7 @@ static const char *draw_route(uint64_t *seed, rig on, problem task, const char *
     if (random_below(seed, 2))
         return route;
     const size_t least =
-        bytes_needed(try_fit(on, task, scoped_text("%s memory_limit=1", route), NULL));
+        bytes_needed(try_fit(on, task, scoped_text("%s memory_limit=1", route), nullptr));
     return scoped_text("%s memory_limit=%zu", route, least + least / 2 * random_below(seed, 4));
 }
 
@@ -235,13 +235,13 @@ static void run_feature_draw(uint64_t number)
     if (random_below(&seed, 3) == 0)
         task.weights = sample_weights(number % WEIGHT_KINDS, on.type, size.rows, seed);
     if (random_below(&seed, 5))
-        task.start = (matrix){0};
+        task.start = (matrix){};
     const request asked = draw_request(&seed, size, task.start.values);
     printf("feature draw %zu: %s, float%d, %zu x %zu%s, kernel set %d\n", (size_t)number,
            sample_name(kind), on.type == KMCL_FLOAT32 ? 32 : 64, size.rows, size.features,
            task.weights.values ? ", weighted" : "", on.kernels);
 
-    outcome expected = {0};
+    outcome expected = {};
     const kmcl_status status = try_fit(plain, task, asked.settings, &expected);
     if (status != KMCL_OK) {
         assert_refused(status, KMCL_ERROR_INPUT, asked.cosine ? "direction" : "overflows");
@@ -274,32 +274,29 @@ static void run_draws(void (*run)(uint64_t number), size_t default_draws)
     }
 }
 
-static void any_settings(rig on)
+static void any_settings([[maybe_unused]] rig on)
 {
-    (void)on;
     run_draws(run_draw, 3);
 }
 
-static void mixed_data(rig on)
+static void mixed_data([[maybe_unused]] rig on)
 {
-    (void)on;
     run_draws(run_mixed_draw, 20);
 }
 
-static void any_features(rig on)
+static void any_features([[maybe_unused]] rig on)
 {
-    (void)on;
     run_draws(run_feature_draw, 50);
 }
 
 const test property_tests[] = {
     TEST(any_settings, ONCE),
     TEST(mixed_data, ONCE),
-    {0},
+    {},
 };
 
 /* Nearly every draw builds kernels of its own. */
 const test slow_property_tests[] = {
     TEST(any_features, ONCE),
-    {0},
+    {},
 };

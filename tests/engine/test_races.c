@@ -94,10 +94,10 @@ static void widening(rig on)
 {
     const uint16_t halves[7 * NARROW] = {[7 * NARROW - 1] = 0xc000};
     float values[7 * NARROW];
-    kmcl_data *data = NULL;
+    kmcl_data *data = nullptr;
     assert_ok(kmcl_data_copy_from_host(context_of(on), halves,
-                                       kmcl_row_major(KMCL_FLOAT16, 7, NARROW), NULL, &data));
-    assert_ok(kmcl_data_read(data, NULL, 7, values));
+                                       kmcl_row_major(KMCL_FLOAT16, 7, NARROW), nullptr, &data));
+    assert_ok(kmcl_data_read(data, nullptr, 7, values));
     kmcl_data_free(data);
     assert_near(values[7 * NARROW - 1], -2, 0);
 }
@@ -112,5 +112,5 @@ const test race_tests[] = {
     TEST(seeding_and_applying, ON_PORTABLE_GPU | ON_PORTABLE_CPU | IN_FLOAT32),
     TEST(refining, ON_PORTABLE_GPU | IN_FLOAT32),
     TEST(variants, ON_PORTABLE_GPU | ON_PORTABLE_CPU | IN_FLOAT32),
-    {0},
+    {},
 };

@@ -70,7 +70,7 @@ static void progress_spans_the_range_and_cancels(rig on)
     const kmcl_options *options = options_of("clusters=2..5 n_init=2");
     watcher seen = {.cancel_in = 5};
     const kmcl_fit_extras extras = {.progress = watch, .user = &seen};
-    kmcl_result *result = NULL;
+    kmcl_result *result = nullptr;
     assert_int_equal(kmcl_fit(data, options, &extras, &result), KMCL_CANCELLED);
     assert_null(result);
     assert_int_equal(seen.last.run, 5);
@@ -85,16 +85,16 @@ static void what_cannot_take_a_range_says_so(rig on)
 {
     problem task = {.data = matrix_rows(blobs(on).data, 0, 6)};
     assert_int_equal(fit(on, task, "clusters=2..6").summary->candidate_count, 5);
-    assert_refused(try_fit(on, task, "clusters=2..7", NULL), KMCL_ERROR_INPUT, "7 clusters",
+    assert_refused(try_fit(on, task, "clusters=2..7", nullptr), KMCL_ERROR_INPUT, "7 clusters",
                    "has 6");
-    assert_refused(
-        kmcl_tune(data_of(on, task.data), options_of("clusters=2..3"), NULL, NULL, NULL, NULL),
-        KMCL_ERROR_OPTION, "not a range");
+    assert_refused(kmcl_tune(data_of(on, task.data), options_of("clusters=2..3"), nullptr, nullptr,
+                             nullptr, nullptr),
+                   KMCL_ERROR_OPTION, "not a range");
     task.start = matrix_rows(task.data, 0, 2);
-    assert_refused(try_fit(on, task, "clusters=2..3", NULL), KMCL_ERROR_OPTION, "given start");
+    assert_refused(try_fit(on, task, "clusters=2..3", nullptr), KMCL_ERROR_OPTION, "given start");
     task = (problem){.data = task.data};
     matrix_set(task.data, 4, 1, NAN);
-    assert_refused(try_fit(on, task, "clusters=2..3", NULL), KMCL_ERROR_INPUT, "NaN at row 4");
+    assert_refused(try_fit(on, task, "clusters=2..3", nullptr), KMCL_ERROR_INPUT, "NaN at row 4");
 }
 
 const test range_tests[] = {
@@ -102,5 +102,5 @@ const test range_tests[] = {
     TEST(silhouettes_are_the_same_everywhere, ONCE),
     TEST(progress_spans_the_range_and_cancels, ONCE),
     TEST(what_cannot_take_a_range_says_so, ONCE),
-    {0},
+    {},
 };

@@ -5,9 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    ROWS = 1500
-};
+constexpr int ROWS = 1500;
 
 static void assert_ranks_fail(team *all, kmcl_status status, const char *text)
 {
@@ -33,7 +31,7 @@ static problem sample(rig on, sample_kind kind, size_t features)
 
 static problem without_start(problem task)
 {
-    task.start = (matrix){0};
+    task.start = (matrix){};
     return task;
 }
 
@@ -113,7 +111,7 @@ static void bad_input_on_one_rank_ends_all(rig on)
 {
     problem task = sample(on, SAMPLE_BLOBS, NARROW);
     team *all = team_of(on, task, "", SPLIT(500, 1000, ROWS));
-    all->members[1].data = NULL;
+    all->members[1].data = nullptr;
     assert_ranks_fail(all, KMCL_ERROR_INPUT, "rank 1: kmcl_fit: `data` is NULL");
 
     all = team_of(on, task, "", SPLIT(500, 1000, ROWS));
@@ -204,5 +202,5 @@ const test rank_tests[] = {
     TEST(ranks_that_differ_are_refused, ONCE),
     TEST(one_rank_cancels_all_at_any_step, ONCE),
     TEST(other_ranks_resume, ONCE),
-    {0},
+    {},
 };

@@ -5,10 +5,9 @@
 #include <float.h>
 #include <math.h>
 
-static void sums_lose_nothing(rig on)
+static void sums_lose_nothing([[maybe_unused]] rig on)
 {
-    (void)on;
-    exact sum = {0};
+    exact sum = {};
     exact_add(&sum, DBL_MAX, DBL_MAX, 0);
     exact_add(&sum, -3, DBL_TRUE_MIN, 0);
     assert_true(isinf(exact_rounded(sum)));
@@ -16,7 +15,7 @@ static void sums_lose_nothing(rig on)
     assert_near(exact_rounded(sum), -3 * DBL_TRUE_MIN, 0);
 
     /* -(2^40 + 2^-13 + 2^-65 + 2^-66): the last term falls outside the leading 106 bits. */
-    exact parts = {0};
+    exact parts = {};
     const int exponents[] = {40, -13, -65, -66};
     for (size_t i = 0; i < COUNT(exponents); i++)
         exact_add(&parts, -1, 1, exponents[i]);
@@ -28,9 +27,8 @@ static void sums_lose_nothing(rig on)
 }
 
 /* fma() is an exact sum rounded once. Short significands make ties common. */
-static void sums_round_like_fma(rig on)
+static void sums_round_like_fma([[maybe_unused]] rig on)
 {
-    (void)on;
     uint64_t seed = 1;
     for (int i = 0; i < 100000; i++) {
         const int scale = i % 3 ? 0 : -540;
@@ -40,7 +38,7 @@ static void sums_round_like_fma(rig on)
             terms[j] = ldexp(i % 2 ? value : (double)(float)value,
                              (int)random_below(&seed, 30) + (j == 2 ? 2 * scale : scale));
         }
-        exact sum = {0};
+        exact sum = {};
         exact_add(&sum, terms[0], terms[1], 0);
         exact_add(&sum, terms[2], 1, 0);
         assert_near(exact_rounded(sum), fma(terms[0], terms[1], terms[2]), 0);
@@ -111,7 +109,7 @@ static void converges_to_a_fixed_point(rig on)
     long double inertia = 0;
     for (size_t cluster = 0; cluster < task.start.rows; cluster++) {
         long double mass = 0;
-        long double sums[WIDE] = {0};
+        long double sums[WIDE] = {};
         for (size_t row = 0; row < task.data.rows; row++) {
             const long double own =
                 plain_distance(task.data, row, found.centroids, (size_t)found.labels[row]);
@@ -162,5 +160,5 @@ const test reference_tests[] = {
     TEST(converges_to_a_fixed_point, EACH_PRECISION),
     TEST(equal_rows_are_their_own_mean, EACH_PRECISION),
     TEST(inertia_keeps_four_bins, EACH_PRECISION),
-    {0},
+    {},
 };

@@ -3,10 +3,8 @@
 
 #include <math.h>
 
-enum {
-    GROUPS = 24,
-    GROUP_ROWS = 100
-};
+constexpr int GROUPS = 24;
+constexpr int GROUP_ROWS = 100;
 
 /* Tight groups along a line. */
 static problem groups_of_size(kmcl_type type, double unit, size_t rows)
@@ -156,5 +154,5 @@ const test refine_tests[] = {
     TEST(an_unfinished_run_is_left_alone, ONCE),
     TEST(never_loses_and_repeats_everywhere, EACH_OF_BOTH),
     TEST(thorough_reaches_the_optimum_of_a_line, ONCE),
-    {0},
+    {},
 };

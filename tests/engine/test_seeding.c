@@ -54,11 +54,11 @@ static matrix counting(kmcl_type type, size_t rows)
 static void first_draw_follows_the_weights(rig on)
 {
     const int draws = 600;
-    const matrix weight_sets[] = {{0}, COLUMN(on.type, 0.5, 8, 1.5, 2)};
+    const matrix weight_sets[] = {{}, COLUMN(on.type, 0.5, 8, 1.5, 2)};
     for (size_t i = 0; i < COUNT(inits) * COUNT(weight_sets); i++) {
         const problem task = {.data = counting(on.type, 4),
                               .weights = weight_sets[i / COUNT(inits)]};
-        double counts[4] = {0};
+        double counts[4] = {};
         for (int seed = 0; seed < draws; seed++) {
             const outcome found = fit(on, task,
                                       scoped_text("clusters=4 max_iter=1 init=%s seed=%d",
@@ -73,10 +73,8 @@ static void first_draw_follows_the_weights(rig on)
     }
 }
 
-enum {
-    FEW_ROWS = 5,
-    FEW_TRIALS = 3 /* 2 + ln 5 */
-};
+constexpr int FEW_ROWS = 5;
+constexpr int FEW_TRIALS = 3; /* 2 + ln 5 */
 
 /* `chosen` has a bit for each row that is a centroid. */
 static double potential_of_row(problem task, size_t row, unsigned chosen)
@@ -113,7 +111,7 @@ static void later_draws_follow_greedy_kmeans_plus_plus(rig on)
     const int draws = 2000;
     const problem task = {.data = COLUMN(on.type, 0, 1, 2, 3, 4),
                           .weights = COLUMN(on.type, 1.1, 0.7, 2.3, 0.53, 1.71)};
-    double chances[FEW_ROWS] = {0}, counts[FEW_ROWS] = {0};
+    double chances[FEW_ROWS] = {}, counts[FEW_ROWS] = {};
     for (size_t i = 0; i < (size_t)FEW_ROWS * FEW_ROWS * FEW_ROWS; i++) {
         const size_t first = i % FEW_ROWS, second = i / FEW_ROWS % FEW_ROWS,
                      third = i / FEW_ROWS / FEW_ROWS;
@@ -182,5 +180,5 @@ const test seeding_tests[] = {
     TEST(small_groups_are_found, EACH_PRECISION),
     TEST(seeds_differ_and_repeat, ONCE),
     TEST(fewer_weighted_rows_than_clusters, EACH_PRECISION),
-    {0},
+    {},
 };

@@ -95,12 +95,12 @@ const test size_tests[] = {
     TEST(rows_times_clusters_past_31_bits, EACH_PRECISION),
     TEST(sums_do_not_saturate, EACH_PRECISION),
     TEST(long_sums_stay_exact, EACH_OF_BOTH),
-    {0},
+    {},
 };
 
 const test slow_tests[] = {
     TEST(rows_times_features_past_31_bits, EACH_PRECISION),
     TEST(odd_shapes, ON_PORTABLE_GPU | IN_BOTH),
     TEST(label_widths, ON_PORTABLE_GPU | IN_FLOAT32),
-    {0},
+    {},
 };

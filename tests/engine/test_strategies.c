@@ -6,9 +6,8 @@
 static const char *const classic[] = {"global_atomic", "part_global", "part_local", "part_private"};
 static const char *const pipelines[] = {"three_stage", "fused"};
 
-static void the_registry_lists_them(rig on)
+static void the_registry_lists_them([[maybe_unused]] rig on)
 {
-    (void)on;
     for (size_t i = 0; i < COUNT(classic); i++) {
         size_t index = 0;
         while (kmcl_strategy_at(index) && strcmp(kmcl_strategy_at(index)->name, classic[i]) != 0)
@@ -81,7 +80,7 @@ static void mixed_strategies(rig on)
         assert_string_equal(plan.pipeline, "three_stage");
         assert_string_equal(plan.mass_update, masses);
         assert_string_equal(plan.centroid_update, sums);
-        assert_refused(try_fit(on, task, scoped_text("%s pipeline=fused", settings), NULL),
+        assert_refused(try_fit(on, task, scoped_text("%s pipeline=fused", settings), nullptr),
                        KMCL_ERROR_OPTION, "fused", "strateg");
     }
 }
@@ -134,10 +133,10 @@ static void two_launch_sizes_do_not_fuse(rig on)
                                     launch_settings("centroid_update", (launch){1, 1, 1}));
     assert_string_equal(run_named(on, task, "part_local", "auto", sizes)->plan.pipeline,
                         "three_stage");
-    assert_refused(try_fit(on, task, scoped_text("pipeline=fused %s", sizes), NULL),
+    assert_refused(try_fit(on, task, scoped_text("pipeline=fused %s", sizes), nullptr),
                    KMCL_ERROR_OPTION, "fused");
-    assert_refused(try_fit(on, task, "centroid_update.local_size=65536", NULL), KMCL_ERROR_OPTION,
-                   "local_size");
+    assert_refused(try_fit(on, task, "centroid_update.local_size=65536", nullptr),
+                   KMCL_ERROR_OPTION, "local_size");
 }
 
 static void tiles_with_every_strategy(rig on, problem task)
@@ -173,8 +172,8 @@ static void large_tables_are_tiled(rig on)
     tiles_with_every_strategy(on, many);
     tiles_with_every_strategy(on, wide);
     tiles_with_every_strategy(on, deep);
-    assert_refused(try_fit(on, wide, "strategy=part_local pipeline=fused", NULL), KMCL_ERROR_OPTION,
-                   "fused", "fit");
+    assert_refused(try_fit(on, wide, "strategy=part_local pipeline=fused", nullptr),
+                   KMCL_ERROR_OPTION, "fused", "fit");
 }
 
 const test strategy_tests[] = {
@@ -187,5 +186,5 @@ const test strategy_tests[] = {
     TEST(launch_sizes, EACH_FAMILY),
     TEST(two_launch_sizes_do_not_fuse, EACH_FAMILY),
     TEST(large_tables_are_tiled, EACH_FAMILY),
-    {0},
+    {},
 };

@@ -6,12 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    WIDE_ROWS = 30011,
-    NARROW_ROWS = 200003,
-    CLUSTERS = 7,
-    HALVES = 1 << 16,
-};
+constexpr int WIDE_ROWS = 30011;
+constexpr int NARROW_ROWS = 200003;
+constexpr int CLUSTERS = 7;
+constexpr int HALVES = 1 << 16;
 
 #define EACH_MEMORY(on) for (int memory = 0; (on).own_memory = memory, memory < 2; memory++)
 
@@ -22,7 +20,7 @@ static void release_data(void *data)
 
 static kmcl_data *data_with(rig on, const void *values, kmcl_layout layout, const char *settings)
 {
-    kmcl_data *data = NULL;
+    kmcl_data *data = nullptr;
     if (values)
         assert_ok(kmcl_data_from_host(context_of(on), values, layout, options_of(settings), &data));
     return scoped(data, release_data);
@@ -45,14 +43,14 @@ static kmcl_status try_limited(rig on, problem task, size_t limit, const char *s
 
 static size_t least_limit(rig on, problem task, const char *settings)
 {
-    kmcl_result *result = NULL;
+    kmcl_result *result = nullptr;
     return bytes_needed(try_limited(on, task, 1, settings, &result));
 }
 
 /* Requires that the rows are streamed, within the limit. */
 static outcome fit_limited(rig on, problem task, size_t limit, const char *settings)
 {
-    kmcl_result *result = NULL;
+    kmcl_result *result = nullptr;
     if (try_limited(on, task, limit, settings, &result) != KMCL_OK)
         FAIL("fit with \"%s\": %s", settings, kmcl_last_error());
     const outcome found = outcome_of(result);
@@ -78,7 +76,7 @@ static problem wide_problem(rig on, sample_kind kind)
 
 static problem unstarted(problem task)
 {
-    task.start = (matrix){0};
+    task.start = (matrix){};
     return task;
 }
 
@@ -175,27 +173,27 @@ static void applying_a_model(rig on)
     const int32_t *labels = predict(on, model, task.data, "");
     double inertia = 0;
     assert_ok(kmcl_transform(model, data_of(on, task.data), distances.values));
-    assert_ok(kmcl_score(model, data_of(on, task.data), NULL, NULL, &inertia));
+    assert_ok(kmcl_score(model, data_of(on, task.data), nullptr, nullptr, &inertia));
     EACH_MEMORY(on)
     {
         int32_t *found = scoped_array(WIDE_ROWS, sizeof *found);
         const size_t least =
-            bytes_needed(kmcl_predict(model, limited_data(on, task.data, 1), NULL, found));
+            bytes_needed(kmcl_predict(model, limited_data(on, task.data, 1), nullptr, found));
         const kmcl_data *data = limited_data(on, task.data, least);
-        assert_ok(kmcl_predict(model, data, NULL, found));
+        assert_ok(kmcl_predict(model, data, nullptr, found));
         assert_memory_equal(found, labels, WIDE_ROWS * sizeof *found);
         const matrix found_distances = matrix_zeros(on.type, WIDE_ROWS, CLUSTERS);
         assert_ok(kmcl_transform(model, data, found_distances.values));
         assert_memory_equal(found_distances.values, distances.values, matrix_bytes(distances));
         double found_inertia = 0;
-        assert_ok(kmcl_score(model, data, NULL, NULL, &found_inertia));
+        assert_ok(kmcl_score(model, data, nullptr, nullptr, &found_inertia));
         assert_near(found_inertia, inertia, 0);
     }
 }
 
 static outcome fit_data(const kmcl_data *data, problem task, const char *settings)
 {
-    kmcl_result *result = NULL;
+    kmcl_result *result = nullptr;
     assert_ok(kmcl_fit(data, options_of(scoped_text("tol=0 max_iter=3 %s", settings)),
                        &(kmcl_fit_extras){.start = model_of(task.start)}, &result));
     return outcome_of(result);
@@ -211,20 +209,21 @@ static void copies_of_the_data(rig on)
     EACH_MEMORY(on)
     {
         const matrix given = matrix_convert(task.data, on.type);
-        kmcl_data *on_host = NULL;
-        kmcl_data *on_device = NULL;
+        kmcl_data *on_host = nullptr;
+        kmcl_data *on_device = nullptr;
         assert_ok(kmcl_data_copy_from_host(context_of(on), given.values, layout, options_of(half),
                                            &on_host));
-        assert_ok(kmcl_data_copy_from_host(context_of(on), given.values, layout, NULL, &on_device));
+        assert_ok(
+            kmcl_data_copy_from_host(context_of(on), given.values, layout, nullptr, &on_device));
         scoped(on_host, release_data);
         scoped(on_device, release_data);
         memset(given.values, 0, all);
         assert_same(expected, fit_data(on_host, task, ""));
-        assert_ok(kmcl_data_read(on_host, NULL, WIDE_ROWS, given.values));
+        assert_ok(kmcl_data_read(on_host, nullptr, WIDE_ROWS, given.values));
         assert_memory_equal(given.values, task.data.values, all);
 
-        kmcl_result *result = NULL;
-        const size_t least = bytes_needed(kmcl_fit(on_device, options_of(half), NULL, &result));
+        kmcl_result *result = nullptr;
+        const size_t least = bytes_needed(kmcl_fit(on_device, options_of(half), nullptr, &result));
         assert_non_null(strstr(kmcl_last_error(), "when creating the data"));
         const outcome found = fit_data(on_device, task, scoped_text("memory_limit=%zu", least));
         assert_same(expected, found);
@@ -236,7 +235,7 @@ static void the_least_limit_is_exact(rig on)
 {
     const problem task = wide_problem(on, SAMPLE_BLOBS);
     const size_t least = least_limit(on, task, "");
-    kmcl_result *result = NULL;
+    kmcl_result *result = nullptr;
     assert_int_equal(bytes_needed(try_limited(on, task, least - 1, "", &result)), least);
     assert_null(result);
 }
@@ -245,7 +244,7 @@ static void bad_values_are_found_in_any_chunk(rig on)
 {
     const problem task = wide_problem(on, SAMPLE_BLOBS);
     matrix_set(task.data, WIDE_ROWS - 2, 5, NAN);
-    kmcl_result *result = NULL;
+    kmcl_result *result = nullptr;
     EACH_MEMORY(on)
     assert_refused(try_limited(on, task, least_limit(on, task, ""), "", &result), KMCL_ERROR_INPUT,
                    "NaN", scoped_text("row %d, column 5", WIDE_ROWS - 2));
@@ -258,8 +257,8 @@ static void a_folder_that_takes_no_spill_is_named(rig on)
     const problem task =
         unstarted(sample_problem(SAMPLE_BLOBS, on.type, (shape){NARROW_ROWS, NARROW, 0}, 2));
     const size_t least = least_limit(on, task, "clusters=3");
-    const char *before = getenv("TMPDIR") ? scoped_text("%s", getenv("TMPDIR")) : NULL;
-    kmcl_result *result = NULL;
+    const char *before = getenv("TMPDIR") ? scoped_text("%s", getenv("TMPDIR")) : nullptr;
+    kmcl_result *result = nullptr;
     setenv("TMPDIR", "no/such/folder", 1);
     const kmcl_status status = try_limited(on, task, least, "clusters=3", &result);
     before ? setenv("TMPDIR", before, 1) : unsetenv("TMPDIR");
@@ -289,8 +288,8 @@ static void every_half_is_widened_exactly(rig on)
         halves[i] = (uint16_t)(i + 1);
     const matrix found = matrix_zeros(on.type, HALVES + 1, 1);
     assert_ok(kmcl_data_read(
-        data_with(on, halves, kmcl_row_major(KMCL_FLOAT16, HALVES + 1, 1), precision_of(on)), NULL,
-        HALVES + 1, found.values));
+        data_with(on, halves, kmcl_row_major(KMCL_FLOAT16, HALVES + 1, 1), precision_of(on)),
+        nullptr, HALVES + 1, found.values));
     for (size_t i = 0; i <= HALVES; i++) {
         const double expected = value_of_half(halves[i]);
         const double value = matrix_at(found, i, 0);
@@ -393,5 +392,5 @@ const test streaming_tests[] = {
     TEST(every_half_is_widened_exactly, EACH_OF_BOTH),
     TEST(compact_rows_give_the_bytes_of_their_conversion, ONCE),
     TEST(large_compact_rows_are_never_widened_whole, ONCE),
-    {0},
+    {},
 };

@@ -4,12 +4,10 @@
 
 #include <math.h>
 
-enum {
-    ROWS = 700,
-    CLUSTERS = 7,
-    TIGHT_CAP = ROWS / CLUSTERS,
-    LOOSE_CAP = 120,
-};
+constexpr int ROWS = 700;
+constexpr int CLUSTERS = 7;
+constexpr int TIGHT_CAP = ROWS / CLUSTERS;
+constexpr int LOOSE_CAP = 120;
 
 static problem sample(rig on, sample_kind kind, size_t features)
 {
@@ -120,8 +118,8 @@ static void a_cosine_model_predicts_transforms_and_scores(rig on)
     assert_memory_equal(predict(on, found.model, task.data, ""), found.labels,
                         ROWS * sizeof(int32_t));
     double score = 0, expected = 0;
-    assert_ok(
-        kmcl_score(found.model, data_of(on, task.data), data_of(on, task.weights), NULL, &score));
+    assert_ok(kmcl_score(found.model, data_of(on, task.data), data_of(on, task.weights), nullptr,
+                         &score));
     assert_near(score, found.inertia, 0);
 
     const matrix distances = matrix_zeros(on.type, ROWS, CLUSTERS);
@@ -157,10 +155,10 @@ static void cosine_of_nothing(rig on)
     assert_true(matrix_at(fit(on, opposite, "metric=cosine").centroids, 0, 1) == 1);
 
     opposite.start = PLANE(on, {0, 0});
-    assert_refused(try_fit(on, opposite, "metric=cosine", NULL), KMCL_ERROR_INPUT, "the start",
+    assert_refused(try_fit(on, opposite, "metric=cosine", nullptr), KMCL_ERROR_INPUT, "the start",
                    "all zeros");
     const problem nothing = {.data = PLANE(on, {0, 0}, {0, 0})};
-    assert_refused(try_fit(on, nothing, "metric=cosine clusters=1", NULL), KMCL_ERROR_INPUT,
+    assert_refused(try_fit(on, nothing, "metric=cosine clusters=1", nullptr), KMCL_ERROR_INPUT,
                    "every row is all zeros");
     assert_int_equal(predict(on, seeded.model, nothing.data, "")[1], 0);
 }
@@ -199,7 +197,7 @@ static void whole_fits_are_the_same_everywhere(rig on)
 {
     static const double offset[NARROW] = {1, -2, 0}, scale[NARROW] = {2, 0.5, 3};
     problem task = weighted(sample(on, SAMPLE_BLOBS, NARROW));
-    task.start = (matrix){0};
+    task.start = (matrix){};
     task.scaling = (kmcl_scaling){offset, scale};
     const rig others[] = {in_chunks(on), {.type = on.type, .kernels = KERNELS_PORTABLE_GPU}};
     for (size_t i = 0; i < COUNT(kinds); i++) {
@@ -220,7 +218,7 @@ static kmcl_status try_partial_fit(rig on, problem task, const char *settings, d
 {
     const kmcl_fit_extras extras = {.weights = data_of(on, task.weights),
                                     .start = model_of(task.start)};
-    kmcl_result *result = NULL;
+    kmcl_result *result = nullptr;
     const kmcl_status status =
         kmcl_partial_fit(data_of(on, task.data), options_of(settings), &extras, seen, &result);
     if (result)
@@ -233,14 +231,14 @@ static void partial_fits_equal_the_reference(rig on)
     const problem all = weighted(sample(on, SAMPLE_BLOBS, NARROW));
     const size_t ends[] = {300, 301, 640, ROWS};
     for (int cosine = 0; cosine < 2; cosine++) {
-        double seen[CLUSTERS] = {0}, expected_seen[CLUSTERS] = {0};
+        double seen[CLUSTERS] = {}, expected_seen[CLUSTERS] = {};
         outcome found = {.centroids = all.start};
         for (size_t i = 0, first = 0; i < COUNT(ends); first = ends[i++]) {
             const size_t count = ends[i] - first;
             const problem batch = {.data = matrix_rows(all.data, first, count),
                                    .start = found.centroids,
-                                   .weights = i % 2 ? (matrix){0}
-                                                    : matrix_rows(all.weights, first, count)};
+                                   .weights =
+                                       i % 2 ? (matrix){} : matrix_rows(all.weights, first, count)};
             assert_ok(try_partial_fit(on, batch, cosine ? "metric=cosine" : "", seen, &found));
             assert_same(reference_partial_fit(batch, cosine, expected_seen), found);
             assert_memory_equal(seen, expected_seen, sizeof seen);
@@ -254,7 +252,7 @@ static void a_partial_fit_keeps_a_running_mean(rig on)
     problem batch = {.data = PLANE(on, {1, 0}, {3, 0})};
     outcome found = {.centroids = batch.data};
     assert_ok(try_partial_fit(on, batch, "clusters=1", seen, &found));
-    batch = (problem){PLANE(on, {6, 4}, {10, 4}), found.centroids, {0}, {0}};
+    batch = (problem){PLANE(on, {6, 4}, {10, 4}), found.centroids, {}, {}};
     assert_ok(try_partial_fit(on, batch, "", seen, &found));
     assert_true(matrix_at(found.centroids, 0, 0) == 5 && matrix_at(found.centroids, 0, 1) == 2);
     assert_true(seen[0] == 4 && found.inertia == 34);
@@ -280,18 +278,18 @@ static void impossible_settings_are_refused(rig on)
 {
     const problem task = {.data = sample(on, SAMPLE_BLOBS, NARROW).data};
     assert_same(fit(on, task, "refine=none"), fit(on, task, "refine=none max_cluster_size=none"));
-    assert_refused(try_fit(on, task, "clusters=7 max_cluster_size=99", NULL), KMCL_ERROR_INPUT,
+    assert_refused(try_fit(on, task, "clusters=7 max_cluster_size=99", nullptr), KMCL_ERROR_INPUT,
                    "max_cluster_size is 99", "at least 100");
-    assert_refused(try_fit(on, task, "clusters=2..9 max_cluster_size=99", NULL), KMCL_ERROR_INPUT,
-                   "2 clusters");
-    assert_refused(try_fit(on, task, "algorithm=minibatch max_cluster_size=200", NULL),
+    assert_refused(try_fit(on, task, "clusters=2..9 max_cluster_size=99", nullptr),
+                   KMCL_ERROR_INPUT, "2 clusters");
+    assert_refused(try_fit(on, task, "algorithm=minibatch max_cluster_size=200", nullptr),
                    KMCL_ERROR_OPTION, "minibatch", "max_cluster_size");
-    assert_refused(try_fit(on, task, "algorithm=minibatch refine=thorough", NULL),
+    assert_refused(try_fit(on, task, "algorithm=minibatch refine=thorough", nullptr),
                    KMCL_ERROR_OPTION, "minibatch", "refine");
-    assert_refused(try_fit(on, task, "batch_size=10", NULL), KMCL_ERROR_OPTION, "batch_size",
+    assert_refused(try_fit(on, task, "batch_size=10", nullptr), KMCL_ERROR_OPTION, "batch_size",
                    "minibatch");
-    double seen[8] = {0};
-    outcome found = {0};
+    double seen[8] = {};
+    outcome found = {};
     assert_refused(try_partial_fit(on, task, "clusters=2..3", seen, &found), KMCL_ERROR_OPTION,
                    "partial fit", "range");
     assert_refused(try_partial_fit(on, task, "max_cluster_size=200", seen, &found),
@@ -311,5 +309,5 @@ const test variant_tests[] = {
     TEST(a_partial_fit_keeps_a_running_mean, ONCE),
     TEST(data_within_one_batch_gets_lloyd, ONCE),
     TEST(impossible_settings_are_refused, ONCE),
-    {0},
+    {},
 };

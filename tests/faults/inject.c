@@ -7,19 +7,17 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-enum {
-    MOST_FUNCTIONS = 64,
-    MOST_CALLS = 1 << 18,
-    MOST_BLOCKS = 1 << 16,
-    /* Three of the tests' own, and five of the library. */
-    MOST_FRAMES = 8,
-};
+constexpr int MOST_FUNCTIONS = 64;
+constexpr int MOST_CALLS = 1 << 18;
+constexpr int MOST_BLOCKS = 1 << 16;
+/* Three of the tests' own, and five of the library. */
+constexpr int MOST_FRAMES = 8;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_bool watching;
 static atomic_long objects;
 static atomic_bool only_exposed;
-static _Thread_local bool exposed;
+static thread_local bool exposed;
 
 static struct watch {
     call target; /* none while recording */
@@ -44,7 +42,7 @@ void watch_and_fail(call target, outage how)
 void watch_and_record(void)
 {
     call_count = 0;
-    watch_and_fail((call){0}, FAILS_ONCE);
+    watch_and_fail((call){}, FAILS_ONCE);
 }
 
 bool watch_end(void)

@@ -3,7 +3,6 @@
 #ifndef TESTS_INJECT_H
 #define TESTS_INJECT_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

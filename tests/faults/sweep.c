@@ -11,10 +11,8 @@
 #include <string.h>
 #include <unistd.h>
 
-enum {
-    MOST_MILLISECONDS_TO_RELEASE = 2000,
-    MOST_PLACES = 1 << 14,
-};
+constexpr int MOST_MILLISECONDS_TO_RELEASE = 2000;
+constexpr int MOST_PLACES = 1 << 14;
 
 typedef struct subject {
     work *run;
@@ -58,7 +56,7 @@ static const char *leak_since(const subject *tested, holdings before)
         after = holdings_now();
     }
     if (after.blocks <= before.blocks && after.objects == before.objects)
-        return NULL;
+        return nullptr;
     return scoped_text("%ld blocks and %ld OpenCL objects leak", after.blocks - before.blocks,
                        after.objects - before.objects);
 }
@@ -85,7 +83,7 @@ static const char *fault_when_failing(const subject *tested, call target, outage
     digest = 0;
     if (tested->run(tested->given, &digest) != KMCL_OK)
         return scoped_text("the next run fails too: %s", kmcl_last_error());
-    return digest == tested->digest ? NULL : "the next run has another result";
+    return digest == tested->digest ? nullptr : "the next run has another result";
 }
 
 /* In any sweep of this process. */
@@ -107,7 +105,7 @@ void sweep(work *run, const void *given, kmcl_context *context)
     assert_ok(run(given, &tested.digest));
     const holdings before = held_by(&tested);
     watch_and_record();
-    const kmcl_status status = run(given, &(uint64_t){0});
+    const kmcl_status status = run(given, &(uint64_t){});
     watch_end();
     assert_ok(status);
     assert_no_fault(leak_since(&tested, before), "with no failure");
@@ -124,7 +122,7 @@ void sweep(work *run, const void *given, kmcl_context *context)
             if (fault)
                 print_error("call %zu of %s%s: %s\n", calls[i].number, calls[i].function,
                             how == FAILS_ONCE ? "" : " and all after it", fault);
-            faults += fault != NULL;
+            faults += fault != nullptr;
         }
     }
     print_message("%zu of %zu calls tried\n", tried, count);

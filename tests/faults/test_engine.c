@@ -5,13 +5,11 @@
 #include <string.h>
 #include <unistd.h>
 
-enum {
-    NARROW = 3,
-    WIDE = 37,
-    ROWS = 300,
-    STREAMED_ROWS = 30011,
-    CLUSTERS = 4,
-};
+constexpr int NARROW = 3;
+constexpr int WIDE = 37;
+constexpr int ROWS = 300;
+constexpr int STREAMED_ROWS = 30011;
+constexpr int CLUSTERS = 4;
 
 typedef struct fitting {
     kmcl_context *context;
@@ -56,8 +54,8 @@ static kmcl_status take_data(const fitting *task, kmcl_data **data)
 static kmcl_status fit_rows(const void *given, uint64_t *digest)
 {
     const fitting *task = given;
-    kmcl_data *data = NULL;
-    kmcl_result *result = NULL;
+    kmcl_data *data = nullptr;
+    kmcl_result *result = nullptr;
     kmcl_status status = take_data(task, &data);
     if (status == KMCL_OK)
         status = kmcl_fit(data, task->options, &task->extras, &result);
@@ -139,9 +137,8 @@ static void streaming(rig on)
     }
 }
 
-static bool stop_at_the_second(const kmcl_progress *progress, void *user)
+static bool stop_at_the_second(const kmcl_progress *progress, [[maybe_unused]] void *user)
 {
-    (void)user;
     return progress->step < 2;
 }
 
@@ -154,9 +151,9 @@ static kmcl_status stop_and_resume(const void *given, uint64_t *digest)
     return status == KMCL_CANCELLED ? fit_rows(given, digest) : status;
 }
 
-static void count_resumptions(kmcl_checkpoint_event event, const char *reason, void *count)
+static void count_resumptions(kmcl_checkpoint_event event, [[maybe_unused]] const char *reason,
+                              void *count)
 {
-    (void)reason;
     *(size_t *)count += event == KMCL_CHECKPOINT_RESUMED;
 }
 
@@ -178,18 +175,18 @@ static kmcl_status apply_model(const void *given, uint64_t *digest)
 {
     const fitting *task = given;
     const kmcl_model *model = task->extras.start;
-    kmcl_data *data = NULL;
-    kmcl_result *result = NULL;
-    double inertia = 0, seen[CLUSTERS] = {0};
+    kmcl_data *data = nullptr;
+    kmcl_result *result = nullptr;
+    double inertia = 0, seen[CLUSTERS] = {};
     kmcl_status status = take_data(task, &data);
     if (status == KMCL_OK)
-        status = kmcl_predict(model, data, NULL, task->labels);
+        status = kmcl_predict(model, data, nullptr, task->labels);
     if (status == KMCL_OK)
         status = kmcl_transform(model, data, task->distances);
     if (status == KMCL_OK)
-        status = kmcl_score(model, data, NULL, NULL, &inertia);
+        status = kmcl_score(model, data, nullptr, nullptr, &inertia);
     if (status == KMCL_OK)
-        status = kmcl_partial_fit(data, NULL, &task->extras, seen, &result);
+        status = kmcl_partial_fit(data, nullptr, &task->extras, seen, &result);
     digest_add(digest, task->labels, ROWS * sizeof *task->labels);
     digest_add(digest, task->distances, (size_t)ROWS * CLUSTERS * matrix_value_size(task->values));
     digest_add(digest, &inertia, sizeof inertia);
@@ -219,5 +216,5 @@ const test engine_tests[] = {
     TEST(streaming, ONCE),
     TEST(checkpoints, ONCE),
     TEST(predicting, ONCE),
-    {0},
+    {},
 };

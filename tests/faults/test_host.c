@@ -21,7 +21,7 @@ static kmcl_status configure(const void *path, uint64_t *digest)
                                            {"per_device", "[{match: cpu, pipeline: fused}]"},
                                            {"tol", "1e-3"},
                                            {"init", "start.csv"}};
-    kmcl_options *options = NULL, *copy = NULL;
+    kmcl_options *options = nullptr, *copy = nullptr;
     kmcl_status status = kmcl_options_create(&options);
     if (status == KMCL_OK)
         status = kmcl_options_load_file(options, path);
@@ -41,22 +41,21 @@ static kmcl_status configure(const void *path, uint64_t *digest)
     return status;
 }
 
-static void configs(rig on)
+static void configs([[maybe_unused]] rig on)
 {
-    (void)on;
     const char *path = scoped_path();
     FILE *file = fopen(path, "w");
     assert_non_null(file);
     fputs(config, file);
     assert_int_equal(fclose(file), 0);
-    sweep(configure, path, NULL);
+    sweep(configure, path, nullptr);
 }
 
 static kmcl_status save_and_load(const void *path, uint64_t *digest)
 {
     static const double centroids[] = {1, 2, 3, 4}, offset[] = {5, 6}, scale[] = {7, 8};
     static const char *const names[] = {"width", "a name that is longer than a first buffer"};
-    kmcl_model *model = NULL, *loaded = NULL;
+    kmcl_model *model = nullptr, *loaded = nullptr;
     kmcl_status status = kmcl_model_create_scaled(centroids, kmcl_row_major(KMCL_FLOAT64, 2, 2),
                                                   (kmcl_scaling){offset, scale}, &model);
     if (status == KMCL_OK)
@@ -72,14 +71,13 @@ static kmcl_status save_and_load(const void *path, uint64_t *digest)
     return status;
 }
 
-static void model_files(rig on)
+static void model_files([[maybe_unused]] rig on)
 {
-    (void)on;
-    sweep(save_and_load, scoped_path(), NULL);
+    sweep(save_and_load, scoped_path(), nullptr);
 }
 
 const test host_tests[] = {
     TEST(configs, ONCE),
     TEST(model_files, ONCE),
-    {0},
+    {},
 };

@@ -5,10 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    ITEMS = 64,
-    CLUSTERS = 4,
-};
+constexpr int ITEMS = 64;
+constexpr int CLUSTERS = 4;
 
 typedef struct spans {
     const workplace *place;
@@ -37,8 +35,8 @@ static spans spans_of(rig on)
 }
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the test's own calls are not to fail. */
-__typeof__(clEnqueueReadBuffer) __real_clEnqueueReadBuffer;
-__typeof__(clEnqueueFillBuffer) __real_clEnqueueFillBuffer;
+typeof(clEnqueueReadBuffer) __real_clEnqueueReadBuffer;
+typeof(clEnqueueFillBuffer) __real_clEnqueueFillBuffer;
 /* NOLINTEND(bugprone-reserved-identifier) */
 
 /* Also wipes the span, so that a later run cannot pass on what this one wrote. */
@@ -47,10 +45,10 @@ static kmcl_status collect(kmcl_status status, const spans *all, kmcl_span span,
     uint64_t values[ITEMS];
     const size_t bytes = span.count * kmcl_type_size(span.type);
     cl_command_queue queue = all->place->queue;
-    if (__real_clEnqueueReadBuffer(queue, span.buffer, CL_TRUE, span.offset, bytes, values, 0, NULL,
-                                   NULL) != CL_SUCCESS ||
-        __real_clEnqueueFillBuffer(queue, span.buffer, "?", 1, span.offset, bytes, 0, NULL, NULL) !=
-            CL_SUCCESS)
+    if (__real_clEnqueueReadBuffer(queue, span.buffer, CL_TRUE, span.offset, bytes, values, 0,
+                                   nullptr, nullptr) != CL_SUCCESS ||
+        __real_clEnqueueFillBuffer(queue, span.buffer, "?", 1, span.offset, bytes, 0, nullptr,
+                                   nullptr) != CL_SUCCESS)
         abort();
     digest_add(digest, values, bytes);
     return status;
@@ -65,7 +63,7 @@ static kmcl_span first_of(kmcl_span span)
 static kmcl_status add_up(kmcl_context *context, const spans *all, uint64_t *digest)
 {
     const kmcl_span sum = first_of(all->target);
-    return collect(kmcl_enqueue_reduce(context, all->values, KMCL_SUM, sum, NULL), all, sum,
+    return collect(kmcl_enqueue_reduce(context, all->values, KMCL_SUM, sum, nullptr), all, sum,
                    digest);
 }
 
@@ -74,7 +72,7 @@ static kmcl_status run_primitives(const void *given, uint64_t *digest)
     const spans *all = given;
     kmcl_context *context = all->place->context;
     const kmcl_span one = first_of(all->target);
-    cl_event done = NULL;
+    cl_event done = nullptr;
     kmcl_status status = add_up(context, all, digest);
     if (status == KMCL_OK)
         status = collect(kmcl_enqueue_accumulate(context, all->values, &(int32_t){1}, KMCL_SUM, one,
@@ -82,23 +80,23 @@ static kmcl_status run_primitives(const void *given, uint64_t *digest)
                          all, one, digest);
     if (status == KMCL_OK)
         status = collect(kmcl_enqueue_find_extremum(context, all->values, KMCL_LESS, all->position,
-                                                    &(kmcl_events){1, &done, NULL}),
+                                                    &(kmcl_events){1, &done, nullptr}),
                          all, all->position, digest);
     if (status == KMCL_OK)
         status = collect(
-            kmcl_enqueue_adjacent_find(context, all->values, KMCL_GREATER, all->position, NULL),
+            kmcl_enqueue_adjacent_find(context, all->values, KMCL_GREATER, all->position, nullptr),
             all, all->position, digest);
     if (status == KMCL_OK)
-        status =
-            collect(kmcl_enqueue_scatter(context, all->values, all->map, all->target, NULL, NULL),
-                    all, all->target, digest);
-    if (status == KMCL_OK)
         status = collect(
-            kmcl_enqueue_gather(context, all->values, all->map, all->target, &all->position, NULL),
+            kmcl_enqueue_scatter(context, all->values, all->map, all->target, nullptr, nullptr),
             all, all->target, digest);
     if (status == KMCL_OK)
+        status = collect(kmcl_enqueue_gather(context, all->values, all->map, all->target,
+                                             &all->position, nullptr),
+                         all, all->target, digest);
+    if (status == KMCL_OK)
         status = collect(kmcl_enqueue_mass_update(context, all->values, &all->weights, all->masses,
-                                                  NULL, NULL, NULL),
+                                                  nullptr, nullptr, nullptr),
                          all, all->masses, digest);
     if (done)
         clReleaseEvent(done);
@@ -117,15 +115,15 @@ static kmcl_status predict_on_buffers(const void *given, uint64_t *digest)
     const spans *all = given;
     kmcl_span labels = all->target;
     labels.count = ITEMS / 3;
-    kmcl_model *model = NULL;
-    kmcl_data *data = NULL;
+    kmcl_model *model = nullptr;
+    kmcl_data *data = nullptr;
     kmcl_status status = kmcl_model_create(centroids, kmcl_row_major(KMCL_FLOAT32, 2, 3), &model);
     if (status == KMCL_OK)
         status =
             kmcl_data_from_buffer(all->place->context, all->weights.buffer, all->weights.offset,
-                                  kmcl_column_major(KMCL_FLOAT32, labels.count, 3), NULL, &data);
+                                  kmcl_column_major(KMCL_FLOAT32, labels.count, 3), nullptr, &data);
     if (status == KMCL_OK)
-        status = collect(kmcl_predict_to_buffer(model, data, NULL, labels.buffer, labels.offset),
+        status = collect(kmcl_predict_to_buffer(model, data, nullptr, labels.buffer, labels.offset),
                          all, labels, digest);
     kmcl_data_free(data);
     kmcl_model_free(model);
@@ -140,7 +138,7 @@ static void buffers(rig on)
 
 static kmcl_status make_contexts(const void *options, uint64_t *digest)
 {
-    kmcl_context *context = NULL;
+    kmcl_context *context = nullptr;
     const kmcl_status status = kmcl_context_create(options, &context);
     if (status == KMCL_OK) {
         const kmcl_device_info *device = kmcl_context_device(context);
@@ -155,13 +153,13 @@ static kmcl_status make_contexts(const void *options, uint64_t *digest)
 void making_contexts(rig on)
 {
     const char *device = kmcl_context_device(context_of(on))->id;
-    sweep(make_contexts, options_of(scoped_text("device=%s", device)), NULL);
+    sweep(make_contexts, options_of(scoped_text("device=%s", device)), nullptr);
 }
 
 static kmcl_status build_and_run(const void *given, uint64_t *digest)
 {
     const spans *all = given;
-    kmcl_context *context = NULL;
+    kmcl_context *context = nullptr;
     kmcl_status status = kmcl_context_from_queue(all->place->queue, &context);
     if (status == KMCL_OK)
         status = add_up(context, all, digest);
@@ -172,7 +170,7 @@ static kmcl_status build_and_run(const void *given, uint64_t *digest)
 static void building_programs(rig on)
 {
     const spans all = spans_of(on);
-    sweep(build_and_run, &all, NULL);
+    sweep(build_and_run, &all, nullptr);
 }
 
 const test queue_tests[] = {
@@ -180,5 +178,5 @@ const test queue_tests[] = {
     TEST(buffers, ONCE),
     TEST(making_contexts, ONCE),
     TEST(building_programs, ONCE),
-    {0},
+    {},
 };

@@ -7,12 +7,10 @@
 
 #include <string.h>
 
-enum {
-    NARROW = 3,
-    ROWS = 300,
-    STREAMED_ROWS = 100003,
-    CLUSTERS = 4,
-};
+constexpr int NARROW = 3;
+constexpr int ROWS = 300;
+constexpr int STREAMED_ROWS = 100003;
+constexpr int CLUSTERS = 4;
 
 static kmcl_status fit_exposed(const kmcl_data *data, const kmcl_options *options,
                                const kmcl_fit_extras *extras, kmcl_result **result)
@@ -47,9 +45,8 @@ static kmcl_status fit_together(const void *given, uint64_t *digest)
     return status;
 }
 
-static void watch_every_thread(void *unused)
+static void watch_every_thread([[maybe_unused]] void *unused)
 {
-    (void)unused;
     watch_only_exposed_threads(false);
 }
 
@@ -112,5 +109,5 @@ const test rank_tests[] = {
     TEST(variants_and_empty_clusters, ONCE),
     TEST(streaming, ONCE),
     TEST(checkpoints, ONCE),
-    {0},
+    {},
 };

@@ -31,16 +31,16 @@ static bool store_holds(const char *path, const char *text)
     const int file = open(path, O_RDONLY);
     if (read(file, stored, sizeof stored - 1) < 0 || close(file) != 0)
         abort();
-    return strstr(stored, text) != NULL;
+    return strstr(stored, text) != nullptr;
 }
 
 /* A trial that fails is passed over, so any strategy may win. */
 static kmcl_status tune(const void *given, uint64_t *digest)
 {
     const tuning *task = given;
-    kmcl_trial winner = {0};
+    kmcl_trial winner = {};
     const kmcl_status status =
-        kmcl_tune(task->data, task->options, &task->extras, NULL, NULL, &winner);
+        kmcl_tune(task->data, task->options, &task->extras, nullptr, nullptr, &winner);
     const bool stored[] = {store_holds(task->path, OTHER_SECTION),
                            status == KMCL_OK &&
                                store_holds(task->path, winner.mass_update.strategy)};
@@ -70,8 +70,8 @@ static void tuner(rig on)
     sweep(tune, &given, context_of(on));
 
     /* Now with a winner to read. */
-    assert_ok(kmcl_tune(given.data, given.options, &given.extras, NULL, NULL, NULL));
+    assert_ok(kmcl_tune(given.data, given.options, &given.extras, nullptr, nullptr, nullptr));
     making_contexts(on);
 }
 
-const test tuner_tests[] = {TEST(tuner, ONCE), {0}};
+const test tuner_tests[] = {TEST(tuner, ONCE), {}};

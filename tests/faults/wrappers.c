@@ -23,7 +23,7 @@
 
 /* Jansson 2.14 ignores a failure to grow the buffer of its parser's current token, and may then
  * overrun it. No caller can prevent that, so this one allocation is left out. */
-static _Thread_local bool in_json_token;
+static thread_local bool in_json_token;
 
 WRAPPER(int, strbuffer_append_byte, (void *buffer, char byte))
 {
@@ -44,13 +44,13 @@ static bool lacks_memory(const char *function)
 #define ALLOCATES(type, name, parameters, arguments)                                               \
     WRAPPER(type, name, parameters)                                                                \
     {                                                                                              \
-        return lacks_memory(#name) ? NULL : block_taken(__real_##name arguments);                  \
+        return lacks_memory(#name) ? nullptr : block_taken(__real_##name arguments);               \
     }
 
 #define REALLOCATES(name, parameters, arguments)                                                   \
     WRAPPER(void *, name, parameters)                                                              \
     {                                                                                              \
-        void *moved = lacks_memory(#name) ? NULL : __real_##name arguments;                        \
+        void *moved = lacks_memory(#name) ? nullptr : __real_##name arguments;                     \
         if (moved)                                                                                 \
             block_returned(block);                                                                 \
         return block_taken(moved);                                                                 \
@@ -103,15 +103,14 @@ WRAPPER(int, pthread_create, (pthread_t * a, const pthread_attr_t *b, void *(*c)
 }
 
 /* Waiting for the disk would take most of the tests' time. */
-WRAPPER(int, fsync, (int file))
+WRAPPER(int, fsync, ([[maybe_unused]] int file))
 {
-    (void)file;
     return lacks_memory("fsync") ? -1 : 0;
 }
 
 /* Each launch seems to take this long, so that the tuner makes few timings, and the same in each
  * run. */
-#define SECONDS_PER_LAUNCH 1000
+constexpr int SECONDS_PER_LAUNCH = 1000;
 
 static atomic_long launches;
 
@@ -134,14 +133,14 @@ static void *refuse(cl_int *code)
 {
     if (code)
         *code = FAILURE;
-    return NULL;
+    return nullptr;
 }
 
 #define CREATES(type, name, parameters, arguments)                                                 \
     WRAPPER(type, name, parameters)                                                                \
     {                                                                                              \
         type made = call_fails(#name) ? refuse(code) : __real_##name arguments;                    \
-        objects_taken(made != NULL);                                                               \
+        objects_taken(made != nullptr);                                                            \
         return made;                                                                               \
     }
 

@@ -10,11 +10,9 @@
 #include <string.h>
 #include <unistd.h>
 
-enum {
-    ROWS = 96,
-    FEATURES = 3,
-    MOST_STEPS = 200,
-};
+constexpr int ROWS = 96;
+constexpr int FEATURES = 3;
+constexpr int MOST_STEPS = 200;
 
 #define REQUIRE(condition) require(condition, #condition)
 
@@ -29,7 +27,7 @@ static void require(bool holds, const char *condition)
 
 /* Checksums always match, or no changed file would get past them.
  * NOLINTBEGIN(bugprone-reserved-identifier) */
-__typeof__(kmcl_safetensors_field_is) __real_kmcl_safetensors_field_is,
+typeof(kmcl_safetensors_field_is) __real_kmcl_safetensors_field_is,
     __wrap_kmcl_safetensors_field_is;
 
 bool __wrap_kmcl_safetensors_field_is(const kmcl_safetensors *file, const char *key,
@@ -41,7 +39,7 @@ bool __wrap_kmcl_safetensors_field_is(const kmcl_safetensors *file, const char *
 
 static kmcl_options *options_from(const char *yaml)
 {
-    kmcl_options *options = NULL;
+    kmcl_options *options = nullptr;
     REQUIRE(kmcl_options_create(&options) == KMCL_OK);
     REQUIRE(kmcl_options_load_string(options, yaml) == KMCL_OK);
     return options;
@@ -57,8 +55,8 @@ static void require_finite(matrix values)
 static bool read_points(const char *path, const char *yaml)
 {
     kmcl_options *options = options_from(yaml);
-    table data = {0};
-    const bool taken = table_read(path, options, NULL, &data) == KMCL_OK;
+    table data = {};
+    const bool taken = table_read(path, options, nullptr, &data) == KMCL_OK;
     if (taken) {
         REQUIRE(data.points.layout.rows > 0 && data.points.layout.rows <= data.input_rows);
         REQUIRE(data.points.layout.columns == data.columns.count);
@@ -84,9 +82,9 @@ static bool read_table(const char *path)
 
 static bool read_model(const char *path)
 {
-    kmcl_model *model = NULL;
+    kmcl_model *model = nullptr;
     const bool taken = kmcl_model_load(path, &model) == KMCL_OK;
-    REQUIRE(taken == (model != NULL));
+    REQUIRE(taken == (model != nullptr));
     if (taken)
         require_finite(
             (matrix){kmcl_model_scaled_centroids(model),
@@ -98,7 +96,7 @@ static bool read_model(const char *path)
 
 static bool read_config(const char *path)
 {
-    kmcl_options *options = options_from("seed: 7"), *copy = NULL;
+    kmcl_options *options = options_from("seed: 7"), *copy = nullptr;
     const bool taken = kmcl_options_load_file(options, path) == KMCL_OK;
     REQUIRE(taken || strcmp(kmcl_options_get(options, "seed"), "7") == 0);
     REQUIRE(kmcl_options_copy(options, &copy) == KMCL_OK);
@@ -116,17 +114,16 @@ static const kmcl_data *fixed_data(void)
     for (size_t i = 0; i < ROWS; i++)
         for (size_t j = 0; j < FEATURES; j++)
             values[i][j] = (float)(i * (i + 7 * j + 3) % 101);
-    kmcl_context *context = NULL;
-    REQUIRE(kmcl_context_create(NULL, &context) == KMCL_OK);
-    REQUIRE(kmcl_data_from_host(context, values, kmcl_row_major(KMCL_FLOAT32, ROWS, FEATURES), NULL,
-                                &data) == KMCL_OK);
+    kmcl_context *context = nullptr;
+    REQUIRE(kmcl_context_create(nullptr, &context) == KMCL_OK);
+    REQUIRE(kmcl_data_from_host(context, values, kmcl_row_major(KMCL_FLOAT32, ROWS, FEATURES),
+                                nullptr, &data) == KMCL_OK);
     kmcl_context_free(context);
     return data;
 }
 
-static bool goes_on(const kmcl_progress *progress, void *steps)
+static bool goes_on([[maybe_unused]] const kmcl_progress *progress, void *steps)
 {
-    (void)progress;
     return ++*(size_t *)steps < MOST_STEPS;
 }
 
@@ -146,7 +143,7 @@ static bool read_checkpoint(const char *path)
         REQUIRE(kmcl_options_set(options, "resume", "true") == KMCL_OK);
         size_t steps = 0;
         const kmcl_fit_extras extras = {.progress = goes_on, .user = &steps};
-        kmcl_result *result = NULL;
+        kmcl_result *result = nullptr;
         taken = kmcl_fit(fixed_data(), options, &extras, &result) == KMCL_OK;
         int32_t labels[ROWS];
         REQUIRE(!taken || kmcl_result_labels(result, labels) == KMCL_OK);

@@ -2,7 +2,6 @@
 #ifndef TESTS_FUZZ_READERS_H
 #define TESTS_FUZZ_READERS_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 /* Gives the bytes, as a file, to the reader whose folder in corpus/ has this name. Says whether it

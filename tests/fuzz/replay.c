@@ -10,17 +10,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    CUTS = 32
-};
+constexpr int CUTS = 32;
 
 static bool replay(char *path)
 {
-    source input = {0};
+    source input = {};
     if (source_open(path, &input) != KMCL_OK)
         return false;
     puts(path);
-    const bool valid = strstr(path, "/valid-") != NULL;
+    const bool valid = strstr(path, "/valid-") != nullptr;
     const char *reader = basename(dirname(path));
     const bool as_named = feed_reader(reader, input.bytes, input.size) == valid;
     for (size_t size = 0; size < input.size; size += input.size / CUTS + 1)
@@ -34,9 +32,9 @@ static bool replay(char *path)
 int main(void)
 {
     glob_t files;
-    if (glob("corpus/*/*", 0, NULL, &files) != 0)
+    if (glob("corpus/*/*", 0, nullptr, &files) != 0)
         return EXIT_FAILURE;
-    setvbuf(stdout, NULL, _IOLBF, 0);
+    setvbuf(stdout, nullptr, _IOLBF, 0);
     bool passed = true;
     for (size_t i = 0; i < files.gl_pathc; i++)
         passed &= replay(files.gl_pathv[i]);

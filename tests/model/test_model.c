@@ -11,9 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum {
-    FILE_BYTES = 4096
-};
+constexpr int FILE_BYTES = 4096;
 
 typedef struct bytes {
     char *values;
@@ -57,7 +55,7 @@ static kmcl_status load_bytes(const char *path, bytes all, kmcl_model **model)
     assert_int_equal(fwrite(all.values, 1, all.count, file), all.count);
     fclose(file);
     const kmcl_status status = kmcl_model_load(path, model);
-    assert_true((status == KMCL_OK) == (*model != NULL));
+    assert_true((status == KMCL_OK) == (*model != nullptr));
     scoped(*model, free_model);
     return status;
 }
@@ -67,7 +65,7 @@ static kmcl_model *fixture_model(void)
 {
     const float scaled[] = {-1, 0.1F, 0, 0.5F, 2, -3};
     const kmcl_scaling scaling = {(double[]){10, -0.25}, (double[]){2, 0.001}};
-    kmcl_model *model = NULL;
+    kmcl_model *model = nullptr;
     assert_ok(
         kmcl_model_create_scaled(scaled, kmcl_row_major(KMCL_FLOAT32, 3, 2), scaling, &model));
     assert_ok(kmcl_model_set_columns(model, (const char *[]){"Größe", "say \"hi\"\n"}));
@@ -95,10 +93,9 @@ static void assert_same_model(const kmcl_model *a, const kmcl_model *b)
         assert_string_equal(kmcl_model_column(a, j), kmcl_model_column(b, j));
 }
 
-static void any_layout_and_type(rig on)
+static void any_layout_and_type([[maybe_unused]] rig on)
 {
-    (void)on;
-    kmcl_model *model = NULL;
+    kmcl_model *model = nullptr;
     const uint8_t columns[] = {1, 2, 3, 4, 5, 255};
     assert_ok(kmcl_model_create(columns, kmcl_column_major(KMCL_UINT8, 2, 3), &model));
     scoped(model, free_model);
@@ -109,32 +106,30 @@ static void any_layout_and_type(rig on)
     assert_null(kmcl_model_column(model, 0));
 }
 
-static void centroids_are_in_the_inputs_units(rig on)
+static void centroids_are_in_the_inputs_units([[maybe_unused]] rig on)
 {
-    (void)on;
     const float *centroids = kmcl_model_centroids(fixture_model());
     assert_true(centroids[0] == 8 && centroids[4] == 14 && centroids[5] == -0.253F);
 
-    kmcl_model *model = NULL;
+    kmcl_model *model = nullptr;
     const kmcl_scaling wide = {(double[]){-0x1p1023}, (double[]){0x1p1023}};
     assert_ok(
         kmcl_model_create_scaled((double[]){2}, kmcl_row_major(KMCL_FLOAT64, 1, 1), wide, &model));
     assert_true(*(const double *)kmcl_model_centroids(scoped(model, free_model)) == 0x1p1023);
 }
 
-static void bad_models_are_refused(rig on)
+static void bad_models_are_refused([[maybe_unused]] rig on)
 {
-    (void)on;
-    kmcl_model *model = NULL;
+    kmcl_model *model = nullptr;
     const kmcl_layout layout = kmcl_row_major(KMCL_FLOAT64, 2, 2);
     assert_refused(kmcl_model_create((double[]){0, 0, NAN, 0}, layout, &model), KMCL_ERROR_INPUT,
                    "NaN", "row 1, column 0");
     assert_refused(kmcl_model_create((double[]){0, -INFINITY, 0, 0}, layout, &model),
                    KMCL_ERROR_INPUT, "infinity", "row 0, column 1");
-    const double zeros[4] = {0};
+    const double zeros[4] = {};
     const kmcl_layout too_many = {KMCL_FLOAT64, KMCL_MAX_CLUSTERS + 1, 1, 0, 0};
     assert_refused(kmcl_model_create(zeros, too_many, &model), KMCL_ERROR_INPUT, "16777216");
-    assert_refused(kmcl_model_create(NULL, layout, &model), KMCL_ERROR_INPUT, "NULL");
+    assert_refused(kmcl_model_create(nullptr, layout, &model), KMCL_ERROR_INPUT, "NULL");
     assert_refused(kmcl_model_create_scaled(zeros, layout, (kmcl_scaling){zeros, zeros}, &model),
                    KMCL_ERROR_INPUT, "scale of column 0");
     assert_null(model);
@@ -145,9 +140,8 @@ static void bad_models_are_refused(rig on)
     assert_same_model(fixture_model(), model);
 }
 
-static void round_trips_are_exact(rig on)
+static void round_trips_are_exact([[maybe_unused]] rig on)
 {
-    (void)on;
     const char *path = new_path();
     kmcl_model *spherical = fixture_model();
     assert_refused(kmcl_model_set_metric(spherical, (kmcl_metric)2), KMCL_ERROR_INPUT, "metric");
@@ -159,27 +153,25 @@ static void round_trips_are_exact(rig on)
         model_of(COLUMN(KMCL_FLOAT64, 0.1, DBL_TRUE_MIN, -DBL_MAX)),
     };
     for (size_t i = 0; i < COUNT(models); i++) {
-        kmcl_model *loaded = NULL;
+        kmcl_model *loaded = nullptr;
         assert_ok(kmcl_model_save(models[i], path));
         assert_ok(kmcl_model_load(path, &loaded));
         assert_same_model(models[i], scoped(loaded, free_model));
     }
 }
 
-static void version_1_still_loads(rig on)
+static void version_1_still_loads([[maybe_unused]] rig on)
 {
-    (void)on;
-    kmcl_model *loaded = NULL;
+    kmcl_model *loaded = nullptr;
     assert_ok(kmcl_model_load(FIXTURE, &loaded));
     assert_same_model(fixture_model(), scoped(loaded, free_model));
 }
 
-static void every_truncation_is_named(rig on)
+static void every_truncation_is_named([[maybe_unused]] rig on)
 {
-    (void)on;
     const char *path = new_path();
     const bytes whole = read_file(FIXTURE);
-    kmcl_model *model = NULL;
+    kmcl_model *model = nullptr;
     for (size_t count = 0; count < whole.count; count++)
         assert_refused(load_bytes(path, (bytes){whole.values, count}, &model), KMCL_ERROR_FILE,
                        path, "truncated");
@@ -187,27 +179,25 @@ static void every_truncation_is_named(rig on)
                    KMCL_ERROR_FILE, "damaged");
 }
 
-static void no_flipped_bit_goes_unseen(rig on)
+static void no_flipped_bit_goes_unseen([[maybe_unused]] rig on)
 {
-    (void)on;
     const char *path = new_path();
     const bytes file = read_file(FIXTURE);
     for (size_t bit = 0; bit < 8 * file.count; bit++) {
-        kmcl_model *model = NULL;
+        kmcl_model *model = nullptr;
         file.values[bit / 8] ^= (char)(1 << bit % 8);
         assert_refused(load_bytes(path, file, &model), KMCL_ERROR_FILE, path);
         file.values[bit / 8] ^= (char)(1 << bit % 8);
     }
 }
 
-static void other_files_say_what_they_are(rig on)
+static void other_files_say_what_they_are([[maybe_unused]] rig on)
 {
-    (void)on;
     const char *path = new_path();
     const bytes newer = read_file(FIXTURE);
     const char field[] = "\"format_version\":\"";
     strstr(newer.values + sizeof(uint64_t), field)[strlen(field)] = '2';
-    kmcl_model *model = NULL;
+    kmcl_model *model = nullptr;
     assert_refused(load_bytes(path, newer, &model), KMCL_ERROR_FILE, "version 2", "newer");
     assert_refused(load_bytes(path, (bytes){"x,y\n1,2\n3,4\n", 12}, &model), KMCL_ERROR_FILE,
                    "not a safetensors file");
@@ -216,9 +206,8 @@ static void other_files_say_what_they_are(rig on)
     assert_refused(kmcl_model_load("/", &model), KMCL_ERROR_FILE, "not a regular file");
 }
 
-static void a_failed_save_keeps_the_old_file(rig on)
+static void a_failed_save_keeps_the_old_file([[maybe_unused]] rig on)
 {
-    (void)on;
     const char *path = new_path();
     const kmcl_model *small = model_of(COLUMN(KMCL_FLOAT32, 1));
     assert_ok(kmcl_model_save(small, path));
@@ -232,7 +221,7 @@ static void a_failed_save_keeps_the_old_file(rig on)
     setrlimit(RLIMIT_FSIZE, &old);
     assert_refused(status, KMCL_ERROR_FILE, path, "too large");
 
-    kmcl_model *loaded = NULL;
+    kmcl_model *loaded = nullptr;
     assert_ok(kmcl_model_load(path, &loaded));
     assert_same_model(small, scoped(loaded, free_model));
 
@@ -253,7 +242,7 @@ int main(int argc, char **argv)
         TEST(no_flipped_bit_goes_unseen, ONCE),
         TEST(other_files_say_what_they_are, ONCE),
         TEST(a_failed_save_keeps_the_old_file, ONCE),
-        {0},
+        {},
     };
     return run_test_groups(&(test_group){"model", tests}, 1, argc, argv);
 }

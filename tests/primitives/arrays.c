@@ -4,25 +4,23 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    GUARD = 0xa5,
-    GUARD_ELEMENTS = 3,
-    MAX_HANDLES = 64,
-};
+constexpr int GUARD = 0xa5;
+constexpr int GUARD_ELEMENTS = 3;
+constexpr int MAX_HANDLES = 64;
 
 static workplace places[KERNEL_SETS][2];
 
 static cl_device_id handle_of(const kmcl_device_info *device)
 {
-    char *colon = NULL;
+    char *colon = nullptr;
     const size_t platform = strtoul(device->id, &colon, 10);
     cl_platform_id platforms[MAX_HANDLES];
     cl_device_id devices[MAX_HANDLES];
-    assert_int_equal(clGetPlatformIDs(MAX_HANDLES, platforms, NULL), CL_SUCCESS);
+    assert_int_equal(clGetPlatformIDs(MAX_HANDLES, platforms, nullptr), CL_SUCCESS);
     assert_int_equal(
-        clGetDeviceIDs(platforms[platform], CL_DEVICE_TYPE_ALL, MAX_HANDLES, devices, NULL),
+        clGetDeviceIDs(platforms[platform], CL_DEVICE_TYPE_ALL, MAX_HANDLES, devices, nullptr),
         CL_SUCCESS);
-    return devices[strtoul(colon + 1, NULL, 10)];
+    return devices[strtoul(colon + 1, nullptr, 10)];
 }
 
 const workplace *workplace_of(rig on)
@@ -32,8 +30,8 @@ const workplace *workplace_of(rig on)
         /* A new context leaves the environment set for its kernels. */
         forget_contexts();
         cl_device_id device = handle_of(kmcl_context_device(context_of(on)));
-        place->opencl = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
-        place->queue = clCreateCommandQueue(place->opencl, device, 0, NULL);
+        place->opencl = clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);
+        place->queue = clCreateCommandQueue(place->opencl, device, 0, nullptr);
         assert_ok(kmcl_context_from_queue(place->queue, &place->context));
     }
     return place;
@@ -65,12 +63,12 @@ array array_of(rig on, kmcl_type type, size_t count)
 {
     const size_t size = kmcl_type_size(type);
     array values = {workplace_of(on),
-                    {NULL, GUARD_ELEMENTS * size, count, type},
+                    {nullptr, GUARD_ELEMENTS * size, count, type},
                     scoped_array(count + 1, size)};
     const size_t bytes = bytes_of(values) + 2 * values.span.offset;
     void *guards = memset(scoped_array(bytes, 1), GUARD, bytes);
     values.span.buffer =
-        scoped(clCreateBuffer(values.place->opencl, CL_MEM_COPY_HOST_PTR, bytes, guards, NULL),
+        scoped(clCreateBuffer(values.place->opencl, CL_MEM_COPY_HOST_PTR, bytes, guards, nullptr),
                release_buffer);
     assert_non_null(values.span.buffer);
     return values;
@@ -81,7 +79,7 @@ void upload(array values)
     if (values.span.count)
         assert_int_equal(clEnqueueWriteBuffer(values.place->queue, values.span.buffer, CL_TRUE,
                                               values.span.offset, bytes_of(values), values.host, 0,
-                                              NULL, NULL),
+                                              nullptr, nullptr),
                          CL_SUCCESS);
 }
 
@@ -91,7 +89,7 @@ array downloaded(array values)
     const size_t bytes = bytes_of(values) + 2 * margin;
     unsigned char *whole = scoped_array(bytes, 1);
     assert_int_equal(clEnqueueReadBuffer(values.place->queue, values.span.buffer, CL_TRUE, 0, bytes,
-                                         whole, 0, NULL, NULL),
+                                         whole, 0, nullptr, nullptr),
                      CL_SUCCESS);
     for (size_t i = 0; i < margin; i++)
         assert_true(whole[i] == GUARD && whole[bytes - 1 - i] == GUARD);
@@ -156,8 +154,8 @@ const size_t *counts_up_to(rig on, size_t most)
     const size_t thresholds[] = {1,    16,    33,     256,    1024,   2048,           4096,
                                  wave, 65536, 100000, 524288, 800000, 2 * wave + 2048};
     const char *limit = getenv("KMEANS_CL_TEST_MOST_ITEMS");
-    if (limit && strtoul(limit, NULL, 10) < most)
-        most = strtoul(limit, NULL, 10);
+    if (limit && strtoul(limit, nullptr, 10) < most)
+        most = strtoul(limit, nullptr, 10);
     size_t *counts = scoped_array(4 * COUNT(thresholds) + 1, sizeof *counts);
     size_t used = 0;
     uint64_t seed = 1;

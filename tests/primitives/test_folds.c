@@ -93,12 +93,12 @@ static void reduce_and_accumulate(rig on)
             set_number(result, 0, 7);
             upload(result);
             assert_ok(kmcl_enqueue_reduce(context, start_of(values, *count), pair->expression,
-                                          result.span, NULL));
+                                          result.span, nullptr));
             assert_true(result_of(result) == (*count ? number_at(folds, *count - 1) : 7));
 
             set_number(result, 0, 101);
             assert_ok(kmcl_enqueue_accumulate(context, start_of(values, *count), result.host,
-                                              pair->expression, result.span, NULL));
+                                              pair->expression, result.span, nullptr));
             if (*count)
                 apply(pair->expression, result, number_at(folds, *count - 1));
             assert_true(result_of(result) == number_at(result, 0));
@@ -124,9 +124,9 @@ static void floats_accumulate_in_order(rig on)
         float added = 0.1F;
         double multiplied = 3;
         assert_ok(kmcl_enqueue_accumulate(context, start_of(terms, *count), &added, KMCL_SUM,
-                                          sum.span, NULL));
+                                          sum.span, nullptr));
         assert_ok(kmcl_enqueue_accumulate(context, start_of(factors, *count), &multiplied,
-                                          KMCL_PRODUCT, product.span, NULL));
+                                          KMCL_PRODUCT, product.span, nullptr));
         for (size_t i = 0; i < *count; i++) {
             added += ((float *)terms.host)[i];
             multiplied *= ((double *)factors.host)[i];
@@ -142,7 +142,7 @@ static void an_own_operator_accumulates_in_order(rig on)
     const array result = array_of(on, KMCL_UINT32, 1);
     uint32_t hash = 17;
     assert_ok(kmcl_enqueue_accumulate(values.place->context, values.span, &hash, "31 * a + b",
-                                      result.span, NULL));
+                                      result.span, nullptr));
     for (size_t i = 0; i < values.span.count; i++)
         hash = 31 * hash + ((uint32_t *)values.host)[i];
     assert_true(result_of(result) == hash);
@@ -159,7 +159,7 @@ static size_t extremum_of(rig on, kmcl_span values, const char *comparison)
 {
     const array position = array_of(on, KMCL_UINT64, 1);
     assert_ok(kmcl_enqueue_find_extremum(position.place->context, values, comparison, position.span,
-                                         NULL));
+                                         nullptr));
     return (size_t)result_of(position);
 }
 
@@ -204,8 +204,8 @@ static void nan_and_zeros(rig on)
             upload(narrow);
             upload(wide);
             assert_int_equal(extremum_of(on, narrow.span, KMCL_LESS), numbers ? *count / 2 : 0);
-            assert_ok(
-                kmcl_enqueue_reduce(wide.place->context, wide.span, KMCL_MAX, result.span, NULL));
+            assert_ok(kmcl_enqueue_reduce(wide.place->context, wide.span, KMCL_MAX, result.span,
+                                          nullptr));
             const long double largest = result_of(result);
             assert_true(numbers ? largest == 0 && !signbit(largest) : isnan(largest));
         }
@@ -232,7 +232,7 @@ static void adjacent_find(rig on)
                 kmcl_span window = start_of(values, *count);
                 window.offset += (turn - matches[i]) * kmcl_type_size(pair->type);
                 assert_ok(kmcl_enqueue_adjacent_find(values.place->context, window,
-                                                     pair->expression, position.span, NULL));
+                                                     pair->expression, position.span, nullptr));
                 assert_true(result_of(position) == (matches[i] < last ? matches[i] : *count));
             }
         }
@@ -246,5 +246,5 @@ const test fold_tests[] = {
     TEST(find_extremum, EACH_FAMILY),
     TEST(nan_and_zeros, EACH_FAMILY),
     TEST(adjacent_find, EACH_FAMILY),
-    {0},
+    {},
 };

@@ -39,8 +39,8 @@ static void assert_counted(labelled rows, array masses)
 static void count(rig on, labelled rows, kmcl_type type, size_t clusters, const char *settings)
 {
     const array masses = array_of(on, type, clusters);
-    assert_ok(kmcl_enqueue_mass_update(masses.place->context, rows.labels.span, NULL, masses.span,
-                                       options_of(settings), NULL, NULL));
+    assert_ok(kmcl_enqueue_mass_update(masses.place->context, rows.labels.span, nullptr,
+                                       masses.span, options_of(settings), nullptr, nullptr));
     assert_counted(rows, masses);
 }
 
@@ -61,7 +61,7 @@ static kmcl_table_plan plan_one_table(const kmcl_update_shape *update)
 static void an_own_strategy(rig on)
 {
     static const kmcl_strategy own = {
-        {"own", NULL},
+        {"own", nullptr},
         "void table_open(table *t) { t->totals += t->first; }\n"
         "void table_add(const table *t, uint cell, long n) { atom_add(t->totals + cell, n); }\n"
         "void table_close(const table *t) {}",
@@ -95,12 +95,12 @@ static void bad_labels_count_for_nothing(rig on)
         const array masses = array_of(on, KMCL_UINT32, 200);
         const array first_bad = array_of(on, KMCL_UINT64, 1);
         const kmcl_options *options = options_of("strategy=part_local");
-        assert_ok(kmcl_enqueue_mass_update(masses.place->context, rows.labels.span, NULL,
-                                           masses.span, options, &first_bad.span, NULL));
+        assert_ok(kmcl_enqueue_mass_update(masses.place->context, rows.labels.span, nullptr,
+                                           masses.span, options, &first_bad.span, nullptr));
         assert_true(result_of(first_bad) == bad);
         assert_counted(rows, masses);
-        assert_refused(kmcl_enqueue_mass_update(masses.place->context, rows.labels.span, NULL,
-                                                masses.span, options, NULL, NULL),
+        assert_refused(kmcl_enqueue_mass_update(masses.place->context, rows.labels.span, nullptr,
+                                                masses.span, options, nullptr, nullptr),
                        KMCL_ERROR_INPUT, scoped_text("labels[%zu] is out of range", bad));
     }
 }
@@ -115,9 +115,9 @@ static void the_least_bad_label_is_found(rig on)
         set_bits(rows.labels, 1000 + i, limits[i]);
         upload(rows.labels);
         const array masses = array_of(on, KMCL_UINT32, limits[i]);
-        assert_refused(kmcl_enqueue_mass_update(masses.place->context, rows.labels.span, NULL,
+        assert_refused(kmcl_enqueue_mass_update(masses.place->context, rows.labels.span, nullptr,
                                                 masses.span, options_of("strategy=global_atomic"),
-                                                NULL, NULL),
+                                                nullptr, nullptr),
                        KMCL_ERROR_INPUT, scoped_text("labels[%zu] is out of range", 1000 + i));
     }
 }
@@ -133,10 +133,10 @@ static void assert_masses(array masses, const long double *expected)
 static size_t weigh_without_waiting(rig on, labelled rows, array weights, array masses)
 {
     const array first_bad = array_of(on, KMCL_UINT64, 1);
-    cl_event gate = clCreateUserEvent(masses.place->opencl, NULL);
+    cl_event gate = clCreateUserEvent(masses.place->opencl, nullptr);
     assert_ok(kmcl_enqueue_mass_update(masses.place->context, rows.labels.span, &weights.span,
-                                       masses.span, NULL, &first_bad.span,
-                                       &(kmcl_events){1, &gate, NULL}));
+                                       masses.span, nullptr, &first_bad.span,
+                                       &(kmcl_events){1, &gate, nullptr}));
     clSetUserEventStatus(gate, CL_COMPLETE);
     const size_t position = (size_t)result_of(first_bad);
     clReleaseEvent(gate);
@@ -152,7 +152,7 @@ static void weights_span_their_type(rig on)
     const long double half_step = large * 0x1p-53L;
     const long double values[] = {large, half_step, large, half_step, least, least, least, -0.0};
     const size_t clusters[] = {0, 0, 1, 1, 1, 2, 2, 3};
-    const labelled rows = {array_of(on, KMCL_INT32, COUNT(values)), NULL};
+    const labelled rows = {array_of(on, KMCL_INT32, COUNT(values)), nullptr};
     const array weights = array_of(on, on.type, COUNT(values));
     const array masses = array_of(on, KMCL_FLOAT64, 5);
     for (size_t i = 0; i < COUNT(values); i++) {
@@ -168,14 +168,12 @@ static void weights_span_their_type(rig on)
 /* Multiples of 2^-30 below 2^14: a long double sums them exactly, and a double would not. */
 static void weights_are_summed_exactly(rig on)
 {
-    enum {
-        CLUSTERS = 5
-    };
+    constexpr int CLUSTERS = 5;
     FOR_COUNTS (count, counts_up_to(on, 200001)) {
         const labelled rows = random_labels(on, KMCL_INT32, *count, CLUSTERS);
         const array weights = array_of(on, on.type, *count);
         const array masses = array_of(on, KMCL_FLOAT64, CLUSTERS);
-        long double expected[CLUSTERS] = {0};
+        long double expected[CLUSTERS] = {};
         uint64_t seed = 1;
         for (size_t i = 0; i < *count; i++) {
             const size_t steps = random_below(&seed, (size_t)2 << random_below(&seed, 44));
@@ -185,7 +183,7 @@ static void weights_are_summed_exactly(rig on)
         upload(weights);
         kmcl_context *context = masses.place->context;
         assert_ok(kmcl_enqueue_mass_update(context, rows.labels.span, &weights.span, masses.span,
-                                           NULL, NULL, NULL));
+                                           nullptr, nullptr, nullptr));
         assert_masses(masses, expected);
         if (*count == 0)
             continue;
@@ -195,7 +193,7 @@ static void weights_are_summed_exactly(rig on)
         assert_int_equal(weigh_without_waiting(on, rows, weights, masses), *count / 2);
         assert_masses(masses, expected);
         assert_refused(kmcl_enqueue_mass_update(context, rows.labels.span, &weights.span,
-                                                masses.span, NULL, NULL, NULL),
+                                                masses.span, nullptr, nullptr, nullptr),
                        KMCL_ERROR_INPUT, scoped_text("weights[%zu]", *count / 2));
     }
 }
@@ -208,5 +206,5 @@ const test mass_tests[] = {
     TEST(the_least_bad_label_is_found, EACH_FAMILY),
     TEST(weights_are_summed_exactly, EACH_FAMILY | IN_FLOAT64),
     TEST(weights_span_their_type, EACH_FAMILY | IN_FLOAT64),
-    {0},
+    {},
 };

@@ -41,8 +41,8 @@ static void round_trip(rig on, kmcl_type type, kmcl_type index_type, size_t coun
     const array map = shuffled(on, index_type, count, count + 5);
     const array spread = array_of(on, type, count + 5);
     upload(spread);
-    assert_ok(
-        kmcl_enqueue_scatter(map.place->context, values.span, map.span, spread.span, NULL, NULL));
+    assert_ok(kmcl_enqueue_scatter(map.place->context, values.span, map.span, spread.span, nullptr,
+                                   nullptr));
     for (size_t i = 0; i < count; i++)
         set_number(spread, (size_t)number_at(map, i), i + 1);
     assert_as_on_host(spread);
@@ -50,7 +50,7 @@ static void round_trip(rig on, kmcl_type type, kmcl_type index_type, size_t coun
     array back = array_of(on, type, count);
     const array first_bad = array_of(on, KMCL_UINT64, 1);
     assert_ok(kmcl_enqueue_gather(map.place->context, spread.span, map.span, back.span,
-                                  &first_bad.span, NULL));
+                                  &first_bad.span, nullptr));
     back.host = values.host;
     assert_as_on_host(back);
     assert_true(result_of(first_bad) == count);
@@ -87,7 +87,7 @@ static void bad_indices_move_nothing(rig on)
         upload(target);
         kmcl_context *context = map.place->context;
         assert_ok(kmcl_enqueue_scatter(context, values.span, map.span, target.span, &first_bad.span,
-                                       NULL));
+                                       nullptr));
         assert_true(result_of(first_bad) == bad);
         for (size_t i = 0; i < *count - 1; i++)
             if (i != bad && i != bad + 1)
@@ -96,10 +96,11 @@ static void bad_indices_move_nothing(rig on)
 
         const char *place = scoped_text("map[%zu] is out of range", bad);
         assert_refused(
-            kmcl_enqueue_scatter(context, values.span, map.span, target.span, NULL, NULL),
+            kmcl_enqueue_scatter(context, values.span, map.span, target.span, nullptr, nullptr),
             KMCL_ERROR_INPUT, place, "`target`");
-        assert_refused(kmcl_enqueue_gather(context, values.span, map.span, target.span, NULL, NULL),
-                       KMCL_ERROR_INPUT, place, "`values`");
+        assert_refused(
+            kmcl_enqueue_gather(context, values.span, map.span, target.span, nullptr, nullptr),
+            KMCL_ERROR_INPUT, place, "`values`");
         downloaded(target);
     }
 }
@@ -107,5 +108,5 @@ static void bad_indices_move_nothing(rig on)
 const test movement_tests[] = {
     TEST(scatter_and_gather, EACH_FAMILY),
     TEST(bad_indices_move_nothing, EACH_FAMILY),
-    {0},
+    {},
 };

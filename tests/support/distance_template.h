@@ -21,7 +21,7 @@ WITH_HARDWARE_FMA static void NAME(add_span)(const NAME(pair) * pair, size_t fir
                                              REAL *lanes)
 {
     const size_t end = first + span < pair->features ? first + span : pair->features;
-    REAL sums[LANES] = {0};
+    REAL sums[LANES] = {};
     if (span == CHAIN_SPAN) {
         size_t j = first;
         for (; j + LANES <= end; j += LANES)
@@ -48,7 +48,7 @@ WITH_HARDWARE_FMA static REAL NAME(sum_of_squares)(NAME(pair) pair)
     size_t span = CHAIN_SPAN;
     while (span < pair.features)
         span *= 16;
-    REAL lanes[LANES] = {0};
+    REAL lanes[LANES] = {};
     NAME(add_span)(&pair, 0, span, lanes);
     for (size_t step = 1; step < LANES; step *= 2)
         for (size_t lane = 0; lane < LANES; lane += 2 * step)

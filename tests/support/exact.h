@@ -5,10 +5,8 @@
 #include <stdint.h>
 
 /* Room for any product of two doubles, rescaled by 2^±1200. */
-enum {
-    EXACT_DIGITS = 220,
-    EXACT_LOWEST_EXPONENT = -3520,
-};
+constexpr int EXACT_DIGITS = 220;
+constexpr int EXACT_LOWEST_EXPONENT = -3520;
 
 /* Zeroed, it is 0. Digits are in base 2^32 and carry only when read, so 2^30 terms fit. */
 typedef struct exact {

@@ -5,10 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    MAX_CONTEXTS = 64,
-    MIN_PROJECTED_FEATURES = 32,
-};
+constexpr int MAX_CONTEXTS = 64;
+constexpr int MIN_PROJECTED_FEATURES = 32;
 
 static struct {
     rig key;
@@ -32,13 +30,13 @@ const char *refusal_fault(kmcl_status found, kmcl_status expected, const char *c
     for (; *texts; texts++)
         if (!strcasestr(kmcl_last_error(), *texts))
             return scoped_text("\"%s\" does not mention \"%s\"", kmcl_last_error(), *texts);
-    return NULL;
+    return nullptr;
 }
 
 const char *nearness_fault(double found, double expected, double tolerance)
 {
     if (fabs(found - expected) <= tolerance * fabs(expected))
-        return NULL;
+        return nullptr;
     return scoped_text("%.17g is not within %g of %.17g", found, tolerance, expected);
 }
 
@@ -54,17 +52,18 @@ static void set_variable(const char *name, const char *value)
 
 static kmcl_context *create_context(rig on)
 {
-    static const char *const families[KERNEL_SETS] = {NULL, "gpu", "cpu"};
+    static const char *const families[KERNEL_SETS] = {nullptr, "gpu", "cpu"};
     set_variable("KMEANS_CL_KERNELS", families[on.kernels]);
-    set_variable("KMEANS_CL_PORTABLE", families[on.kernels] ? "1" : NULL);
-    set_variable("KMEANS_CL_MAX_BUFFER", on.max_buffer ? scoped_text("%zu", on.max_buffer) : NULL);
-    set_variable("KMEANS_CL_OWN_MEMORY", on.own_memory ? "1" : NULL);
+    set_variable("KMEANS_CL_PORTABLE", families[on.kernels] ? "1" : nullptr);
+    set_variable("KMEANS_CL_MAX_BUFFER",
+                 on.max_buffer ? scoped_text("%zu", on.max_buffer) : nullptr);
+    set_variable("KMEANS_CL_OWN_MEMORY", on.own_memory ? "1" : nullptr);
 
     kmcl_options *options = options_of("");
     const char *device = on.device ? on.device : getenv("KMEANS_CL_TEST_DEVICE");
     if (device)
         assert_ok(kmcl_options_set(options, "device", device));
-    kmcl_context *context = NULL;
+    kmcl_context *context = nullptr;
     assert_ok(kmcl_context_create(options, &context));
     return context;
 }
@@ -118,11 +117,11 @@ static void release_result(void *result)
 
 kmcl_options *options_of(const char *settings)
 {
-    kmcl_options *options = NULL;
+    kmcl_options *options = nullptr;
     assert_ok(kmcl_options_create(&options));
     scoped(options, release_options);
     char *rest = scoped_text("%s", settings);
-    for (char *value = NULL; (value = strtok_r(rest, " ", &rest));) {
+    for (char *value = nullptr; (value = strtok_r(rest, " ", &rest));) {
         const char *key = strsep(&value, "=");
         assert_ok(kmcl_options_set(options, key, value));
     }
@@ -136,16 +135,16 @@ static kmcl_layout layout_of(matrix values)
 
 kmcl_data *data_of(rig on, matrix values)
 {
-    kmcl_data *data = NULL;
+    kmcl_data *data = nullptr;
     if (values.values)
         assert_ok(
-            kmcl_data_from_host(context_of(on), values.values, layout_of(values), NULL, &data));
+            kmcl_data_from_host(context_of(on), values.values, layout_of(values), nullptr, &data));
     return scoped(data, release_data);
 }
 
 kmcl_model *model_of(matrix centroids)
 {
-    kmcl_model *model = NULL;
+    kmcl_model *model = nullptr;
     if (centroids.values)
         assert_ok(kmcl_model_create(centroids.values, layout_of(centroids), &model));
     return scoped(model, release_model);
@@ -191,10 +190,10 @@ kmcl_status try_fit(rig on, problem task, const char *settings, outcome *found)
         .start = model_of(task.start),
         .scaling = task.scaling,
     };
-    kmcl_result *result = NULL;
+    kmcl_result *result = nullptr;
     const kmcl_status status =
         kmcl_fit(data_of(on, task.data), options_of(settings), &extras, &result);
-    if ((status == KMCL_OK) != (result != NULL))
+    if ((status == KMCL_OK) != (result != nullptr))
         FAIL("status %d, but the result is %p", status, (void *)result);
     if (result && found)
         *found = outcome_of(result);
@@ -205,22 +204,21 @@ kmcl_status try_fit(rig on, problem task, const char *settings, outcome *found)
 
 outcome fit(rig on, problem task, const char *settings)
 {
-    outcome found = {0};
+    outcome found = {};
     if (try_fit(on, task, settings, &found) != KMCL_OK)
         FAIL("fit with \"%s\": %s", settings, kmcl_last_error());
     return found;
 }
 
-bool count_down(const kmcl_progress *progress, void *user)
+bool count_down([[maybe_unused]] const kmcl_progress *progress, void *user)
 {
-    (void)progress;
     return (*(size_t *)user)-- > 0;
 }
 
 size_t bytes_needed(kmcl_status status)
 {
     assert_refused(status, KMCL_ERROR_MEMORY, "memory_limit", "are needed");
-    return strtoull(strstr(kmcl_last_error(), "but ") + strlen("but "), NULL, 10);
+    return strtoull(strstr(kmcl_last_error(), "but ") + strlen("but "), nullptr, 10);
 }
 
 int32_t *predict(rig on, const kmcl_model *model, matrix values, const char *settings)
@@ -246,6 +244,6 @@ outcome fit_as_reference(rig on, problem task, size_t max_iter, const char *sett
 
 const char *const *labeling_methods(size_t features)
 {
-    static const char *const methods[] = {"projected", "sketch", "direct", NULL};
+    static const char *const methods[] = {"projected", "sketch", "direct", nullptr};
     return features >= MIN_PROJECTED_FEATURES ? methods : methods + 1;
 }

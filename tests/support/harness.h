@@ -37,7 +37,7 @@ typedef struct rig {
     do {                                                                                           \
         print_error("%s\n", scoped_text(__VA_ARGS__));                                             \
         fail();                                                                                    \
-        __builtin_unreachable();                                                                   \
+        unreachable();                                                                             \
     } while (0)
 
 #define assert_ok(call)                                                                            \
@@ -48,7 +48,7 @@ typedef struct rig {
 
 /* The call fails with this status, and its message holds every listed text. */
 #define assert_refused(call, status, ...)                                                          \
-    assert_no_fault(refusal_fault(call, status, (const char *[]){__VA_ARGS__, NULL}), #call)
+    assert_no_fault(refusal_fault(call, status, (const char *[]){__VA_ARGS__, nullptr}), #call)
 
 #define assert_same(expected, found) assert_no_fault(outcome_difference(expected, found), #found)
 

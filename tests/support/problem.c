@@ -6,7 +6,7 @@
 
 matrix matrix_zeros(kmcl_type type, size_t rows, size_t columns)
 {
-    matrix m = {type, rows, columns, NULL};
+    matrix m = {type, rows, columns, nullptr};
     m.values = scoped_array(rows * columns, matrix_value_size(m));
     return m;
 }
@@ -65,7 +65,7 @@ const char *outcome_difference(outcome expected, outcome found)
                            expected.clusters_in_use);
     if (!same_bits(found.inertia, expected.inertia))
         return scoped_text("inertia %a; expected %a", found.inertia, expected.inertia);
-    return NULL;
+    return nullptr;
 }
 
 static uint64_t fnv1a(uint64_t hash, const void *bytes, size_t count)

@@ -5,14 +5,12 @@
 
 #include <math.h>
 
-enum {
-    LANES = 16,
-    CHAIN_SPAN = 16 * LANES,
-};
+constexpr int LANES = 16;
+constexpr int CHAIN_SPAN = 16 * LANES;
 
 /* The same bytes as libm's fma(), but fast enough for the widest test. */
 #if defined(__x86_64__) && !defined(__clang__)
-#define WITH_HARDWARE_FMA __attribute__((target_clones("fma", "default")))
+#define WITH_HARDWARE_FMA [[gnu::target_clones("fma", "default")]]
 #else
 #define WITH_HARDWARE_FMA
 #endif
@@ -62,7 +60,7 @@ void reference_label_rows(problem task, outcome *state, distance *distances)
 /* Lists a cluster's rows, and returns its mass. */
 static exact gather(problem task, const outcome *state, size_t cluster, size_t *rows, size_t *count)
 {
-    exact mass = {0};
+    exact mass = {};
     *count = 0;
     for (size_t row = 0; row < task.data.rows; row++) {
         if (state->labels[row] == (int32_t)cluster) {
@@ -116,7 +114,7 @@ bool reference_move_centroids(problem task, outcome *state)
     for (size_t cluster = 0, count = 0; cluster < state->centroids.rows; cluster++) {
         const leading_bits mass = exact_leading_bits(gather(task, state, cluster, rows, &count));
         for (size_t j = 0; mass.sign && j < task.data.columns; j++) {
-            exact sum = {0};
+            exact sum = {};
             for (size_t i = 0; i < count; i++)
                 exact_add(&sum, weight_of(task, rows[i]), matrix_at(task.data, rows[i], j), 0);
             const double before = matrix_at(state->centroids, cluster, j);
@@ -129,7 +127,7 @@ bool reference_move_centroids(problem task, outcome *state)
 
 static double inertia_term(double weight, distance found)
 {
-    exact term = {0};
+    exact term = {};
     exact_add(&term, weight, found.value, found.shift);
     return exact_rounded(term);
 }
@@ -145,7 +143,7 @@ double reference_inertia(problem task, const distance *distances)
     if (largest == 0 || isinf(largest))
         return largest;
     const int cut = 32 * ((int)floor(ilogb(largest) / 32.0) - 3);
-    exact sum = {0};
+    exact sum = {};
     for (size_t row = 0; row < task.data.rows; row++)
         exact_add(&sum, floor(ldexp(terms[row], -cut)), 1, cut);
     return exact_rounded(sum);

@@ -5,13 +5,11 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    PARTS = 8,
-    PATIENCE = 8,
-    FORGETTING = 8,
-    LEAST_SEEN = 2,
-    BATCH_STREAM = 3,
-};
+constexpr int PARTS = 8;
+constexpr int PATIENCE = 8;
+constexpr int FORGETTING = 8;
+constexpr int LEAST_SEEN = 2;
+constexpr int BATCH_STREAM = 3;
 
 static bool is_blank(matrix m, size_t row)
 {
@@ -33,7 +31,7 @@ static void normalise_row(matrix m, size_t row)
     for (size_t j = 0; j < m.columns; j++)
         largest = fmax(largest, fabs(matrix_at(m, row, j)));
     const double scale = ldexp(1, -ilogb(fmin(largest, 0x1p1022)));
-    double sums[PARTS] = {0};
+    double sums[PARTS] = {};
     for (size_t j = 0; j < m.columns; j++) {
         const double scaled = matrix_at(m, row, j) * scale;
         sums[j % PARTS] = fma(scaled, scaled, sums[j % PARTS]);
@@ -70,16 +68,16 @@ static problem prepared(problem task, bool cosine)
 {
     const kmcl_type type = task.data.type;
     if (!cosine)
-        return (problem){task.data, matrix_convert(task.start, type), task.weights, {0}};
+        return (problem){task.data, matrix_convert(task.start, type), task.weights, {}};
     const matrix weights = matrix_zeros(type, task.data.rows, 1);
-    bool weighted = task.weights.values != NULL;
+    bool weighted = task.weights.values != nullptr;
     for (size_t row = 0; row < task.data.rows; row++) {
         matrix_set(weights, row, 0, is_blank(task.data, row) ? 0 : weight_of(task, row));
         weighted |= is_blank(task.data, row);
     }
     return (problem){.data = normalised(task.data, type),
                      .start = normalised(task.start, type),
-                     .weights = weighted ? weights : (matrix){0}};
+                     .weights = weighted ? weights : (matrix){}};
 }
 
 static outcome reported(problem task, variant kind, outcome state)

@@ -9,10 +9,8 @@
 
 #define REPORT_PREFIX "reported: "
 
-enum {
-    MAX_RUNS = 1024,
-    MAX_NAME = 128,
-};
+constexpr int MAX_RUNS = 1024;
+constexpr int MAX_NAME = 128;
 
 typedef struct test_run {
     char name[MAX_NAME];
@@ -67,9 +65,8 @@ static void start_run(void **state)
     run->run(run->on);
 }
 
-static int end_run(void **state)
+static int end_run([[maybe_unused]] void **state)
 {
-    (void)state;
     scope_end();
     return 0;
 }
@@ -77,7 +74,7 @@ static int end_run(void **state)
 static void print_device(void)
 {
     const char *selector = getenv("KMEANS_CL_TEST_DEVICE");
-    const kmcl_device_info *device = NULL;
+    const kmcl_device_info *device = nullptr;
     const bool found = kmcl_device_select(selector ? selector : "auto", &device) == KMCL_OK;
     printf("device: %s\n", found ? device->name : kmcl_last_error());
 }
@@ -103,14 +100,14 @@ int run_test_groups(const test_group *groups, size_t group_count, int argc, char
     /* PoCL would otherwise hide an integer division by zero anywhere in the process. */
     setenv("POCL_SIGFPE_HANDLER", "0", 1);
     setenv("KMEANS_CL_TUNING_DIR", "", 1);
-    setvbuf(stdout, NULL, _IOLBF, 0);
+    setvbuf(stdout, nullptr, _IOLBF, 0);
     print_device();
     for (size_t i = 0; i < count; i++)
         units[i] = (struct CMUnitTest){.name = runs[i].name,
                                        .test_func = start_run,
                                        .teardown_func = end_run,
                                        .initial_state = &runs[i]};
-    const int failures = _cmocka_run_group_tests("engine", units, count, NULL, NULL);
+    const int failures = _cmocka_run_group_tests("engine", units, count, nullptr, nullptr);
     forget_contexts();
     return failures ? EXIT_FAILURE : EXIT_SUCCESS;
 }
@@ -129,7 +126,7 @@ uint64_t run_child(rig on, const char *name, const char *variables)
     if (pclose(child) != 0)
         FAIL("%s with \"%s\" failed:\n%s", full_name, variables, output);
     const char *report = strstr(output, REPORT_PREFIX);
-    return report ? strtoull(report + strlen(REPORT_PREFIX), NULL, 10) : 0;
+    return report ? strtoull(report + strlen(REPORT_PREFIX), nullptr, 10) : 0;
 }
 
 void report_to_parent(uint64_t value)

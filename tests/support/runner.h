@@ -5,19 +5,17 @@
 #include "harness.h"
 
 /* A test runs once for each precision and set of kernels that it names. */
-enum {
-    ON_NATIVE = 1 << KERNELS_NATIVE,
-    ON_PORTABLE_GPU = 1 << KERNELS_PORTABLE_GPU,
-    ON_PORTABLE_CPU = 1 << KERNELS_PORTABLE_CPU,
-    IN_FLOAT32 = 1 << KERNEL_SETS,
-    IN_FLOAT64 = 2 << KERNEL_SETS,
+constexpr int ON_NATIVE = 1 << KERNELS_NATIVE;
+constexpr int ON_PORTABLE_GPU = 1 << KERNELS_PORTABLE_GPU;
+constexpr int ON_PORTABLE_CPU = 1 << KERNELS_PORTABLE_CPU;
+constexpr int IN_FLOAT32 = 1 << KERNEL_SETS;
+constexpr int IN_FLOAT64 = 2 << KERNEL_SETS;
 
-    IN_BOTH = IN_FLOAT32 | IN_FLOAT64,
-    ONCE = ON_NATIVE | IN_FLOAT32,
-    EACH_PRECISION = ON_NATIVE | IN_BOTH,
-    EACH_FAMILY = ON_NATIVE | ON_PORTABLE_GPU | IN_FLOAT32,
-    EACH_OF_BOTH = EACH_PRECISION | EACH_FAMILY,
-};
+constexpr int IN_BOTH = IN_FLOAT32 | IN_FLOAT64;
+constexpr int ONCE = ON_NATIVE | IN_FLOAT32;
+constexpr int EACH_PRECISION = ON_NATIVE | IN_BOTH;
+constexpr int EACH_FAMILY = ON_NATIVE | ON_PORTABLE_GPU | IN_FLOAT32;
+constexpr int EACH_OF_BOTH = EACH_PRECISION | EACH_FAMILY;
 
 typedef struct test {
     const char *name;

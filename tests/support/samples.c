@@ -2,10 +2,8 @@
 
 #include <math.h>
 
-enum {
-    BLOB_COUNT = 12,
-    AXIS_COUNT = 3,
-};
+constexpr int BLOB_COUNT = 12;
+constexpr int AXIS_COUNT = 3;
 
 /* SplitMix64. */
 static uint64_t random_bits(uint64_t *seed)

@@ -38,12 +38,12 @@ void *scoped_array(size_t count, size_t size)
 
 char *scoped_text(const char *format, ...)
 {
-    char *text = NULL;
+    char *text = nullptr;
     va_list arguments;
     va_start(arguments, format);
     const int length = vasprintf(&text, format, arguments);
     va_end(arguments);
-    return scoped(allocated(length < 0 ? NULL : text), free);
+    return scoped(allocated(length < 0 ? nullptr : text), free);
 }
 
 static void remove_with_folder(void *path)

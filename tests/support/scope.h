@@ -10,7 +10,7 @@ void *scoped(void *item, void (*release)(void *item));
 /* Zeroed. */
 void *scoped_array(size_t count, size_t size);
 
-char *scoped_text(const char *format, ...) __attribute__((format(printf, 1, 2)));
+[[gnu::format(printf, 1, 2)]] char *scoped_text(const char *format, ...);
 
 /* Where a file can be made, in a new folder. Both are removed. */
 const char *scoped_path(void);

@@ -61,17 +61,18 @@ static void *run_member(void *argument)
     member *self = argument;
     self->status = self->fit(self->data, self->options, &self->extras, &self->result);
     snprintf(self->message, sizeof self->message, "%s", self->status ? kmcl_last_error() : "");
-    return NULL;
+    return nullptr;
 }
 
 void run_members(team *all)
 {
     pthread_t threads[MOST_RANKS];
-    pthread_barrier_init(&all->barrier, NULL, (unsigned)all->count);
+    pthread_barrier_init(&all->barrier, nullptr, (unsigned)all->count);
     for (size_t rank = 0; rank < all->count; rank++)
-        assert_int_equal(pthread_create(&threads[rank], NULL, run_member, &all->members[rank]), 0);
+        assert_int_equal(pthread_create(&threads[rank], nullptr, run_member, &all->members[rank]),
+                         0);
     for (size_t rank = 0; rank < all->count; rank++)
-        pthread_join(threads[rank], NULL);
+        pthread_join(threads[rank], nullptr);
     pthread_barrier_destroy(&all->barrier);
 }
 

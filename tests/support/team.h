@@ -6,13 +6,11 @@
 
 #include <pthread.h>
 
-enum {
-    MOST_RANKS = 4
-};
+constexpr int MOST_RANKS = 4;
 
 typedef struct member {
     struct team *team;
-    __typeof__(kmcl_fit) *fit;
+    typeof(kmcl_fit) *fit;
     size_t first_row;
     const kmcl_data *data;
     const kmcl_options *options;

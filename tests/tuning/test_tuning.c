@@ -9,12 +9,10 @@
 #include <string.h>
 #include <unistd.h>
 
-enum {
-    THREADS = 8,
-    NAMES = 10,
-    SHARDS = 3,
-    MAX_TRIALS = 128,
-};
+constexpr int THREADS = 8;
+constexpr int NAMES = 10;
+constexpr int SHARDS = 3;
+constexpr int MAX_TRIALS = 128;
 
 #define SHARDED_SOURCE(value)                                                                      \
     "void table_open(table *t) { t->scratch += get_group_id(0) % COPIES * t->stride; }\n"          \
@@ -41,7 +39,8 @@ static kmcl_table_plan plan_nothing(const kmcl_update_shape *update)
 static void provide(const char *name, const char *source,
                     kmcl_table_plan (*plan)(const kmcl_update_shape *))
 {
-    const kmcl_status status = kmcl_strategy_register(&(kmcl_strategy){{name, NULL}, source, plan});
+    const kmcl_status status =
+        kmcl_strategy_register(&(kmcl_strategy){{name, nullptr}, source, plan});
     assert_true(status == KMCL_OK || strstr(kmcl_last_error(), "is taken"));
 }
 
@@ -69,7 +68,7 @@ static void an_own_strategy_may_tile(rig on)
         fit_as_reference(on, small_problem(on), 4, "centroid_update.strategy=tiled").summary->plan;
     assert_string_equal(plan.pipeline, "three_stage");
     assert_string_equal(plan.centroid_update, "tiled");
-    assert_refused(try_fit(on, small_problem(on), "strategy=tiled pipeline=fused", NULL),
+    assert_refused(try_fit(on, small_problem(on), "strategy=tiled pipeline=fused", nullptr),
                    KMCL_ERROR_OPTION, "does not fit");
 }
 
@@ -77,25 +76,24 @@ static void faulty_strategies_fail_with_the_cause(rig on)
 {
     provide("misspelt", "\nvoid table_open(tabel *t) {}", plan_shards);
     provide("planless", SHARDED_SOURCE("value"), plan_nothing);
-    assert_refused(try_fit(on, small_problem(on), "strategy=misspelt", NULL), KMCL_ERROR_DEVICE,
+    assert_refused(try_fit(on, small_problem(on), "strategy=misspelt", nullptr), KMCL_ERROR_DEVICE,
                    "tabel");
-    assert_refused(try_fit(on, small_problem(on), "strategy=planless", NULL), KMCL_ERROR_OPTION,
+    assert_refused(try_fit(on, small_problem(on), "strategy=planless", nullptr), KMCL_ERROR_OPTION,
                    "planless", "tile_cells");
 }
 
-static void bad_registrations_are_refused(rig on)
+static void bad_registrations_are_refused([[maybe_unused]] rig on)
 {
-    (void)on;
     static const char *const names[][2] = {{"part_local", "taken"}, {"auto", "taken"},
                                            {"", "no name"},         {"Upper", "no name"},
-                                           {"a,b", "no name"},      {NULL, "name"}};
+                                           {"a,b", "no name"},      {nullptr, "name"}};
     for (size_t i = 0; i < COUNT(names); i++)
         assert_refused(kmcl_strategy_register(&(kmcl_strategy){{names[i][0], ""}, "", plan_shards}),
                        KMCL_ERROR_INPUT, names[i][1]);
-    assert_refused(kmcl_strategy_register(&(kmcl_strategy){{"a", ""}, NULL, plan_shards}),
+    assert_refused(kmcl_strategy_register(&(kmcl_strategy){{"a", ""}, nullptr, plan_shards}),
                    KMCL_ERROR_INPUT, "device_source");
-    assert_refused(kmcl_strategy_register(&(kmcl_strategy){{"a", ""}, "", NULL}), KMCL_ERROR_INPUT,
-                   "plan");
+    assert_refused(kmcl_strategy_register(&(kmcl_strategy){{"a", ""}, "", nullptr}),
+                   KMCL_ERROR_INPUT, "plan");
 }
 
 static void *register_names(void *successes)
@@ -106,18 +104,17 @@ static void *register_names(void *successes)
         *(size_t *)successes +=
             kmcl_strategy_register(&(kmcl_strategy){{name, ""}, "", plan_shards}) == KMCL_OK;
     }
-    return NULL;
+    return nullptr;
 }
 
-static void one_thread_gets_each_name(rig on)
+static void one_thread_gets_each_name([[maybe_unused]] rig on)
 {
-    (void)on;
     pthread_t threads[THREADS];
-    size_t successes[THREADS] = {0}, total = 0, listed = 0;
+    size_t successes[THREADS] = {}, total = 0, listed = 0;
     for (size_t i = 0; i < THREADS; i++)
-        assert_int_equal(pthread_create(&threads[i], NULL, register_names, &successes[i]), 0);
+        assert_int_equal(pthread_create(&threads[i], nullptr, register_names, &successes[i]), 0);
     for (size_t i = 0; i < THREADS; i++) {
-        pthread_join(threads[i], NULL);
+        pthread_join(threads[i], nullptr);
         total += successes[i];
     }
     for (size_t i = 0; kmcl_strategy_at(i); i++)
@@ -173,7 +170,7 @@ static void results_are_checked_before_timing(rig on)
     const kmcl_fit_extras extras = {.start = model_of(task.start)};
     const kmcl_options *options = options_of("max_iter=4 strategy=doubling");
     trial_log log = {.most = 2};
-    kmcl_trial winner = {0};
+    kmcl_trial winner = {};
     assert_refused(kmcl_tune(data_of(on, task.data), options, &extras, log_trial, &log, &winner),
                    KMCL_CANCELLED, "cancelled");
     assert_int_not_equal(access(path, F_OK), 0);
@@ -206,9 +203,9 @@ int main(int argc, char **argv)
         TEST(faulty_strategies_fail_with_the_cause, ONCE),
         TEST(bad_registrations_are_refused, ONCE),
         TEST(one_thread_gets_each_name, ONCE),
-        {0},
+        {},
     };
-    static const test tuner_tests[] = {TEST(results_are_checked_before_timing, ONCE), {0}};
+    static const test tuner_tests[] = {TEST(results_are_checked_before_timing, ONCE), {}};
     /* The tuner comes first, since it tries every strategy that is registered. */
     const test_group groups[] = {{"tuner", tuner_tests}, {"registry", registry_tests}};
     return run_test_groups(groups, COUNT(groups), argc, argv);

@@ -7,12 +7,12 @@
 
 #include <math.h>
 
-#define CHART_WIDTH 420
-#define CHART_HEIGHT 220
-#define MOST_BARS_NAMED 20
-#define MOST_STEPS_DRAWN 500
-#define MOST_STEPS_DOTTED 40
-#define CURVE_WIDTH 550
+constexpr int CHART_WIDTH = 420;
+constexpr int CHART_HEIGHT = 220;
+constexpr int MOST_BARS_NAMED = 20;
+constexpr int MOST_STEPS_DRAWN = 500;
+constexpr int MOST_STEPS_DOTTED = 40;
+constexpr int CURVE_WIDTH = 550;
 
 static void draw_size_bars(const report *view, const plot *frame)
 {
@@ -51,7 +51,7 @@ void draw_sizes(const report *view)
     const double largest = summary->masses[view->by_size[0]];
     const plot frame = {
         view->page, CHART_WIDTH, CHART_HEIGHT,
-        .x = {0, (double)summary->clusters, named ? NULL : "clusters, by rank", .whole = true},
+        .x = {0, (double)summary->clusters, named ? nullptr : "clusters, by rank", .whole = true},
         .y = {0, largest, weighted ? "weight" : "points", .whole = !weighted}};
     fprintf(view->page, "<p>From %.10g down to %.10g.</p>\n", largest,
             summary->masses[view->by_size[summary->clusters - 1]]);

@@ -9,11 +9,11 @@
 #include <string.h>
 
 /* These bound the cost at a few milliseconds. A picture needs no more accuracy than that buys. */
-#define MOST_VALUES 200000
-#define LEAST_ROWS 8
-#define MOST_PRODUCTS 4000000
-#define LEAST_ROUNDS 4
-#define MOST_ROUNDS 100
+constexpr int MOST_VALUES = 200000;
+constexpr int LEAST_ROWS = 8;
+constexpr int MOST_PRODUCTS = 4000000;
+constexpr int LEAST_ROUNDS = 4;
+constexpr int MOST_ROUNDS = 100;
 
 static double dot(const double *a, const double *b, size_t count)
 {

@@ -7,9 +7,9 @@
 #include <math.h>
 #include <string.h>
 
-#define MOST_SAMPLE_POINTS 4000
-#define LEAST_SAMPLE_POINTS 16
-#define MOST_SAMPLE_VALUES 800000
+constexpr int MOST_SAMPLE_POINTS = 4000;
+constexpr int LEAST_SAMPLE_POINTS = 16;
+constexpr int MOST_SAMPLE_VALUES = 800000;
 
 static const char head[] =
     "<!doctype html>\n<html lang=\"en\"><meta charset=\"utf-8\">\n"

@@ -6,9 +6,9 @@
 
 #include <math.h>
 
-#define MOST_CENTROIDS_MARKED 40
-#define PADDING 0.04
-#define FEW_POINTS 1000
+constexpr int MOST_CENTROIDS_MARKED = 40;
+constexpr double PADDING = 0.04;
+constexpr int FEW_POINTS = 1000;
 
 typedef double point[2];
 
@@ -30,7 +30,8 @@ static char *axis_title(const report *view, const projection *plane, size_t inde
     if (plane->features > 2)
         return formatted("principal axis %zu (%.3g%% of the variance)", index + 1,
                          round(1000 * plane->shares[index]) / 10);
-    return index < plane->features ? formatted("%s", view->run->data->columns.items[index]) : NULL;
+    return index < plane->features ? formatted("%s", view->run->data->columns.items[index])
+                                   : nullptr;
 }
 
 /* The sample's points, then the marked centroids. */

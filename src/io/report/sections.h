@@ -6,7 +6,7 @@
 #include "io/results.h"
 
 /* Past this many, only the largest clusters are listed. */
-#define MOST_CLUSTERS_LISTED 1000
+constexpr int MOST_CLUSTERS_LISTED = 1000;
 
 typedef struct report {
     FILE *page;

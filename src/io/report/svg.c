@@ -4,13 +4,13 @@
 
 #include <math.h>
 
-#define MARGIN_LEFT 72
-#define MARGIN_RIGHT 24
-#define MARGIN_TOP 12
-#define MARGIN_BOTTOM 44
-#define PIXELS_PER_TICK 60
-#define MOST_TICKS 20
-#define GOLDEN_ANGLE 137.508
+constexpr int MARGIN_LEFT = 72;
+constexpr int MARGIN_RIGHT = 24;
+constexpr int MARGIN_TOP = 12;
+constexpr int MARGIN_BOTTOM = 44;
+constexpr int PIXELS_PER_TICK = 60;
+constexpr int MOST_TICKS = 20;
+constexpr double GOLDEN_ANGLE = 137.508;
 
 void write_escaped(FILE *page, const char *text)
 {

@@ -2,7 +2,6 @@
 #ifndef KMCL_IO_REPORT_SVG_H
 #define KMCL_IO_REPORT_SVG_H
 
-#include <stdbool.h>
 #include <stdio.h>
 
 void write_escaped(FILE *page, const char *text);

@@ -5,9 +5,9 @@
 
 #include <math.h>
 
-#define TRAITS 3
-#define LEAST_DEVIATIONS 0.05
-#define ROWS_IN_SIGHT 20
+constexpr int TRAITS = 3;
+constexpr double LEAST_DEVIATIONS = 0.05;
+constexpr int ROWS_IN_SIGHT = 20;
 
 typedef struct trait {
     size_t column;
@@ -58,7 +58,7 @@ static int digits(double value)
 static void write_row(const report *view, size_t cluster, const double *centroid,
                       const double *mean)
 {
-    trait best[TRAITS] = {0};
+    trait best[TRAITS] = {};
     find_traits(view, centroid, mean, best);
     fprintf(view->page, "<tr><td><i style=\"background:%s\"></i>%zu<td class=\"number\">%.10g",
             cluster_colour(cluster), cluster, view->run->summary->masses[cluster]);

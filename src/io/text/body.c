@@ -11,10 +11,10 @@
 
 #include <string.h>
 
-#define PIECE_BYTES (2 * KMCL_MIB)
-#define SEARCHED_BYTES (KMCL_MIB / 8)
-#define SEARCHED_LINES 256
-#define SMALL_TABLE_BYTES (64 * KMCL_MIB)
+constexpr size_t PIECE_BYTES = 2 * KMCL_MIB;
+constexpr size_t SEARCHED_BYTES = KMCL_MIB / 8;
+constexpr int SEARCHED_LINES = 256;
+constexpr size_t SMALL_TABLE_BYTES = 64 * KMCL_MIB;
 
 typedef struct piece {
     span text;
@@ -34,9 +34,8 @@ typedef struct reading {
     column_census **censuses; /* per worker */
 } reading;
 
-static void measure_piece(void *shared, size_t worker, size_t index)
+static void measure_piece(void *shared, [[maybe_unused]] size_t worker, size_t index)
 {
-    (void)worker;
     const reading *job = shared;
     piece *part = &job->pieces[index];
     const size_t lines = count_line_ends(part->text) + !is_line_end(part->text.end[-1]);
@@ -133,12 +132,12 @@ static void read_piece(void *shared, size_t worker, size_t index)
     tokenizer reader = tokenizer_start(job->style, part.text);
     plain_reader plain = plain_start(job->style, job->shape);
     comma_watch watch = watch_start(job, census);
-    record row = {0};
+    record row = {};
     size_t plain_rows = 0, *plain_texts = allocate(width, sizeof *plain_texts);
     while (reader.rest.begin < reader.rest.end) {
         double *values = job->values + (part.first_row + part.rows) * width;
         const char *start = reader.rest.begin;
-        plain.bounds = watch.count ? watch.bounds : NULL;
+        plain.bounds = watch.count ? watch.bounds : nullptr;
         if (plain_next(&plain, &reader.rest, values)) {
             for (size_t i = 0; i < plain.text_count; i++) {
                 const size_t j = plain.texts[i].column;
@@ -208,11 +207,11 @@ static const char *likely_row(const reading *job, span text)
 {
     plain_reader plain = plain_start(job->style, job->shape);
     double *values = allocate(job->shape->width, sizeof *values);
-    const char *found = NULL;
+    const char *found = nullptr;
     span rest = {text.begin, text.begin + kmcl_min(span_size(text), SEARCHED_BYTES)};
     for (size_t i = 0; !found && i < SEARCHED_LINES && rest.begin < rest.end; i++) {
         const char *line = rest.begin;
-        found = plain_next(&plain, &rest, values) ? line : NULL;
+        found = plain_next(&plain, &rest, values) ? line : nullptr;
         rest.begin = next_line(line, rest.end);
     }
     free(values);
@@ -269,7 +268,7 @@ static kmcl_status read_pieces(reading *job, size_t piece_bytes, table_body *bod
             add_census(&body->columns[j], &job->censuses[i][j]);
         free(job->censuses[i]);
     }
-    piece part = {0};
+    piece part = {};
     for (size_t i = 0; i < job->piece_count && !part.bad_record; i++) {
         part = job->pieces[i];
         if (part.first_row != body->rows)
@@ -290,7 +289,7 @@ kmcl_status body_read(const source *input, const dialect *style, const table_sha
 {
     reading job = {.input = input, .style = style, .shape = shape};
     body_free(body);
-    piece last = {0};
+    piece last = {};
     kmcl_status status = read_pieces(&job, PIECE_BYTES, body, &last);
     if (last.ends_in_quotes && last.text.end != shape->body.end) {
         /* A cut fell within a cell of several lines. */
@@ -305,5 +304,5 @@ void body_free(table_body *body)
 {
     free(body->values);
     free(body->columns);
-    *body = (table_body){0};
+    *body = (table_body){};
 }

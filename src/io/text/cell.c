@@ -8,13 +8,13 @@
 #include <string.h>
 #include <strings.h>
 
-#define LONGEST_DRESSED_NUMBER 96
+constexpr int LONGEST_DRESSED_NUMBER = 96;
 
-static const char *const spaces[] = {" ", "\t", "\u00a0", "\u202f", "\u2009", NULL};
-static const char *const apostrophes[] = {"'", "\u2019", NULL};
-static const char *const minus_signs[] = {"-", "\u2212", NULL};
-static const char *const plus_signs[] = {"+", NULL};
-static const char *const units[] = {"%", "$", "\u20ac", "\u00a3", "\u00a5", "\u20b9", NULL};
+static const char *const spaces[] = {" ", "\t", "\u00a0", "\u202f", "\u2009", nullptr};
+static const char *const apostrophes[] = {"'", "\u2019", nullptr};
+static const char *const minus_signs[] = {"-", "\u2212", nullptr};
+static const char *const plus_signs[] = {"+", nullptr};
+static const char *const units[] = {"%", "$", "\u20ac", "\u00a3", "\u00a5", "\u20b9", nullptr};
 
 static const char *const missing_words[] = {"NA",   "N/A",  "#N/A", "<NA>", "NaN", "-NaN",
                                             "null", "none", "\\N",  "?",    "-",   "."};
@@ -71,7 +71,7 @@ static size_t copy_digits(span *text, char **to)
 /* An unsigned number whose digits may come in groups of three. */
 static bool read_grouped(span text, char decimal, bool marks_group, double *value)
 {
-    const char *const marks[] = {marks_group ? (decimal == '.' ? "," : ".") : NULL, NULL};
+    const char *const marks[] = {marks_group ? (decimal == '.' ? "," : ".") : nullptr, nullptr};
     char plain[LONGEST_DRESSED_NUMBER + 1], *end = plain;
     if (text.begin == text.end || *text.begin == '-')
         return false;

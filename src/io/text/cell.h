@@ -22,8 +22,8 @@ typedef enum cell_kind {
 } cell_kind;
 
 /* Bits of a set. Higher ones are currencies. */
-#define UNIT_NONE 1U
-#define UNIT_PERCENT 2U
+constexpr unsigned UNIT_NONE = 1U;
+constexpr unsigned UNIT_PERCENT = 2U;
 
 typedef struct cell {
     cell_kind kind;

@@ -7,17 +7,17 @@
 #include <string.h>
 
 /* Below spreadsheet day numbers since 1927, YYYYMMDD and Unix times. */
-#define LEAST_DATE 10000
+constexpr int LEAST_DATE = 10000;
 /* A total is of the values before they were rounded for display. */
-#define TOTAL_TOLERANCE 1e-3
+constexpr double TOTAL_TOLERANCE = 1e-3;
 
 static const char row_numbers[] = "row numbers";
 
-static const char *const counter_words[] = {"id",  "idx",    "index",    "key",     "no", "nr",
-                                            "num", "number", "rownames", "rowid",   "n",  "i",
-                                            "row", "obs",    "serial",   "unnamed", NULL};
-static const char *const date_words[] = {"date", "datetime", "timestamp", NULL};
-static const char *const total_words[] = {"total", "totals", "sum", NULL};
+static const char *const counter_words[] = {"id",  "idx",    "index",    "key",     "no",   "nr",
+                                            "num", "number", "rownames", "rowid",   "n",    "i",
+                                            "row", "obs",    "serial",   "unnamed", nullptr};
+static const char *const date_words[] = {"date", "datetime", "timestamp", nullptr};
+static const char *const total_words[] = {"total", "totals", "sum", nullptr};
 
 /* Words end at anything but a letter, and where a capital follows a small letter. */
 static bool has_word(span text, const char *const *words)
@@ -70,12 +70,12 @@ static const char *why_unwanted(const table_body *body, size_t width, size_t col
     if (census->numbers + census->unsettled == 0)
         return "empty";
     if (!name)
-        return NULL;
+        return nullptr;
     const span text = {name, name + strlen(name)};
     if ((!*name || strcmp(name, "#") == 0 || has_word(text, counter_words)) &&
         counts_up(body, width, column))
         return row_numbers;
-    return has_word(text, date_words) && holds_dates(body, width, column) ? "dates" : NULL;
+    return has_word(text, date_words) && holds_dates(body, width, column) ? "dates" : nullptr;
 }
 
 const char **columns_unwanted(const table_body *body, size_t width, const strings *names)
@@ -83,12 +83,12 @@ const char **columns_unwanted(const table_body *body, size_t width, const string
     const char **reasons = allocate(width, sizeof(char *));
     size_t wanted = 0;
     for (size_t j = 0; j < width; j++) {
-        reasons[j] = why_unwanted(body, width, j, names->count ? names->items[j] : NULL);
-        wanted += reasons[j] == NULL;
+        reasons[j] = why_unwanted(body, width, j, names->count ? names->items[j] : nullptr);
+        wanted += reasons[j] == nullptr;
     }
     for (size_t j = 0; j < width && wanted == 0; j++)
         if (reasons[j] == row_numbers)
-            reasons[j] = NULL;
+            reasons[j] = nullptr;
     return reasons;
 }
 

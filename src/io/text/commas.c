@@ -1,6 +1,6 @@
 #include "io/text/commas.h"
 
-#define GROUP_DIGITS 3
+constexpr int GROUP_DIGITS = 3;
 
 static const char *skip_digits(const char *at, const char *end)
 {

@@ -9,7 +9,7 @@
 /* Earlier ones win a tie. */
 #define DELIMITERS "\t;|,"
 #define EXCEL_HINT "sep="
-#define DECIMAL_SAMPLE_CELLS 4096
+constexpr int DECIMAL_SAMPLE_CELLS = 4096;
 
 /* How well a delimiter explains the rows of the usual length. */
 typedef struct evidence {
@@ -91,8 +91,8 @@ kmcl_status dialect_find(const kmcl_options *options, span *text, dialect *style
     *style = (dialect){
         .delimiter = take_excel_hint(text),
         .decimal = decimal ? *decimal : '.',
-        .decimal_known = decimal != NULL,
-        .decimal_chosen = decimal != NULL,
+        .decimal_known = decimal != nullptr,
+        .decimal_chosen = decimal != nullptr,
         .missing_words = option_list(options, "input.missing_values"),
     };
     if (delimiter && (isalnum((unsigned char)*delimiter) || strchr("\".+-\r\n", *delimiter)))
@@ -110,7 +110,7 @@ kmcl_status dialect_find(const kmcl_options *options, span *text, dialect *style
 void dialect_settle_decimal(dialect *style, const table_shape *shape, bool search_on)
 {
     tokenizer reader = tokenizer_start(style, shape->body);
-    record row = {0};
+    record row = {};
     size_t points = 0, commas = 0, cells = 0;
     while ((cells < DECIMAL_SAMPLE_CELLS || (search_on && points + commas == 0)) &&
            tokenizer_next(&reader, &row)) {

@@ -12,10 +12,10 @@
 #include <strings.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
-#define BLOCK_BYTES (4 * KMCL_MIB)
+constexpr size_t BLOCK_BYTES = 4 * KMCL_MIB;
 /* The most UTF-8 that one byte of any encoding stands for. */
-#define MOST_GROWTH 4
-#define CHECKED_AT_ONCE 4096
+constexpr int MOST_GROWTH = 4;
+constexpr int CHECKED_AT_ONCE = 4096;
 
 typedef struct utf8_check {
     const source *input;
@@ -60,9 +60,8 @@ static bool converts(iconv_t converter, span text)
 
 /* Text is UTF-8 if each run of bytes between its ASCII is. A block has the runs that start in it.
  */
-static void check_block(void *shared, size_t worker, size_t block)
+static void check_block(void *shared, [[maybe_unused]] size_t worker, size_t block)
 {
-    (void)worker;
     utf8_check *check = shared;
     const char *const begin = check->input->bytes + block * BLOCK_BYTES;
     const char *const last = check->input->bytes + check->input->size;

@@ -8,10 +8,10 @@
 #include <math.h>
 #include <string.h>
 
-#define FIRST_YEAR 1800
-#define LAST_YEAR 2100
+constexpr int FIRST_YEAR = 1800;
+constexpr int LAST_YEAR = 2100;
 /* As many cells as must count 0, 1, 2, ... before that alone looks like a header. */
-#define SUSPICIOUS_RUN 5
+constexpr int SUSPICIOUS_RUN = 5;
 
 typedef struct survey {
     const source *input;
@@ -37,7 +37,7 @@ static size_t line_of(const survey *table, const sample_row *row)
 
 static bool mostly_numbers(const survey *table, const sample_row *from, size_t column)
 {
-    tally seen = {0};
+    tally seen = {};
     for (const sample_row *row = from; row < table->end; row++)
         if (sample_is_usual(table->sample, row)) {
             seen.numbers += is_numeric(sample_kind(row, column));
@@ -66,7 +66,7 @@ static void find_numeric_columns(survey *table)
 
 static tally tally_of(const survey *table, const sample_row *row)
 {
-    tally seen = {0};
+    tally seen = {};
     for (size_t j = 0; j < table->width; j++) {
         const bool counts = table->numeric[j] || table->numeric_count == 0;
         seen.numbers += counts && is_numeric(sample_kind(row, j));
@@ -117,7 +117,7 @@ static bool looks_like_names(const survey *table, const sample_row *row)
  * where any title may have as many words as there are columns. */
 static const sample_row *find_wordy_header(const survey *table)
 {
-    const sample_row *best = NULL;
+    const sample_row *best = nullptr;
     for (const sample_row *row = table->sample->rows;
          row < table->end && !looks_like_data(table, row); row++)
         if (looks_like_names(table, row) &&
@@ -157,7 +157,7 @@ static bool only_fractions(const sample_row *row)
  * pandas frame. */
 static kmcl_status judge_first_row(const survey *table, const sample_row *row, bool *is_header)
 {
-    const sample_row *next = row + 1 < table->end ? row + 1 : NULL;
+    const sample_row *next = row + 1 < table->end ? row + 1 : nullptr;
     const bool words = tally_of(table, row).words > 0;
     const bool years = (row->numbers > 1 || words) && numbers_rise(row, FIRST_YEAR, LAST_YEAR);
     const bool counts = numbers_rise(row, 0, (double)row->numbers - 1);
@@ -250,13 +250,13 @@ static bool is_row_names_header(const survey *table, const sample_row *row)
 
 static kmcl_status locate(survey *table, const kmcl_options *options, span *body, strings *names)
 {
-    const bool told = option_chosen(options, "input.header") != NULL;
+    const bool told = option_chosen(options, "input.header") != nullptr;
     const sample_row *const rows = table->sample->rows, *first = rows;
     while (first + 1 < table->end && is_title(table, first) && !is_row_names_header(table, first))
         first++;
 
     bool is_header = option_is(options, "input.header", "true");
-    const sample_row *wordy = table->headerless ? NULL : find_wordy_header(table);
+    const sample_row *wordy = table->headerless ? nullptr : find_wordy_header(table);
     if (wordy || (!told && is_row_names_header(table, first))) {
         first = wordy ? wordy : first;
         is_header = true;

@@ -1,7 +1,7 @@
 #include "io/text/lines.h"
 
 /* Counted in a byte, which lets the compiler use the widest vectors. */
-#define BLOCK 128
+constexpr int BLOCK = 128;
 
 static unsigned char ends_at(const char *at)
 {
@@ -33,5 +33,5 @@ const char *find_long_line(span text, size_t most)
             return at;
         text.begin = at;
     }
-    return NULL;
+    return nullptr;
 }

@@ -2,7 +2,6 @@
 #ifndef KMCL_IO_TEXT_LINES_H
 #define KMCL_IO_TEXT_LINES_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 typedef struct span {

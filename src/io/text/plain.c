@@ -37,7 +37,7 @@ static const char *take_text(plain_reader *reader, size_t column, const char *at
 {
     const char delimiter = reader->style->delimiter;
     if (delimiter == ' ')
-        return NULL;
+        return nullptr;
     const bool quoted = at < end && *at == '"';
     const char *const begin = at + quoted;
     if (quoted)
@@ -46,8 +46,8 @@ static const char *take_text(plain_reader *reader, size_t column, const char *at
         at++;
     reader->texts[reader->text_count++] = (plain_text){column, {begin, at}};
     if (reader->bounds)
-        reader->bounds[2 * column] = NULL;
-    return at ? at + quoted : NULL;
+        reader->bounds[2 * column] = nullptr;
+    return at ? at + quoted : nullptr;
 }
 
 static bool is_blank(const plain_reader *reader)
@@ -71,7 +71,7 @@ bool plain_next(plain_reader *reader, span *rest, double *values)
         const size_t run = reader->runs[column];
         const size_t numbers =
             run ? parse_numbers(&at, end, delimiter, reader->style->decimal, run, values + column,
-                                reader->bounds ? reader->bounds + 2 * column : NULL)
+                                reader->bounds ? reader->bounds + 2 * column : nullptr)
                 : 0;
         column += numbers;
         if ((!run || numbers < run) && !(at = take_text(reader, column++, at, end)))

@@ -3,7 +3,7 @@
 #include <kmeans_cl/common.h>
 #include <string.h>
 
-#define PARSER_GROWTH 65536
+constexpr int PARSER_GROWTH = 65536;
 
 static void add_cell(void *text, size_t size, void *user)
 {
@@ -30,9 +30,8 @@ static void add_cell(void *text, size_t size, void *user)
     row->ends[row->count++] = used + size;
 }
 
-static void end_row(int line_end, void *user)
+static void end_row([[maybe_unused]] int line_end, void *user)
 {
-    (void)line_end;
     ((tokenizer *)user)->row_ended = true;
 }
 
@@ -43,7 +42,7 @@ static bool feed(tokenizer *reader, const char *text, size_t size)
 
 static bool feed_line(tokenizer *reader, span line)
 {
-    const char *tab = NULL;
+    const char *tab = nullptr;
     while (reader->style->delimiter == ' ' && (tab = memchr(line.begin, '\t', span_size(line)))) {
         if (!feed(reader, line.begin, (size_t)(tab - line.begin)) || !feed(reader, " ", 1))
             return false;
@@ -56,7 +55,7 @@ static bool feed_line(tokenizer *reader, span line)
 static void restart(tokenizer *reader, unsigned char options)
 {
     csv_set_opts(&reader->parser, CSV_REPALL_NL | CSV_EMPTY_IS_NULL | options);
-    csv_fini(&reader->parser, NULL, NULL, NULL);
+    csv_fini(&reader->parser, nullptr, nullptr, nullptr);
     reader->row->count = 0;
     reader->row_ended = false;
 }
@@ -129,7 +128,7 @@ void tokenizer_free(tokenizer *reader)
 
 record record_at(const dialect *style, span text)
 {
-    record row = {0};
+    record row = {};
     tokenizer reader = tokenizer_start(style, text);
     tokenizer_next(&reader, &row);
     tokenizer_free(&reader);
@@ -140,5 +139,5 @@ void record_free(record *row)
 {
     free(row->text);
     free(row->ends);
-    *row = (record){0};
+    *row = (record){};
 }

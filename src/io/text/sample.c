@@ -3,8 +3,8 @@
 #include "base/sizes.h"
 
 /* Long rows: no more are taken once there are this many, of this much text. */
-#define ENOUGH_ROWS 8
-#define ENOUGH_BYTES (KMCL_MIB / 2)
+constexpr int ENOUGH_ROWS = 8;
+constexpr size_t ENOUGH_BYTES = KMCL_MIB / 2;
 
 static void read_values(const dialect *style, sample_row *row)
 {
@@ -37,7 +37,7 @@ text_sample *sample_take(const dialect *style, span text)
 {
     text_sample *sample = allocate(1, sizeof(text_sample));
     tokenizer reader = tokenizer_start(style, text);
-    record next = {0};
+    record next = {};
     size_t bytes = 0;
     bool after_blank = false;
     while (sample->count < (bytes < ENOUGH_BYTES ? SAMPLE_ROWS : ENOUGH_ROWS) &&
@@ -49,7 +49,7 @@ text_sample *sample_take(const dialect *style, span text)
         if (!blank) {
             bytes += span_size(next.lines);
             sample->rows[sample->count++] = (sample_row){next, .after_blank = after_blank};
-            next = (record){0};
+            next = (record){};
         }
         after_blank = blank;
     }

@@ -4,7 +4,7 @@
 
 #include "io/text/records.h"
 
-#define SAMPLE_ROWS 256
+constexpr int SAMPLE_ROWS = 256;
 
 typedef struct sample_row {
     record cells;

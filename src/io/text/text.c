@@ -7,9 +7,9 @@
 #include "io/text/dialect.h"
 #include "io/text/encoding.h"
 
-#define MOST_BYTES_QUOTED 60
+constexpr int MOST_BYTES_QUOTED = 60;
 /* 64 bytes for each of the most columns. */
-#define MOST_LINE_BYTES (64 * KMCL_MIB)
+constexpr size_t MOST_LINE_BYTES = 64 * KMCL_MIB;
 
 typedef struct text_state {
     dialect style;
@@ -18,11 +18,11 @@ typedef struct text_state {
     bool first_name_blank;
 } text_state;
 
-static kmcl_status open_text(const format *self, const kmcl_options *options, sheet *file)
+static kmcl_status open_text([[maybe_unused]] const format *self, const kmcl_options *options,
+                             sheet *file)
 {
-    (void)self;
     text_state *table = file->state = allocate(1, sizeof(text_state));
-    span text = {0};
+    span text = {};
     TRY(decode_text(&file->input, kmcl_options_get(options, "input.encoding"), &text));
     const char *long_line = find_long_line(text, MOST_LINE_BYTES);
     if (long_line)
@@ -76,9 +76,8 @@ static void note_empty_rows(const source *input, const table_body *body)
              input->name, line_number(input->bytes, body->first_empty_row));
 }
 
-static kmcl_status read_text(const kmcl_options *options, sheet *file)
+static kmcl_status read_text([[maybe_unused]] const kmcl_options *options, sheet *file)
 {
-    (void)options;
     text_state *table = file->state;
     const size_t width = table->shape.width;
     TRY(body_read(&file->input, &table->style, &table->shape, &table->body));
@@ -99,7 +98,7 @@ static kmcl_status read_text(const kmcl_options *options, sheet *file)
         file->complete &= table->body.columns[j].numbers == table->body.rows;
     file->storage = (char *)table->body.values;
     file->cells = (matrix){file->storage, kmcl_row_major(KMCL_FLOAT64, table->body.rows, width)};
-    table->body.values = NULL;
+    table->body.values = nullptr;
     return KMCL_OK;
 }
 
@@ -162,7 +161,7 @@ static size_t line_of_text_row(const sheet *file, size_t row)
 {
     const text_state *table = file->state;
     tokenizer reader = tokenizer_start(&table->style, table->shape.body);
-    record current = {0};
+    record current = {};
     for (size_t seen = 0; seen <= row && tokenizer_next(&reader, &current);)
         seen += current.kind == RECORD_CELLS;
     const size_t line = line_number(file->input.bytes, current.lines.begin);
