@@ -4,10 +4,10 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 BUILD_PACKAGES=(
-    gcc g++ libc6-dev meson ninja-build pkg-config ocl-icd-opencl-dev pocl-opencl-icd
+    libc6-dev ninja-build pkg-config python3 python3-venv ocl-icd-opencl-dev pocl-opencl-icd
     libyaml-dev libjansson-dev zlib1g-dev libcsv-dev libfast-float-dev
 )
-PYTHON_PACKAGES=(python3 python3-dev python3-venv)
+PYTHON_PACKAGES=(python3-dev)
 
 step() {
     printf '\n== %s (at %d s)\n' "$*" "$SECONDS" >&2
@@ -34,27 +34,31 @@ need_packages() {
     "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+# pip_install FOLDER REQUIREMENT...: into a virtual environment, which is made if need be. The
+# requirement `.` is this project, and is built anew each time.
+pip_install() {
+    [[ -x $1/bin/pip ]] || python3 -m venv "$1"
+    "$1/bin/pip" install --quiet "${@:2}"
+}
+
+# Distributions ship a Meson that is too old.
+need_meson() {
+    pip_install .venv 'meson>=1.13'
+    PATH=$PWD/.venv/bin:$PATH
+}
+
 # build FOLDER [MESON OPTION...]
 build() {
     local folder=$1
     shift
     step "Building in $folder"
+    need_meson
     if [[ ! -f $folder/build.ninja ]]; then
         meson setup "$folder" "$@"
     elif (($#)); then
         meson configure "$folder" "$@"
     fi
     ninja -C "$folder"
-}
-
-# python_environment FOLDER REQUIREMENT...: a virtual environment with these installed. The
-# requirement `.` is this project, and is built anew each time.
-python_environment() {
-    local folder=$1
-    shift
-    step "Installing the Python package in $folder"
-    [[ -x $folder/bin/pip ]] || python3 -m venv "$folder"
-    "$folder/bin/pip" install --quiet "$@"
 }
 
 # run_pytest BUILD_FOLDER ARGUMENT...: with that build's command, one test file to a core.

@@ -24,6 +24,8 @@ output: {dir: ../out/pairs, report: false}
 
 def run(*command, cwd=None, **variables):
     inherited = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    # Meson is installed beside Python.
+    inherited["PATH"] = f"{Path(sys.executable).parent}:{inherited['PATH']}"
     done = subprocess.run(
         command,
         cwd=cwd,
@@ -122,12 +124,13 @@ def test_the_static_library_has_no_stray_names(prefix):
 
 
 @pytest.mark.parametrize("header", HEADERS)
-@pytest.mark.parametrize("compiler", ["cc -xc -std=c11", "c++ -xc++ -std=c++11"])
-def test_each_header_compiles_alone(prefix, header, compiler):
+@pytest.mark.parametrize("standard", ["c11", "c23", "c++11", "c++23"])
+def test_each_header_compiles_alone(prefix, header, standard):
+    compiler = ["c++", "-xc++"] if "++" in standard else ["cc", "-xc"]
     path = prefix / "include/kmeans_cl" / header
     # Open MPI's own C++ bindings draw warnings.
     found = [*flags(prefix, "--cflags", library_of(header)), "-DOMPI_SKIP_MPICXX"]
-    run(*compiler.split(), *STRICT, "-fsyntax-only", *found, path)
+    run(*compiler, f"-std={standard}", *STRICT, "-fsyntax-only", *found, path)
 
 
 def test_cpp_links(prefix, tmp_path):
@@ -144,7 +147,7 @@ def test_examples(prefix, tmp_path, example, static):
     if static:
         found[found.index("-lkmeans_cl")] = "-l:libkmeans_cl.a"
     program = tmp_path / example
-    run("cc", "-std=c11", *STRICT, ROOT / f"examples/{example}.c", "-o", program, *found)
+    run("cc", "-std=c23", *STRICT, ROOT / f"examples/{example}.c", "-o", program, *found)
     check_example(program, **({} if static else {"LD_LIBRARY_PATH": prefix / "lib"}))
 
 
@@ -153,7 +156,7 @@ def test_the_mpi_example(prefix, tmp_path, mpirun, ranks):
     """Of seven ranks, the first has no rows. They take two devices in turn."""
     program = tmp_path / "mpi_ranks"
     found = flags(prefix, "--cflags", "--libs", "kmeans_cl_mpi")
-    run("cc", "-std=c11", *STRICT, ROOT / "examples/mpi_ranks.c", "-o", program, *found)
+    run("cc", "-std=c23", *STRICT, ROOT / "examples/mpi_ranks.c", "-o", program, *found)
     variables = {"LD_LIBRARY_PATH": prefix / "lib", "POCL_DEVICES": "pthread pthread"}
     output = "\n".join(sorted(run(*mpirun, "-n", str(ranks), program, **variables).splitlines()))
     assert "".join(re.findall(r"cluster (\d) of inertia 2.667", output)) in ("000111", "111000")

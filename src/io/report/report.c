@@ -11,31 +11,9 @@ constexpr int MOST_SAMPLE_POINTS = 4000;
 constexpr int LEAST_SAMPLE_POINTS = 16;
 constexpr int MOST_SAMPLE_VALUES = 800000;
 
-static const char head[] =
-    "<!doctype html>\n<html lang=\"en\"><meta charset=\"utf-8\">\n"
-    "<meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">\n"
-    "<meta http-equiv=\"Content-Security-Policy\" "
-    "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
-    "<style>\n"
-    "body{font:15px/1.4 system-ui,sans-serif;color:#1d232a;background:#fff;max-width:1140px;"
-    "margin:24px auto;padding:0 20px;overflow-wrap:anywhere}\n"
-    "h1{font-size:24px;margin:0}h2{font-size:17px;margin:20px 0 0}\n"
-    "p{margin:2px 0 6px;color:#56606b}small{color:#56606b;white-space:nowrap}\n"
-    ".plots{display:grid;grid-template-columns:680fr 420fr;gap:0 32px}\n"
-    ".halves{grid-template-columns:1fr 1fr}.chosen{fill:none;stroke:#d55e00;stroke-width:2}\n"
-    "@media(max-width:800px){.plots{display:block}}\n"
-    "svg{width:100%;display:block}text{font-size:12px;fill:#56606b;text-anchor:middle}\n"
-    ".end{text-anchor:end}.grid{stroke:#e6e9ed}.points{fill-opacity:.7}.area{fill:#0072b2}\n"
-    ".line{fill:none;stroke:#0072b2;stroke-width:2;stroke-linejoin:round}\n"
-    ".centroid circle{fill:#fff;stroke-width:2.5}.centroid text{fill:#1d232a;font-weight:600}\n"
-    "table{border-collapse:collapse;width:100%}\n"
-    "td,th{padding:4px 16px 4px 0;text-align:left;border-bottom:1px solid #e6e9ed}\n"
-    ".number{text-align:right;font-variant-numeric:tabular-nums}\n"
-    "td:nth-child(-n+2),th{white-space:nowrap;width:1%}th[colspan]{width:auto}\n"
-    "i{display:inline-block;width:10px;height:10px;border-radius:5px;margin-right:8px}\n"
-    ".high{color:#b3261e}.low{color:#0b5cad}summary{cursor:pointer;margin:8px 0}\n"
-    ".times div{height:12px;min-width:1px;background:#0072b2}\n"
-    "</style>\n";
+static const char head[] = {
+#embed "head.html" suffix(, )
+    0};
 
 static int larger_first(const void *a, const void *b, void *masses)
 {
