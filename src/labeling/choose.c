@@ -31,6 +31,7 @@ constexpr size_t CACHE_BYTES = 16 * KMCL_MIB;
 constexpr int GPU_BUSY_ROWS = 1024;
 /* A review waits for the device, and a change of method sketches the rows again. */
 constexpr double LEAST_REVIEWED_PRICE = 2e6;
+constexpr double PRICE_BETWEEN_REVIEWS = 2e7;
 constexpr int FEWEST_REVIEWED_PASSES = 8;
 constexpr double CLEARLY_DEARER = 1.25;
 
@@ -113,6 +114,15 @@ static size_t passes_to_price(const kmcl_context *context, const kmcl_labeler *l
                : kmcl_min(most, likely + 6);
 }
 
+static void plan_reviews(kmcl_job *job, kmcl_labeler *labeler)
+{
+    const double price = pass_price(job->context, *labeler, labeler->method);
+    if (price < LEAST_REVIEWED_PRICE)
+        return;
+    labeler->tally = kmcl_device_zeros(job, 1, sizeof(kmcl_tally));
+    labeler->next_review = 1 + (size_t)(PRICE_BETWEEN_REVIEWS / price);
+}
+
 void kmcl_choose_labeling(kmcl_job *job, kmcl_labeler *labeler, const char *name, cl_mem centroids,
                           size_t passes, bool must_fuse)
 {
@@ -126,9 +136,8 @@ void kmcl_choose_labeling(kmcl_job *job, kmcl_labeler *labeler, const char *name
         labeler->method =
             fastest(job, labeler, (double)passes_to_price(job->context, labeler, passes));
     if (!name && job->context->cpu_kernels && labeler->method != &kmcl_direct_labeling &&
-        passes >= FEWEST_REVIEWED_PASSES && !labeler->rows->paged &&
-        pass_price(job->context, *labeler, labeler->method) >= LEAST_REVIEWED_PRICE)
-        labeler->tally = kmcl_device_zeros(job, 1, sizeof(kmcl_tally));
+        passes >= FEWEST_REVIEWED_PASSES && !labeler->rows->paged)
+        plan_reviews(job, labeler);
     if (labeler->method == &kmcl_projected_labeling &&
         labeler->rows->features < KMCL_FEWEST_PROJECTED_FEATURES)
         KMCL_JOB_FAIL(job, KMCL_ERROR_OPTION,
@@ -136,20 +145,22 @@ void kmcl_choose_labeling(kmcl_job *job, kmcl_labeler *labeler, const char *name
                       KMCL_FEWEST_PROJECTED_FEATURES, labeler->rows->features);
 }
 
-/* The first pass starts from rows, which are unlike means, and is not judged. Reviews come before
- * passes 2, 4, 8 and so on, counted from 0. */
+/* The first pass starts from rows, which are unlike means, so the first review only clears the
+ * tally. Each later one comes after twice as many passes. */
 void kmcl_review_labeling(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass *pass)
 {
     const size_t done = labeler->passes_done;
     labeler->passes_done += pass->loop ? pass->loop->passes : 1;
-    if (!labeler->tally || done == 0 || done != kmcl_floor_power_of_two(done))
+    if (!labeler->tally || done < labeler->next_review)
         return;
     kmcl_tally tally = {};
-    if (done > 1) {
+    if (labeler->was_reviewed) {
         kmcl_read(job, labeler->tally, &tally, sizeof tally);
         kmcl_wait(job);
     }
     kmcl_fill(job, labeler->tally, 0, sizeof tally);
+    labeler->was_reviewed = true;
+    labeler->next_review = 2 * done;
     /* The few rows that a sieve leaves are the hardest ones. */
     if (!kmcl_ok(job) || 2 * tally.rows < labeler->rows->count * (done / 2) || tally.rows == 0)
         return;
@@ -171,6 +182,6 @@ void kmcl_review_labeling(kmcl_job *job, kmcl_labeler *labeler, const kmcl_label
 size_t kmcl_passes_until_review(const kmcl_labeler *labeler, size_t most)
 {
     const size_t done = labeler->passes_done;
-    const size_t next = done ? 2 * kmcl_floor_power_of_two(done) : 1;
+    const size_t next = done < labeler->next_review ? labeler->next_review : 2 * done;
     return labeler->tally ? kmcl_min(next - done, most) : most;
 }

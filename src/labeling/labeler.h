@@ -68,9 +68,11 @@ struct kmcl_labeler {
     const struct kmcl_axes *axes;
     /* Set before preparing, so that labeling also updates the counters. */
     kmcl_updater *fused;
-    /* While `auto` may still drop the method: the passes so far, and a kmcl_tally on the device. */
-    size_t passes_done;
+    /* While `auto` may still drop the method: a kmcl_tally on the device, and counts of passes. */
     cl_mem tally;
+    size_t passes_done;
+    size_t next_review;
+    bool was_reviewed;
     kmcl_sieve *sieve; /* may be NULL */
     void *state;
 };
