@@ -12,6 +12,7 @@ typedef struct {
     uint divides;    /* or else it only labels */
     uint were_means; /* the first centroids are the means that the last division left */
     uint patience;
+    uint early_patience; /* before the rows, which the awaited member would be left with */
     uint drift_parts, arranging_parts, row_parts, cluster_parts;
 } loop_plan;
 
@@ -21,7 +22,7 @@ typedef struct {
 KERNEL iterate(METHOD_PARAMETERS, global real *means, loop_plan loop,
                global crew_counter *crew_counters, SIEVE_PARAMETERS, SINK_PARAMETERS)
 {
-    crew all = {crew_counters, loop.patience};
+    crew all = {crew_counters, loop.early_patience};
     const method how = METHOD_OF_PARAMETERS;
     sink out = {labels, weights, format, TABLE_OF_PARAMETERS, 0};
     table_open(&out.counters);
@@ -45,6 +46,7 @@ KERNEL iterate(METHOD_PARAMETERS, global real *means, loop_plan loop,
         FOR_PARTS (part, loop.arranging_parts, &all)
             arrange(&how, now, part, loop.arranging_parts);
 #endif
+        all.patience = loop.patience;
         FOR_PARTS (part, loop.row_parts, &all) {
             out.moved = 0;
             label_share(&how, now, SIEVE_OF_PARAMETERS, count,
@@ -65,5 +67,6 @@ KERNEL iterate(METHOD_PARAMETERS, global real *means, loop_plan loop,
             atom_add(&report->shift, result.shift);
             atom_add(&report->empty, result.empty);
         }
+        all.patience = loop.early_patience;
     }
 }

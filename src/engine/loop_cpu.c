@@ -19,7 +19,7 @@ typedef struct loop_plan {
     cl_uint iterations;
     cl_uint divides;
     cl_uint were_means;
-    cl_uint patience;
+    cl_uint patience, early_patience;
     cl_uint drift_parts, arranging_parts, row_parts, cluster_parts;
 } loop_plan;
 
@@ -36,8 +36,15 @@ bool kmcl_loops_in_kernel(const kmcl_job *job, const kmcl_lloyd *lloyd)
     if (!context->cpu_kernels || !is_plain || !updater || updater->strategy != &kmcl_part_private ||
         updater->local_size != 1 || labeler->method == &kmcl_projected_labeling)
         return false;
-    const bool shares_caches = context->device.info.kind == KMCL_DEVICE_CPU && !context->portable;
-    return updater->walk.items <= (shares_caches ? context->device.info.compute_units : 1);
+    if (context->portable)
+        return updater->walk.items == 1;
+    return context->device.info.kind == KMCL_DEVICE_CPU &&
+           updater->walk.items <= context->device.info.compute_units;
+}
+
+static cl_uint spins_for(size_t operations)
+{
+    return (cl_uint)kmcl_min(LEAST_SPINS + operations / OPERATIONS_PER_SPIN, INT32_MAX);
 }
 
 /* For a phase of `tasks` that take `operations` each. */
@@ -60,17 +67,17 @@ void kmcl_loop_in_kernel(kmcl_job *job, kmcl_lloyd *lloyd, size_t first, size_t 
     const size_t clusters = labeler->clusters;
     const size_t tiles = kmcl_divide_up(labeler->rows->count, KMCL_CPU_TILE_ROWS);
     const size_t tile_cost = KMCL_CPU_TILE_ROWS * labeler->method->cost(job->context, labeler);
-    const loop_plan plan = {
-        .shift_scale = lloyd->shift_scale,
-        .iterations = (cl_uint)count,
-        .divides = divides,
-        .were_means = first > 0,
-        .patience = (cl_uint)kmcl_min(LEAST_SPINS + tile_cost / OPERATIONS_PER_SPIN, INT32_MAX),
-        .drift_parts = parts_for(members, clusters, 32 + features / 2),
-        .arranging_parts =
-            (cl_uint)kmcl_min(parts_for(members, clusters, 128 + 2 * features), members),
-        .row_parts = parts_for(members, tiles, tile_cost),
-        .cluster_parts = parts_for(members, clusters, 128 + 12 * features)};
+    const loop_plan plan = {.shift_scale = lloyd->shift_scale,
+                            .iterations = (cl_uint)count,
+                            .divides = divides,
+                            .were_means = first > 0,
+                            .patience = spins_for(tile_cost),
+                            .early_patience = spins_for(kmcl_times(tiles, tile_cost)),
+                            .drift_parts = parts_for(members, clusters, 32 + features / 2),
+                            .arranging_parts = (cl_uint)kmcl_min(
+                                parts_for(members, clusters, 128 + 2 * features), members),
+                            .row_parts = parts_for(members, tiles, tile_cost),
+                            .cluster_parts = parts_for(members, clusters, 128 + 12 * features)};
     if (!lloyd->crew)
         lloyd->crew = kmcl_device_array(job, 2 + members, COUNTER_BYTES);
     kmcl_fill(job, lloyd->crew, 0, (2 + members) * COUNTER_BYTES);
