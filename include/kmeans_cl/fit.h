@@ -18,7 +18,7 @@ typedef struct kmcl_progress {
     size_t run;     /* from 0 */
     size_t runs;    /* n_init for each number of clusters, or 1 from a given start */
     size_t step;    /* centroids chosen, batches or iterations done, or the trial under way */
-    size_t steps;   /* clusters, batches, max_iter, or the last trial if no more gain is made */
+    size_t steps;   /* clusters, batches, max_iter, or the most trials if none gains any more */
     uint64_t moved; /* rows that changed cluster in this iteration */
 } kmcl_progress;
 

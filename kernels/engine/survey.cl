@@ -33,9 +33,10 @@ INLINE double tickets_of(distance_value distance, real weight, double per_unit)
 }
 
 /* Keeps each cluster's highest lot: a row's priority is its tickets over a uniform variate. A team
- * owns a row. */
-KERNEL draw_probes(ROW_PARAMETERS, ulong first_row, ulong key, global ulong *lots)
+ * owns a row. The tickets of a sample are summed after the lots. */
+KERNEL draw_probes(ROW_PARAMETERS, ulong first_row, ulong key, uint clusters, global ulong *lots)
 {
+    long seen = 0;
     const share mine = share_of(count, ITEM / DISTANCE_TEAM, ITEMS / DISTANCE_TEAM, 16384);
     FOR_SHARE (row, count, mine) {
         if (IS_SKIPPED(row))
@@ -49,7 +50,10 @@ KERNEL draw_probes(ROW_PARAMETERS, ulong first_row, ulong key, global ulong *lot
         if (DISTANCE_MEMBER == 0 && tickets >= 1)
             raise_to(lots + cluster,
                      (ulong)(as_uint((float)priority) >> 15) << ROW_BITS | (first_row + row));
+        seen += tickets >= 1 ? (long)tickets : 0;
     }
+    if (DISTANCE_MEMBER == 0 && skipping && seen)
+        atom_add(lots + clusters, seen);
 }
 
 /* Sums, in the group's table, each cluster's error along the line from its centroid to its probe.

@@ -169,6 +169,8 @@ static trial make_trial(kmcl_job *job, refiner_state *refiner, kmcl_lloyd *lloyd
     kmcl_take_survey(job, shape, base, kmcl_random(key, 0), refiner->surveyed != base,
                      &refiner->survey);
     refiner->surveyed = base;
+    if (!kmcl_ok(job))
+        return (trial){.inertia = INFINITY};
     trial made = {.promise = refiner->thorough ? INFINITY
                                                : kmcl_promise_of(&refiner->survey, shape->clusters),
                   .inertia = INFINITY};

@@ -20,6 +20,8 @@ constexpr int FEWEST_SAMPLED_ROWS = 16384;
 constexpr int SAMPLED_ROWS_PER_CLUSTER = 512;
 constexpr int RUN_ROWS = 16;
 constexpr int LONGEST_STRIDE = 1 << 16;
+/* A sample that shows less of the inertia has missed a few far or heavy rows. */
+constexpr double LEAST_SHARE_SHOWN = 0.95;
 
 kmcl_survey kmcl_survey_create(kmcl_job *job, size_t clusters)
 {
@@ -65,6 +67,11 @@ typedef struct subject {
     uint64_t phase;
 } subject;
 
+static double error_of(const subject *of, uint64_t sampled_tickets)
+{
+    return ldexp((double)sampled_tickets * (double)of->stride, of->unit - TICKET_BITS);
+}
+
 static void launch_on_chunk(kmcl_job *job, const subject *of, const char *name, size_t chunk,
                             const kmcl_arguments *more)
 {
@@ -81,20 +88,27 @@ static void launch_on_chunk(kmcl_job *job, const subject *of, const char *name, 
                 arguments);
 }
 
-static void draw_probes(kmcl_job *job, const subject *of, uint64_t key, uint64_t *probes)
+/* Returns the inertia that a sample suggests. */
+static double draw_probes(kmcl_job *job, const subject *of, uint64_t key, uint64_t *probes)
 {
     const kmcl_rows *rows = of->shape->rows;
     const size_t clusters = of->shape->clusters;
-    cl_mem lots = kmcl_device_zeros(job, clusters, sizeof(cl_ulong));
+    cl_mem lots = kmcl_device_zeros(job, clusters + 1, sizeof(cl_ulong));
     for (size_t chunk = 0; kmcl_ok(job) && chunk < rows->chunks; chunk++)
         launch_on_chunk(job, of, "draw_probes", chunk,
                         KMCL_ARGUMENTS(KMCL_ULONG(kmcl_first_row_of(rows, chunk)), KMCL_ULONG(key),
-                                       KMCL_MEM(lots)));
+                                       KMCL_UINT(clusters), KMCL_MEM(lots)));
+    uint64_t tickets = 0;
+    if (of->stride > 1)
+        kmcl_read_at(job, lots, clusters * sizeof(cl_ulong), &tickets, sizeof tickets);
     kmcl_read(job, lots, probes, clusters * sizeof *probes);
     kmcl_wait(job);
     kmcl_max_over_ranks(job, rows, probes, clusters);
     for (size_t cluster = 0; kmcl_ok(job) && cluster < clusters; cluster++)
         probes[cluster] &= (1ULL << ROW_BITS) - 1;
+    if (of->stride > 1)
+        kmcl_sum_over_ranks(job, rows, &tickets, sizeof tickets);
+    return error_of(of, tickets);
 }
 
 static void measure_gains(kmcl_job *job, const subject *of, const kmcl_survey *survey)
@@ -120,9 +134,7 @@ static void measure_gains(kmcl_job *job, const subject *of, const kmcl_survey *s
         tickets[cell % stride] += tickets[cell];
     kmcl_sum_over_ranks(job, rows, tickets, clusters * sizeof *tickets);
     for (size_t cluster = 0; cluster < clusters; cluster++)
-        survey->gains[cluster] =
-            GAIN_OF_SPLIT *
-            ldexp((double)tickets[cluster] * (double)of->stride, of->unit - TICKET_BITS);
+        survey->gains[cluster] = GAIN_OF_SPLIT * error_of(of, tickets[cluster]);
 }
 
 void kmcl_take_survey(kmcl_job *job, const kmcl_sums *shape, const kmcl_outcome *outcome,
@@ -135,14 +147,18 @@ void kmcl_take_survey(kmcl_job *job, const kmcl_sums *shape, const kmcl_outcome 
         find_mergers(job, shape, centroids, outcome->masses, survey->mergers);
     const size_t sampled =
         kmcl_max(FEWEST_SAMPLED_ROWS, SAMPLED_ROWS_PER_CLUSTER * shape->clusters);
-    const subject of = {.shape = shape,
-                        .labels = outcome->labels,
-                        .centroids = centroids,
-                        .unit = ilogb(outcome->inertia),
-                        .stride = kmcl_floor_power_of_two(
-                            kmcl_clamp(kmcl_total_rows(shape->rows) / sampled, 1, LONGEST_STRIDE)),
-                        .phase = key * RUN_ROWS};
-    draw_probes(job, &of, key, survey->probes);
+    subject of = {.shape = shape,
+                  .labels = outcome->labels,
+                  .centroids = centroids,
+                  .unit = ilogb(outcome->inertia),
+                  .stride = kmcl_floor_power_of_two(
+                      kmcl_clamp(kmcl_total_rows(shape->rows) / sampled, 1, LONGEST_STRIDE)),
+                  .phase = key * RUN_ROWS};
+    const double shown = draw_probes(job, &of, key, survey->probes);
+    if (of.stride > 1 && shown < LEAST_SHARE_SHOWN * outcome->inertia) {
+        of.stride = 1;
+        draw_probes(job, &of, key, survey->probes);
+    }
     measure_gains(job, &of, survey);
     kmcl_job_free_since(job, mark);
 }

@@ -59,6 +59,18 @@ static void mends_a_poor_start_among_many_rows(rig on)
     assert_same(found, fit(on, task, "clusters=24 init=random"));
 }
 
+static void a_row_that_the_sample_misses_is_found(rig on)
+{
+    const problem task = groups_of_size(on.type, 1, 20001);
+    const size_t far_row = 12345;
+    matrix_set(task.data, far_row, 0, 5000);
+    for (size_t seed = 0; seed < 4; seed++) {
+        const outcome found =
+            fit(on, task, scoped_text("clusters=%d init=random seed=%zu", GROUPS + 1, seed));
+        assert_near(found.masses[found.labels[far_row]], 1, 0);
+    }
+}
+
 static void a_clear_answer_costs_no_iteration(rig on)
 {
     const outcome found = fit(on, groups_of(on.type, 1), "clusters=24");
@@ -149,6 +161,7 @@ static void thorough_reaches_the_optimum_of_a_line(rig on)
 const test refine_tests[] = {
     TEST(mends_a_poor_start, EACH_PRECISION),
     TEST(mends_a_poor_start_among_many_rows, ONCE),
+    TEST(a_row_that_the_sample_misses_is_found, ONCE),
     TEST(a_clear_answer_costs_no_iteration, ONCE),
     TEST(a_given_start_is_refined_only_on_request, ONCE),
     TEST(an_unfinished_run_is_left_alone, ONCE),
