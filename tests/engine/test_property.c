@@ -8,19 +8,23 @@
 
 #define PICK(seed, choices) ((choices)[random_below(seed, COUNT(choices))])
 
+constexpr int DRAWS_PER_ROUND = 10000;
+constexpr int PLANS_PER_ROUND = 40;
+
 static size_t number_from(const char *variable, size_t otherwise)
 {
     const char *text = getenv(variable);
     return text ? strtoul(text, nullptr, 10) : otherwise;
 }
 
-static shape draw_shape(uint64_t *seed)
+/* What decides the kernels comes from `plan`. */
+static shape draw_shape(uint64_t *plan, uint64_t *seed)
 {
     const size_t widths[] = {1, 2, NARROW, 4, 8, 15, 16, 17, 32, WIDE, 64, 108, 257};
     const size_t row_limits[] = {40, 700, 6000};
     const size_t cluster_limits[] = {4, 40, 400};
-    shape size = {.features = PICK(seed, widths)};
-    size.clusters = PICK(seed, cluster_limits);
+    shape size = {.features = PICK(plan, widths)};
+    size.clusters = PICK(plan, cluster_limits);
     size.clusters = 1 + random_below(seed, size.clusters);
     size.rows = PICK(seed, row_limits);
     size.rows = size.clusters + random_below(seed, size.rows);
@@ -67,30 +71,34 @@ static const char *draw_settings(uint64_t *seed, size_t features)
                        draw_update(&centroid_seed, "centroid_update"));
 }
 
+/* A plan's kernels take a hundred times as long to build as a draw takes, so draws share plans. */
 static void run_draw(uint64_t number)
 {
-    const size_t max_buffers[] = {0, 0, 50001};
+    const size_t max_buffers[] = {0, 0, 50001, 150001};
     uint64_t seed = number;
-    rig on = {.type = random_below(&seed, 2) ? KMCL_FLOAT32 : KMCL_FLOAT64};
-    on.kernels = (kernel_set)random_below(&seed, KERNEL_SETS);
+    uint64_t plan = ~(number / DRAWS_PER_ROUND * PLANS_PER_ROUND + number % PLANS_PER_ROUND);
+    rig on = {.type = random_below(&plan, 2) ? KMCL_FLOAT32 : KMCL_FLOAT64};
+    on.kernels = (kernel_set)random_below(&plan, KERNEL_SETS);
     on.max_buffer = PICK(&seed, max_buffers);
+    on.arranged = (arrangement)random_below(&seed, ARRANGEMENTS);
     const sample_kind kind = (sample_kind)random_below(&seed, SAMPLE_KINDS);
-    const shape size = draw_shape(&seed);
-    const char *settings = draw_settings(&seed, size.features);
-    const weight_kind weights = (weight_kind)random_below(&seed, 2 * (size_t)WEIGHT_KINDS);
+    const shape size = draw_shape(&plan, &seed);
+    const char *settings = draw_settings(&plan, size.features);
     printf("draw %zu: %s, float%d, kernel set %d\n", (size_t)number, sample_name(kind),
            on.type == KMCL_FLOAT32 ? 32 : 64, on.kernels);
 
     problem task = sample_problem(kind, on.type, size, seed);
-    if (weights < WEIGHT_KINDS)
-        task.weights = sample_weights(weights, on.type, size.rows, seed + 1);
+    if (random_below(&plan, 2))
+        task.weights = sample_weights((weight_kind)random_below(&seed, WEIGHT_KINDS), on.type,
+                                      size.rows, number);
     const outcome found = fit_as_reference(on, task, 1 + random_below(&seed, 12), settings);
     assert_memory_equal(predict(on, found.model, task.data, settings), found.labels,
                         size.rows * sizeof(int32_t));
 
     task.start = (matrix){};
-    const char *seeded = scoped_text("clusters=%zu max_iter=9 seed=%zu init=%s", size.clusters,
-                                     (size_t)number, number % 4 ? "kmeans++" : "random");
+    const char *seeded =
+        scoped_text("clusters=%zu max_iter=9 seed=%zu init=%s", size.clusters, (size_t)number,
+                    random_below(&seed, 4) ? "kmeans++" : "random");
     assert_no_fault(
         outcome_difference(fit((rig){.type = on.type}, task, seeded),
                            fit(on, task, scoped_text("%s %s", seeded, settings))),
@@ -106,6 +114,7 @@ static void run_mixed_draw(uint64_t number)
     uint64_t seed = number;
     rig on = {.type = random_below(&seed, 2) ? KMCL_FLOAT32 : KMCL_FLOAT64};
     on.kernels = random_below(&seed, 3) ? KERNELS_NATIVE : KERNELS_PORTABLE_GPU;
+    on.arranged = (arrangement)(number % ARRANGEMENTS);
     shape size = {.features = random_below(&seed, 2) ? NARROW : WIDE};
     size.clusters = 1 + random_below(&seed, 100);
     size.rows = PICK(&seed, row_limits);
@@ -276,7 +285,7 @@ static void run_draws(void (*run)(uint64_t number), size_t default_draws)
 
 static void any_settings([[maybe_unused]] rig on)
 {
-    run_draws(run_draw, 3);
+    run_draws(run_draw, 2);
 }
 
 static void mixed_data([[maybe_unused]] rig on)

@@ -133,12 +133,36 @@ static kmcl_layout layout_of(matrix values)
     return kmcl_row_major(values.type, values.rows, values.columns);
 }
 
+/* Returns where the first value lies. */
+static const void *arrange(matrix values, arrangement how, kmcl_layout *layout)
+{
+    *layout = layout_of(values);
+    if (how == BY_ROWS)
+        return values.values;
+    const size_t size = matrix_value_size(values);
+    char *first = scoped_array(2 * matrix_bytes(values) + size, 1);
+    if (how == BY_COLUMNS) {
+        *layout = kmcl_column_major(values.type, values.rows, values.columns);
+    } else {
+        first += 2 * matrix_bytes(values);
+        layout->row_stride *= -2;
+        layout->column_stride *= -2;
+    }
+    for (size_t i = 0; i < values.rows * values.columns; i++)
+        memcpy(first + (ptrdiff_t)(i / values.columns) * layout->row_stride +
+                   (ptrdiff_t)(i % values.columns) * layout->column_stride,
+               (const char *)values.values + i * size, size);
+    return first;
+}
+
 kmcl_data *data_of(rig on, matrix values)
 {
     kmcl_data *data = nullptr;
-    if (values.values)
-        assert_ok(
-            kmcl_data_from_host(context_of(on), values.values, layout_of(values), nullptr, &data));
+    if (values.values) {
+        kmcl_layout layout;
+        const void *first = arrange(values, on.arranged, &layout);
+        assert_ok(kmcl_data_from_host(context_of(on), first, layout, nullptr, &data));
+    }
     return scoped(data, release_data);
 }
 

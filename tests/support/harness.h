@@ -23,13 +23,21 @@ typedef enum kernel_set {
     KERNEL_SETS,
 } kernel_set;
 
+typedef enum arrangement {
+    BY_ROWS,
+    BY_COLUMNS,
+    BACKWARDS_WITH_GAPS,
+    ARRANGEMENTS,
+} arrangement;
+
 /* What one run of a test is given. */
 typedef struct rig {
     kmcl_type type;
     kernel_set kernels;
-    size_t max_buffer;  /* bytes in a chunk; 0: as many as the device takes */
-    const char *device; /* NULL: KMEANS_CL_TEST_DEVICE, or auto */
-    bool own_memory;    /* a CPU is taken for a device with memory of its own */
+    size_t max_buffer;    /* bytes in a chunk; 0: as many as the device takes */
+    const char *device;   /* NULL: KMEANS_CL_TEST_DEVICE, or auto */
+    bool own_memory;      /* a CPU is taken for a device with memory of its own */
+    arrangement arranged; /* how the values lie in memory */
 } rig;
 
 /* Fails the test, and tells static analysis that it does not return. */
