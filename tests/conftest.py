@@ -4,6 +4,8 @@ import pytest
 
 # No test reads or writes the winners that the user has tuned.
 os.environ["KMEANS_CL_TUNING_DIR"] = ""
+# Shares the compiled kernels with the command and the C tests.
+os.environ.setdefault("POCL_WORK_GROUP_SPECIALIZATION", "0")
 
 
 @pytest.fixture(scope="session")

@@ -10,6 +10,14 @@
 
 #define KERNEL kernel __attribute__((reqd_work_group_size(LOCAL_SIZE, 1, 1))) void
 #define INLINE static inline __attribute__((always_inline))
+/* PoCL compiles three copies of a kernel's own body, and one of such a function, unless that asks
+ * which work-item it is. */
+#define OUT_OF_LINE static __attribute__((noinline))
+#if CPU_KERNELS
+#define CPU_OUT_OF_LINE OUT_OF_LINE
+#else
+#define CPU_OUT_OF_LINE INLINE
+#endif
 #define UNROLLED _Pragma("unroll")
 #define ROLLED _Pragma("unroll 1")
 
@@ -116,7 +124,7 @@ INLINE uint any_in_warp(uint value)
 
 #define ITEM ((uint)get_global_id(0))
 #define ITEMS ((uint)get_global_size(0))
-#define LOCAL_ITEM ((uint)get_local_id(0))
+#define LOCAL_ITEM (LOCAL_SIZE == 1 ? 0 : (uint)get_local_id(0))
 
 #if X86
 #define lowest_bit(bits) ((uint)__builtin_ctzl(bits))

@@ -19,6 +19,7 @@ typedef struct {
     /* The parts finished in all phases; the members that have left; then for each member, a phase
      * over the number of that member's parts begun in it. */
     global crew_counter *counters;
+    uint member, members;
     uint patience;
     uint phase, parts;
     uint passed_over; /* the members that have no part left in this phase */
@@ -50,7 +51,8 @@ INLINE void spin(uint spins)
 
 INLINE uint claim_from(const crew *c, uint owner)
 {
-    const uint first = (ulong)owner * c->parts / ITEMS, end = (ulong)(owner + 1) * c->parts / ITEMS;
+    const uint first = (ulong)owner * c->parts / c->members,
+               end = (ulong)(owner + 1) * c->parts / c->members;
     volatile global ulong *begun = &c->counters[2 + owner].value;
     const ulong start = (ulong)c->phase << 32;
     while (first < end) {
@@ -75,13 +77,13 @@ INLINE void await_phase(crew *c)
 }
 
 /* NO_PART once the phase is over, or the member has left. */
-static __attribute__((noinline)) uint next_part(crew *c, bool finished_one)
+OUT_OF_LINE uint next_part(crew *c, bool finished_one)
 {
     FENCE();
     if (finished_one)
         atom_inc(&c->counters[0].value);
-    for (; !c->left && c->passed_over < ITEMS; c->passed_over++) {
-        const uint part = claim_from(c, (ITEM + c->passed_over) % ITEMS);
+    for (; !c->left && c->passed_over < c->members; c->passed_over++) {
+        const uint part = claim_from(c, (c->member + c->passed_over) % c->members);
         if (part != NO_PART)
             return part;
     }

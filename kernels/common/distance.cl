@@ -156,8 +156,7 @@ INLINE bool is_ordinary(real plain)
     return plain >= TINY && plain < INFINITY;
 }
 
-static __attribute__((noinline)) real rescaled_distance(global const real *x, global const real *c,
-                                                        bool tiny)
+OUT_OF_LINE real rescaled_distance(global const real *x, global const real *c, bool tiny)
 {
     return scaled_distance(x, c,
                            (rescaling){true, tiny ? 1 : (real)power_of_two(-HUGE_SHIFT),

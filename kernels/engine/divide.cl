@@ -101,15 +101,15 @@ INLINE void store_means(sum_reals values, global real *mean, uint first)
 }
 
 /* If `were_means`, the centroids are the means that the last division left. */
-INLINE division divide_clusters(global long *totals, sum_format format, uint clusters, share mine,
-                                global const real *centroids, bool were_means, global real *means,
-                                double shift_scale)
+CPU_OUT_OF_LINE division divide_clusters(global long *totals, sum_format format, uint clusters,
+                                         share mine, global const real *centroids, bool were_means,
+                                         global real *means, double shift_scale)
 {
     if (CPU_KERNELS && TWO_LIMBS)
         format.sum_limbs = 2;
     if (!WEIGHTED)
         format.mass_limbs = 1;
-    const uint member = ITEM % TEAM;
+    const uint member = TEAM == 1 ? 0 : ITEM % TEAM;
     sum_longs shift = 0;
     uint empty = 0;
     FOR_SHARE (cluster, clusters, mine) {

@@ -81,18 +81,12 @@ INLINE bool ordinary_terms(global const real *rows, global const real *weights,
 #endif
 }
 
-KERNEL sum_inertia(global const real *restrict rows, uint count,
-                   global const real *restrict weights, global const label *restrict labels,
-                   global const real *restrict centroids, global ulong *bins)
+CPU_OUT_OF_LINE binned_sum sum_share(global const real *rows, uint count,
+                                     global const real *weights, global const label *labels,
+                                     global const real *centroids, share mine)
 {
-    local uint low[OVERFLOW_BIN + 1], high[OVERFLOW_BIN + 1];
-    for (uint bin = LOCAL_ITEM; bin <= OVERFLOW_BIN; bin += LOCAL_SIZE)
-        low[bin] = high[bin] = 0;
-    barrier(CLK_LOCAL_MEM_FENCE);
-
     binned_sum sum = {KEPT_BINS - 1 - BIN_OF_ONE};
     const uint batches = DIVIDE_UP(count, BATCH_ROWS);
-    const share mine = share_of(batches, ITEM / DISTANCE_TEAM, ITEMS / DISTANCE_TEAM, 4096);
     FOR_SHARE (batch, batches, mine) {
         const uint first = batch * BATCH_ROWS;
         double each[BATCH_ROWS];
@@ -108,7 +102,21 @@ KERNEL sum_inertia(global const real *restrict rows, uint count,
         }
         add_terms(&sum, LOAD(BATCH_ROWS, each));
     }
+    return sum;
+}
 
+KERNEL sum_inertia(global const real *restrict rows, uint count,
+                   global const real *restrict weights, global const label *restrict labels,
+                   global const real *restrict centroids, global ulong *bins)
+{
+    local uint low[OVERFLOW_BIN + 1], high[OVERFLOW_BIN + 1];
+    for (uint bin = LOCAL_ITEM; bin <= OVERFLOW_BIN; bin += LOCAL_SIZE)
+        low[bin] = high[bin] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    const share mine =
+        share_of(DIVIDE_UP(count, BATCH_ROWS), ITEM / DISTANCE_TEAM, ITEMS / DISTANCE_TEAM, 4096);
+    const binned_sum sum = sum_share(rows, count, weights, labels, centroids, mine);
     if (DISTANCE_MEMBER == 0) {
         UNROLLED
         for (int i = 0, bin = BIN_OF_ONE + sum.top; i < KEPT_BINS; i++, bin--)

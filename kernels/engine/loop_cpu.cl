@@ -16,13 +16,21 @@ typedef struct {
     uint drift_parts, arranging_parts, row_parts, cluster_parts;
 } loop_plan;
 
+OUT_OF_LINE void reduce_share(global long *tables, uint count, uint stride, sum_format format,
+                              uint clusters, share mine, global long *totals)
+{
+    FOR_SHARE (cluster, clusters, mine)
+        reduce_cluster(tables, count, stride, cluster, format.mass_limbs, format.visits_start,
+                       format.sums_start, format.sum_limbs * SUM_PITCH, totals);
+}
+
 /* Fills the records from `slot` on, and counts them in `moved` of the one before: it ends early if
  * the system holds a thread up. The first iteration reads `centroids` and writes `means`, and
  * the next the other way round. */
 KERNEL iterate(METHOD_PARAMETERS, global real *means, loop_plan loop,
                global crew_counter *crew_counters, SIEVE_PARAMETERS, SINK_PARAMETERS)
 {
-    crew all = {crew_counters, loop.early_patience};
+    crew all = {crew_counters, ITEM, ITEMS, loop.early_patience};
     const method how = METHOD_OF_PARAMETERS;
     sink out = {labels, weights, format, TABLE_OF_PARAMETERS, 0};
     table_open(&out.counters);
@@ -55,10 +63,8 @@ KERNEL iterate(METHOD_PARAMETERS, global real *means, loop_plan loop,
         }
         FOR_PARTS (part, loop.cluster_parts, &all) {
             const share mine = share_of_part(&all, part, clusters);
-            FOR_SHARE (cluster, clusters, mine)
-                reduce_cluster(scratch, ITEMS - 1, tile_bounds.stride, cluster, format.mass_limbs,
-                               format.visits_start, format.sums_start, format.sum_limbs * SUM_PITCH,
-                               totals);
+            reduce_share(scratch, all.members - 1, tile_bounds.stride, format, clusters, mine,
+                         totals);
             const division result = divide_clusters(totals, format, loop.divides ? clusters : 0,
                                                     mine, now, loop.were_means || i > 0,
                                                     i % 2 ? centroids : means, loop.shift_scale);

@@ -47,8 +47,7 @@ INLINE void visit_row(const visit *v, global const real *x, real weight, global 
             *potential = after;
         before = LESSER(before, after);
     }
-    FOR_CANDIDATES(candidate, before > 0 ? near & v->trying : 0)
-    {
+    FOR_CANDIDATES (candidate, before > 0 ? near & v->trying : 0) {
         const double after =
             potential_of(canonical_distance(x, ROW(v->pool, candidate)), weight, v->exponent);
         const uint trial = popcount(v->trying & ((1UL << candidate) - 1));
@@ -82,8 +81,7 @@ INLINE bool visit_lanes(const visit *v, global const real *rows, global const re
         plain_distances(x, ROW(v->pool, lowest_bit(v->adopted ? v->adopted : v->trying)));
     reals least = to_adopted, most = to_adopted, nearest_trial = INFINITY;
     uint trials = 0;
-    FOR_CANDIDATES(candidate, v->trying)
-    {
+    FOR_CANDIDATES (candidate, v->trying) {
         plain[trials] = plain_distances(x, ROW(v->pool, candidate));
         nearest_trial = min(nearest_trial, plain[trials]);
         most = max(most, plain[trials++]);
@@ -121,10 +119,27 @@ INLINE ulong rows_to_visit(const visit *v, global const real *rows, global const
     ulong found = 0;
     for (ulong i = 0; i < BATCH_ROWS; i++)
         found |= (ulong)(i < count && (!SCREENED || near[i] & (v->adopted | v->trying))) << i;
-    FOR_CANDIDATES(i, CPU_KERNELS && SCREENED ? found : 0)
-    for (uint byte = 0; byte < LESSER(FEATURES * REAL_BYTES, 256); byte += 64)
-        PREFETCH((global const char *)ROW(rows, i) + byte);
+    FOR_CANDIDATES (i, CPU_KERNELS && SCREENED ? found : 0)
+        for (uint byte = 0; byte < LESSER(FEATURES * REAL_BYTES, 256); byte += 64)
+            PREFETCH((global const char *)ROW(rows, i) + byte);
     return found;
+}
+
+CPU_OUT_OF_LINE void visit_share(visit v, global const real *rows, uint count,
+                                 global const real *weights, global double *potentials,
+                                 global const ulong *near, uint batches, share mine,
+                                 ulong gains[MAX_TRIALS],
+                                 VECTOR(long, BATCH_LANES) lane_gains[MAX_TRIALS])
+{
+    FOR_SHARE (batch, batches, mine) {
+        const uint first = batch * BATCH_ROWS;
+        if (first + BATCH_ROWS <= count &&
+            visit_lanes(&v, ROW(rows, first), weights + first, potentials + first, lane_gains))
+            continue;
+        FOR_CANDIDATES (i, rows_to_visit(&v, ROW(rows, first), near + first, count - first))
+            visit_row(&v, ROW(rows, first + i), WEIGHT_OF(weights, first + i),
+                      potentials + first + i, SCREENED ? near[first + i] : ULONG_MAX, gains);
+    }
 }
 
 /* Lowers the potentials to the adopted candidate, and adds up the gains of those being tried. A
@@ -147,15 +162,7 @@ KERNEL try_candidates(global const real *restrict rows, uint count,
     VECTOR(long, BATCH_LANES) lane_gains[MAX_TRIALS] = {0};
     const uint batches = v.adopted | v.trying ? DIVIDE_UP(count, BATCH_ROWS) : 0;
     const share mine = share_of(batches, ITEM / DISTANCE_TEAM, ITEMS / DISTANCE_TEAM, 1024);
-    FOR_SHARE (batch, batches, mine) {
-        const uint first = batch * BATCH_ROWS;
-        if (first + BATCH_ROWS <= count &&
-            visit_lanes(&v, ROW(rows, first), weights + first, potentials + first, lane_gains))
-            continue;
-        FOR_CANDIDATES(i, rows_to_visit(&v, ROW(rows, first), near + first, count - first))
-        visit_row(&v, ROW(rows, first + i), WEIGHT_OF(weights, first + i), potentials + first + i,
-                  SCREENED ? near[first + i] : ULONG_MAX, gains);
-    }
+    visit_share(v, rows, count, weights, potentials, near, batches, mine, gains, lane_gains);
     for (uint trial = 0; OWN_GAINS && DISTANCE_MEMBER == 0 && trial < popcount(v.trying); trial++) {
         const ulong gain = gains[trial] + FOLD(BATCH_LANES, ADD, lane_gains[trial]);
         if (gain)
@@ -171,8 +178,7 @@ INLINE ulong best_of(global const greedy_step *step)
 {
     ulong best = 0, most = 0;
     uint trial = 0;
-    FOR_CANDIDATES(candidate, step->trying)
-    {
+    FOR_CANDIDATES (candidate, step->trying) {
         if (!best || step->gains[trial] > most) {
             best = 1UL << candidate;
             most = step->gains[trial];

@@ -103,8 +103,8 @@ INLINE ulong sift_tile(const search *s, const sieve *memory, uint first, uint pr
 }
 
 /* Rows that the movers leave open go on the list `open`. */
-static __attribute__((noinline)) void search_list(const search *s, const sieve *memory,
-                                                  row_list *list, uint movers, row_list *open)
+OUT_OF_LINE void search_list(const search *s, const sieve *memory, row_list *list, uint movers,
+                             row_list *open)
 {
     for (uint i = 0; i < LIST_PADDING; i++)
         list->rows[list->count + i] = list->rows[list->count - 1];
@@ -134,8 +134,8 @@ static __attribute__((noinline)) void search_list(const search *s, const sieve *
 }
 
 /* Brings what is known of some tiles up to date. */
-static __attribute__((noinline)) void sift_block(const search *s, const sieve *memory,
-                                                 const uint *firsts, uint tiles, uint count)
+OUT_OF_LINE void sift_block(const search *s, const sieve *memory, const uint *firsts, uint tiles,
+                            uint count)
 {
     row_list open, rest;
     open.count = rest.count = 0;
@@ -152,8 +152,10 @@ static __attribute__((noinline)) void sift_block(const search *s, const sieve *m
         search_list(s, memory, &open, 0, 0);
 }
 
-INLINE void label_tiles(const search *s, sieve memory, uint count, share mine, sink *out)
+INLINE void label_tiles(const search *s, sieve memory, uint count, share mine, sink *given)
 {
+    /* A copy stays in registers. */
+    sink own = *given, *out = &own;
     const bool sifts = memory.plan && memory.plan->sifts;
     findings found = {{0}};
     late_tile late = {0};
@@ -178,6 +180,7 @@ INLINE void label_tiles(const search *s, sieve memory, uint count, share mine, s
         held = 0;
     }
     finish_tile(out, s->rows, &late);
+    *given = own;
 }
 
 /* The kernel of one pass. For this and for engine/loop_cpu.cl, the method goes on to define:

@@ -8,8 +8,8 @@ typedef search method;
 #define METHOD_PARAMETERS global const real *rows, uint count, global real *centroids, uint clusters
 #define METHOD_OF_PARAMETERS ((method){rows, 0, clusters, order})
 
-INLINE void label_share(const method *how, global const real *centroids, sieve memory, uint count,
-                        share tiles, sink *out)
+OUT_OF_LINE void label_share(const method *how, global const real *centroids, sieve memory,
+                             uint count, share tiles, sink *out)
 {
     search s = *how;
     s.centroids = centroids;

@@ -203,8 +203,7 @@ INLINE void search_batches(const search *s, request asked, bool bounded, finding
     }
 }
 
-static __attribute__((noinline)) ulong search_with_bounds(const search *given, request asked,
-                                                          findings *found)
+OUT_OF_LINE ulong search_with_bounds(const search *given, request asked, findings *found)
 {
     const search s = *given;
     findings among_movers;

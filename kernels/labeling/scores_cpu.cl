@@ -41,7 +41,7 @@ typedef VECTOR(int, FLOAT_LANES) ints;
 #if defined(MULTIPLY_PAIRS) && FLOAT_LANES == 16 && HAS_VNNI
 #define USES_VNNI
 /* PoCL 5 and 6 abort on inline assembly in a kernel's own body. */
-#define BLOCK_FUNCTION static __attribute__((noinline))
+#define BLOCK_FUNCTION OUT_OF_LINE
 #else
 #define BLOCK_FUNCTION INLINE
 #endif

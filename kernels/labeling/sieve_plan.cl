@@ -3,9 +3,9 @@
 #include "labeling/sieve.cl"
 
 /* A drift is 0 only if the centroid is the same. */
-INLINE void note_drifts(global const real *restrict centroids, uint clusters, share mine,
-                        global real *restrict last, global float *restrict drifts,
-                        global const sieve_plan *plan)
+OUT_OF_LINE void note_drifts(global const real *restrict centroids, uint clusters, share mine,
+                             global real *restrict last, global float *restrict drifts,
+                             global const sieve_plan *plan)
 {
     FOR_SHARE (cluster, clusters, mine) {
         global const real *now = ROW(centroids, cluster);
@@ -97,9 +97,9 @@ INLINE float cheapest_sifting(const margins *sample, global const float *drifts,
 }
 
 /* From the bounds of the first chunk. */
-INLINE void choose_sifting(global const label *known, global const tile_bounds *bounds, uint count,
-                           global const float *drifts, uint clusters, search_price price,
-                           global sieve_plan *plan, global uint *order)
+OUT_OF_LINE void choose_sifting(global const label *known, global const tile_bounds *bounds,
+                                uint count, global const float *drifts, uint clusters,
+                                search_price price, global sieve_plan *plan, global uint *order)
 {
     const sieve_plan last = *plan;
     const float whole = price_among(price, clusters);

@@ -41,8 +41,8 @@ typedef struct {
               clusters,                                                                            \
               columns})
 
-INLINE void label_share(const method *how, global const real *centroids, sieve memory, uint count,
-                        share tiles, sink *out)
+OUT_OF_LINE void label_share(const method *how, global const real *centroids, sieve memory,
+                             uint count, share tiles, sink *out)
 {
     ulong counts[2] = {0};
     search s = how->search;

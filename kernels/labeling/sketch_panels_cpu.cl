@@ -23,14 +23,15 @@ INLINE float2 sketch_centroid(global const real *centroid, sketch_map map, bool 
     }
 }
 
-/* One of `parts`. Each work-item has FLOAT_LANES sketches of `scratch`. `order` may be NULL. */
-INLINE shared_limits arrange_panels(global const real *centroids, uint clusters, sketch_map map,
-                                    global const uint *order, uint panel, uint padded, bool zooms,
-                                    uint part, uint parts, global ushort *scratch,
-                                    global int *panels, global int *biases)
+/* One of `parts`. Each has FLOAT_LANES sketches of `scratch`. `order` may be NULL. */
+OUT_OF_LINE shared_limits arrange_panels(global const real *centroids, uint clusters,
+                                         sketch_map map, global const uint *order, uint panel,
+                                         uint padded, bool zooms, uint part, uint parts,
+                                         global ushort *scratch, global int *panels,
+                                         global int *biases)
 {
     const uint tasks = padded / FLOAT_LANES;
-    global ushort *sketches = scratch + (size_t)ITEM * FLOAT_LANES * SKETCH_PITCH;
+    global ushort *sketches = scratch + (size_t)part * FLOAT_LANES * SKETCH_PITCH;
     centroid_limits limits = {0};
     const share mine = share_of(tasks, part, parts, 16);
     FOR_SHARE (task, tasks, mine) {

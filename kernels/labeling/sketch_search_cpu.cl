@@ -380,8 +380,7 @@ INLINE void search_batch(const search *s, request asked, uint first, findings *f
     }
 }
 
-static __attribute__((noinline)) ulong search_tile(const search *given, request asked,
-                                                   findings *found)
+OUT_OF_LINE ulong search_tile(const search *given, request asked, findings *found)
 {
     search s = *given;
     asked.wants_bounds &= SIEVES;

@@ -21,6 +21,8 @@ static bool is_writable(char *path)
 
 void driver_cache_arrange(void)
 {
+    /* PoCL would compile each kernel again for its launch size, which gains nothing here. */
+    setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", 0);
     const char *caches = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
     char *usual = caches && *caches ? formatted("%s/pocl/kcache", caches)
                   : home            ? formatted("%s/.cache/pocl/kcache", home)
