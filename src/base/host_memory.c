@@ -25,7 +25,7 @@ static const char *find_line(const char *path, const char *key, char line[PATH_M
     const char *rest = nullptr;
     while (file && !rest && fgets(line, PATH_MAX, file))
         if (strncmp(line, key, strlen(key)) == 0) {
-            line[strcspn(line, "\n")] = '\0';
+            *strchrnul(line, '\n') = '\0';
             rest = line + strlen(key);
         }
     if (file)

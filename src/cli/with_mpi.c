@@ -19,9 +19,13 @@ static cpu_set_t part_of(const cpu_set_t *cores, size_t part, size_t parts)
     const size_t count = (size_t)CPU_COUNT(cores), first = part * count / parts;
     const size_t end = kmcl_max((part + 1) * count / parts, first + 1);
     cpu_set_t taken = {};
-    for (size_t core = 0, seen = 0; core < CPU_SETSIZE; core++)
-        if (CPU_ISSET(core, cores) && seen++ >= first && seen <= end)
+    for (size_t core = 0, seen = 0; core < CPU_SETSIZE; core++) {
+        if (!CPU_ISSET(core, cores))
+            continue;
+        if (seen >= first && seen < end)
             CPU_SET(core, &taken);
+        seen++;
+    }
     return taken;
 }
 

@@ -33,6 +33,7 @@ static bool make_folders(const char *folder, strings *made)
 static bool make_hidden_folder(const char *folder, strings *made)
 {
     strings_add(made, formatted("%s/.kmeans-cl-XXXXXX", folder));
+    errno = 0;
     return mkdtemp(made->items[made->count - 1]) != nullptr;
 }
 

@@ -15,13 +15,17 @@ static bool is_kept(const table *data, size_t row)
 static kmcl_status take_weights(table *data, const sheet *from, size_t column)
 {
     double *weight = data->weights;
-    for (size_t i = 0; i < data->input_rows; i++)
-        if (is_kept(data, i) && (*weight++ = matrix_at(&from->cells, i, column)) < 0) {
+    for (size_t i = 0; i < data->input_rows; i++) {
+        if (!is_kept(data, i))
+            continue;
+        *weight = matrix_at(&from->cells, i, column);
+        if (*weight++ < 0) {
             char *place = describe_cell(from, i, column);
             console_message("error", "%s: the weight is negative", place);
             free(place);
             return KMCL_ERROR_INPUT;
         }
+    }
     return KMCL_OK;
 }
 

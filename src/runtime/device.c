@@ -288,7 +288,7 @@ kmcl_status kmcl_device_select(const char *selector, const kmcl_device_info **de
 {
     KMCL_REQUIRE(device);
     *device = nullptr;
-    const kmcl_device *found = nullptr;
+    const kmcl_device *found = devices;
     KMCL_TRY(kmcl_device_find(selector, 0, &found));
     *device = &infos[found - devices];
     return KMCL_OK;

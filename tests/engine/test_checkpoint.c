@@ -38,7 +38,7 @@ static snapshot read_file(const char *path)
     fseek(file, 0, SEEK_END);
     const size_t size = (size_t)ftell(file);
     const snapshot content = {scoped_array(size, 1), size};
-    rewind(file);
+    assert_int_equal(fseek(file, 0, SEEK_SET), 0);
     assert_int_equal(fread(content.bytes, 1, size, file), size);
     fclose(file);
     return content;

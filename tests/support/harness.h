@@ -48,6 +48,14 @@ typedef struct rig {
         unreachable();                                                                             \
     } while (0)
 
+/* Static analysis goes on after cmocka's own. */
+#undef assert_non_null
+#define assert_non_null(pointer)                                                                   \
+    do {                                                                                           \
+        if (!(pointer))                                                                            \
+            FAIL("%s is null", #pointer);                                                          \
+    } while (0)
+
 #define assert_ok(call)                                                                            \
     do {                                                                                           \
         if ((call) != KMCL_OK)                                                                     \

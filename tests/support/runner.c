@@ -117,6 +117,7 @@ uint64_t run_child(rig on, const char *name, const char *variables)
     char full_name[MAX_NAME];
     name_run(full_name, "child", name, on);
     /* The `exit` makes the shell fork, so that the child inherits no peak memory figure. */
+    /* NOLINTNEXTLINE(bugprone-command-processor) */
     FILE *child = popen(
         scoped_text("%s /proc/%d/exe %s 2>&1; exit $?", variables, (int)getpid(), full_name), "r");
     assert_non_null(child);

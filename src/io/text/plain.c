@@ -66,15 +66,18 @@ bool plain_next(plain_reader *reader, span *rest, double *values)
         return false;
     reader->text_count = 0;
     for (size_t column = 0; column < reader->width;) {
-        if (column && (at == end || *at++ != delimiter))
+        if (column && (at == end || *at != delimiter))
             return false;
+        at += column > 0;
         const size_t run = reader->runs[column];
         const size_t numbers =
             run ? parse_numbers(&at, end, delimiter, reader->style->decimal, run, values + column,
                                 reader->bounds ? reader->bounds + 2 * column : nullptr)
                 : 0;
         column += numbers;
-        if ((!run || numbers < run) && !(at = take_text(reader, column++, at, end)))
+        if (!run || numbers < run)
+            at = take_text(reader, column++, at, end);
+        if (!at)
             return false;
     }
     while (at < end && *at == delimiter)
