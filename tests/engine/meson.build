@@ -33,16 +33,22 @@ test_engine = executable(
   dependencies: [test_support_dep, opencl_dep, threads_dep],
 )
 
-# These repeat other tests in another precision or family, with many kernel builds of their own.
+# These repeat other tests in another precision, family or shape, with many kernel builds of their own.
 repeats = [
   '*/float64/portable_*',
   'checkpoint/*/float64',
+  'data/chunks/float32/portable_gpu',
   'device/gpu_and_cpu_agree',
+  'labeling/direct/float32/portable_cpu',
   'labeling/few_long_centroids/float64',
+  'labeling/many_short_centroids',
   'labeling/projected/float32/portable_cpu',
+  'process/*/float64',
   'ranks/*/float32/portable_gpu',
+  'refine/never_loses_and_repeats_everywhere/float64',
   'seeding/same_bytes_everywhere/float64',
   'sizes/few_rows/float32/portable_gpu',
+  'sizes/odd_shapes/float64',
   'strategies/both_pipelines*/float64',
   'strategies/both_pipelines_weighted/float32/portable_gpu',
   'strategies/large_tables_are_tiled/float32/portable_gpu',

@@ -51,7 +51,7 @@ def fashion():
     return pixels.reshape(-1, 784).astype(np.float64)
 
 
-@pytest.mark.heavy
+@pytest.mark.slow
 def test_fashion_mnist_config_gives_exact_labels(tmp_path, fashion):
     summary, centroids, labels = run_fit(tmp_path, "-c", FASHION_CONFIG)
     assert (summary["points"], summary["features"], summary["clusters"]) == (60_000, 784, 256)

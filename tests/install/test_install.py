@@ -206,7 +206,7 @@ def test_as_a_subproject(checkout, tmp_path):
     project, build = tmp_path / "project", tmp_path / "build"
     shutil.copytree(ROOT / "examples", project)
     shutil.copytree(checkout, project / "subprojects/kmeans-cl")
-    run("meson", "setup", build, project, "--force-fallback-for=kmeans_cl")
+    run("meson", "setup", build, project, "--force-fallback-for=kmeans_cl", "-Doptimization=0")
     run("meson", "compile", "-C", build)
     check_example(build / "host_arrays")
     check_example(build / "opencl_buffers")
@@ -228,7 +228,9 @@ def python(tmp_path_factory):
     return folder / "bin/python"
 
 
-@pytest.mark.parametrize("route", ["folder", "git", "sdist"])
+@pytest.mark.parametrize(
+    "route", [*(pytest.param(name, marks=pytest.mark.slow) for name in ("folder", "git")), "sdist"]
+)
 def test_pip_installs_it(checkout, python, tmp_path, route):
     source = {"folder": checkout, "git": f"git+{checkout.as_uri()}"}.get(route)
     if route == "sdist":
