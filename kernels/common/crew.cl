@@ -111,8 +111,8 @@ INLINE bool is_whole(const crew *c)
 }
 
 /* A part's tasks, as one run. */
-INLINE share share_of_part(const crew *c, uint part, uint tasks)
+INLINE share share_of_part(uint part, uint parts, uint tasks)
 {
-    const uint first = (ulong)part * tasks / c->parts;
-    return (share){first, (ulong)(part + 1) * tasks / c->parts - first, tasks};
+    const uint first = (ulong)part * tasks / parts;
+    return (share){first, (ulong)(part + 1) * tasks / parts - first, tasks};
 }

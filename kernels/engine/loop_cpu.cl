@@ -45,8 +45,8 @@ KERNEL iterate(METHOD_PARAMETERS, global real *means, loop_plan loop,
         global record *report = records + slot + i;
 #if SIEVES
         FOR_PARTS (part, loop.drift_parts, &all)
-            note_drifts(now, clusters, share_of_part(&all, part, clusters), last_centroids, drifts,
-                        plan);
+            note_drifts(now, clusters, share_of_part(part, all.parts, clusters), last_centroids,
+                        drifts, plan);
         FOR_PARTS (part, 1, &all)
             choose_sifting(known, bounds, count, drifts, clusters, price, plan, order);
 #endif
@@ -58,11 +58,11 @@ KERNEL iterate(METHOD_PARAMETERS, global real *means, loop_plan loop,
         FOR_PARTS (part, loop.row_parts, &all) {
             out.moved = 0;
             label_share(&how, now, SIEVE_OF_PARAMETERS, count,
-                        share_of_part(&all, part, DIVIDE_UP(count, TILE_ROWS)), &out);
+                        share_of_part(part, all.parts, DIVIDE_UP(count, TILE_ROWS)), &out);
             atom_add(&report->moved, out.moved);
         }
         FOR_PARTS (part, loop.cluster_parts, &all) {
-            const share mine = share_of_part(&all, part, clusters);
+            const share mine = share_of_part(part, all.parts, clusters);
             reduce_share(scratch, all.members - 1, tile_bounds.stride, format, clusters, mine,
                          totals);
             const division result = divide_clusters(totals, format, loop.divides ? clusters : 0,
