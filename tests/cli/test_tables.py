@@ -152,7 +152,7 @@ def test_doubt_names_the_key_that_settles_it(cli, text, place, flags, means):
         ("\n\n", "no rows"),
         ("", "is empty"),
         (b"PK\x03\x04rest", "xlsx"),
-        (gzip.compress(CLEAN.encode())[:-9], "cut short"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "cut short"),
         ("x,y,z\n1,,1\n2,NA,2\n3,3,\n4,4,4\n", "more than half. Missing: y (2), z (1)"),
     ],
 )
