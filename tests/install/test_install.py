@@ -202,6 +202,7 @@ def checkout(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 def test_as_a_subproject(checkout, tmp_path):
     project, build = tmp_path / "project", tmp_path / "build"
     shutil.copytree(ROOT / "examples", project)
@@ -228,9 +229,8 @@ def python(tmp_path_factory):
     return folder / "bin/python"
 
 
-@pytest.mark.parametrize(
-    "route", [*(pytest.param(name, marks=pytest.mark.slow) for name in ("folder", "git")), "sdist"]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("route", ["folder", "git", "sdist"])
 def test_pip_installs_it(checkout, python, tmp_path, route):
     source = {"folder": checkout, "git": f"git+{checkout.as_uri()}"}.get(route)
     if route == "sdist":

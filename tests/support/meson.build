@@ -8,9 +8,15 @@ reference_library = static_library(
   c_args: ['-O3', '-fno-sanitize=all'],
 )
 
+support_deps = [kmeans_cl_dep, cmocka_dep, math_dep, threads_dep]
+support_library = static_library(
+  'support',
+  files('harness.c', 'problem.c', 'runner.c', 'samples.c', 'scope.c', 'team.c'),
+  dependencies: support_deps,
+)
+
 test_support_dep = declare_dependency(
-  sources: files('harness.c', 'problem.c', 'runner.c', 'samples.c', 'scope.c', 'team.c'),
-  link_with: reference_library,
+  link_with: [support_library, reference_library],
   include_directories: include_directories('.'),
-  dependencies: [kmeans_cl_dep, cmocka_dep, math_dep, threads_dep],
+  dependencies: support_deps,
 )
