@@ -7,7 +7,7 @@
 #include "labeling/sketch_bounds.cl"
 
 #define PANEL_VECTORS (PANEL / FLOAT_LANES)
-#define BLOCK_ROWS (FLOAT_LANES == 16 && PANEL_VECTORS <= 2 ? 8 : 4)
+#define BLOCK_ROWS ((FLOAT_LANES == 16 ? 8 : 4) / (PANEL_VECTORS <= 2 ? 1 : 2))
 #define PAIRS (SKETCH_PITCH / 2)
 /* The host defines FEW_PANELS as their number, or 0 if there are many. */
 #define MANY_PANELS (FEW_PANELS == 0)
@@ -72,17 +72,21 @@ INLINE ulong true_lanes(ints comparison)
 #endif
 }
 
-/* `rows` is a constant, small enough for the sums to stay in registers. */
+/* Runs over a block's sums, so that the shorter side's operands stay in registers. Its bound is a
+ * literal constant: PoCL unrolls before it inlines, and would keep the sums in memory. */
+#define FOR_SUMS(r, v, rows)                                                                       \
+    UNROLLED                                                                                       \
+    for (uint i = 0, r, v; i < BLOCK_ROWS * PANEL_VECTORS; i++)                                    \
+        if (r = BLOCK_ROWS < PANEL_VECTORS ? i % BLOCK_ROWS : i / PANEL_VECTORS,                   \
+            v = BLOCK_ROWS < PANEL_VECTORS ? i / BLOCK_ROWS : i % PANEL_VECTORS, r < (rows))
+
+/* `rows` is 1 or BLOCK_ROWS. */
 INLINE void score_panel(global const int *const *sketches, uint rows, global const ints *panel,
                         global const ints *biases, global const char *ahead,
                         ints sums[][PANEL_VECTORS])
 {
-    UNROLLED
-    for (uint r = 0; r < rows; r++) {
-        UNROLLED
-        for (uint v = 0; v < PANEL_VECTORS; v++)
-            sums[r][v] = ZOOMS ? 0 : biases[v];
-    }
+    FOR_SUMS (r, v, rows)
+        sums[r][v] = ZOOMS ? 0 : biases[v];
 #if SKETCH_WIDTH <= 10
     UNROLLED
 #else
@@ -93,20 +97,12 @@ INLINE void score_panel(global const int *const *sketches, uint rows, global con
         for (uint byte = 0; byte < 2 * PACE; byte += 64)
             if (PACES_PREFETCHES && rows > 1 && pair % 2 == 0)
                 PREFETCH(ahead + pair * PACE + byte);
-        UNROLLED
-        for (uint r = 0; r < rows; r++) {
-            const ints x = sketches[r][pair];
-            UNROLLED
-            for (uint v = 0; v < PANEL_VECTORS; v++)
-                sums[r][v] = add_pair_products(sums[r][v], x, panel[pair * PANEL_VECTORS + v]);
-        }
+        FOR_SUMS (r, v, rows)
+            sums[r][v] =
+                add_pair_products(sums[r][v], sketches[r][pair], panel[pair * PANEL_VECTORS + v]);
     }
-    UNROLLED
-    for (uint r = 0; ZOOMS && r < rows; r++) {
-        UNROLLED
-        for (uint v = 0; v < PANEL_VECTORS; v++)
-            sums[r][v] = (sums[r][v] >> biases[PANEL_VECTORS + v]) + biases[v];
-    }
+    FOR_SUMS (r, v, ZOOMS ? rows : 0)
+        sums[r][v] = (sums[r][v] >> biases[PANEL_VECTORS + v]) + biases[v];
 }
 
 BLOCK_FUNCTION void score_row(global const int *sketch, global const ints *panel,

@@ -55,7 +55,7 @@ static kmcl_panel_layout layout(const kmcl_context *context, kmcl_sketch_shape s
                                 size_t clusters)
 {
     const size_t needed = kmcl_divide_up(clusters, context->lanes);
-    const size_t widest = context->lanes == 16 ? 4 : 2;
+    const size_t widest = context->lanes == 16 ? 4 : 6;
     const size_t panels = kmcl_divide_up(needed, widest);
     const size_t group = group_panels(shape, panels);
     return (kmcl_panel_layout){.panel = kmcl_divide_up(needed, panels) * context->lanes,
