@@ -138,6 +138,10 @@ static void list_seeding(kmcl_archive *archive, void *state)
 /* Finds the potentials again that the centroids of a checkpoint had left. */
 static void take_chosen(kmcl_job *job, const seeder *s, kmcl_problem *problem, const char *labeling)
 {
+    if (s->chosen == 0)
+        KMCL_JOB_FAIL(job, KMCL_ERROR_FILE, "the checkpoint is damaged: it has no centroid");
+    if (!kmcl_ok(job))
+        return;
     const kmcl_holding *mark = kmcl_job_mark(job);
     kmcl_labeler labeler = {
         .rows = &problem->rows, .clusters = s->chosen, .sample = &problem->sample};
