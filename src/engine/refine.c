@@ -99,6 +99,7 @@ static kmcl_relocation next_relocation(const refiner_state *refiner, uint64_t ke
     const double failures = (double)refiner->search.failures;
     kmcl_relocation how = {.most_moves = refiner->search.most_moves,
                            .bold_moves = 1,
+                           .least_promise = FAINT_PROMISE,
                            .chance = failures / (failures + 8),
                            .reach = 0.25,
                            .merges = true,

@@ -34,7 +34,8 @@ static double discount(const kmcl_relocation *how, size_t draw)
     return root * root;
 }
 
-/* Pairs the cheapest mergers with the greatest gains; no cluster takes part twice. */
+/* Pairs the cheapest mergers with the greatest gains; no cluster takes part twice. Moves that are
+ * sure to pay are not mixed with gambles. */
 static size_t choose_moves(kmcl_job *job, const kmcl_survey *survey, size_t clusters,
                            const kmcl_relocation *how, move *moves)
 {
@@ -51,6 +52,7 @@ static size_t choose_moves(kmcl_job *job, const kmcl_survey *survey, size_t clus
     qsort(needy, clusters, sizeof *needy, by_score);
 
     size_t count = 0;
+    double least_promise = 1;
     for (size_t i = 0, next = 0; i < clusters && count < how->most_moves; i++) {
         const size_t split = needy[i].cluster;
         if (used[split] || survey->gains[split] == 0)
@@ -63,7 +65,9 @@ static size_t choose_moves(kmcl_job *job, const kmcl_survey *survey, size_t clus
         if (next == clusters)
             break;
         const kmcl_merger merger = survey->mergers[spare[next].cluster];
-        if (count >= how->bold_moves && merger.cost > survey->gains[split])
+        if (count == 0 && merger.cost > survey->gains[split])
+            least_promise = how->least_promise;
+        if (count >= how->bold_moves && least_promise * merger.cost > survey->gains[split])
             break;
         moves[count++] = (move){spare[next].cluster, merger.partner, split};
         used[spare[next].cluster] = used[merger.partner] = true;

@@ -8,6 +8,8 @@
 typedef struct kmcl_relocation {
     size_t most_moves;
     size_t bold_moves; /* how many may be unlikely to pay */
+    /* The gain over the cost that further moves need, where not even the first is sure to pay. */
+    double least_promise;
     /* From 0 to 1: how far chance, and not the survey, picks the clusters. */
     double chance;
     /* How far from the split cluster's centroid to its probe the freed centroid goes. */
