@@ -33,7 +33,7 @@
 #define SUFFIX_16 16
 
 /* Unaligned access and conversion, for 1 lane too. */
-#define LOAD_1(offset, pointer) (pointer)[offset]
+#define LOAD_1(offset, pointer) ((void)0, (pointer)[offset]) /* drops the address space */
 #define LOAD_2 vload2
 #define LOAD_4 vload4
 #define LOAD_8 vload8

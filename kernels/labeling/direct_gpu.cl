@@ -6,54 +6,15 @@
 #if FEATURES <= CHAIN
 
 #include "labeling/lines_gpu.cl"
+#include "labeling/waiting_room_gpu.cl"
 
 #define GROUP_ROWS (LOCAL_SIZE * VECTOR_LENGTH)
-
-/* Few rows of a warp change cluster at once. Where the warp can vote, they wait in local memory
- * until there is one for each lane. */
-#define BATCHES_MOVES (FUSED && TENSOR_CORES && LOCAL_SIZE % 32 == 0)
-
-#define DENSE_LANES 24
-
-typedef struct {
-    local uint2 *moves; /* 64 of (row, cluster) */
-    uint count;
-} waiting_room;
-
-INLINE void release_moves(sink *out, global const real *rows, waiting_room *room)
-{
-    const uint count = min(room->count, 32u);
-    room->count -= count;
-    CONVERGE();
-    if (LOCAL_ITEM % 32 < count) {
-        const uint2 move = room->moves[room->count + LOCAL_ITEM % 32];
-        relabel(out, rows, move.x, move.y);
-    }
-    CONVERGE();
-}
-
-/* By the whole warp, whose `lanes` have a move. */
-INLINE void hand_in(sink *out, global const real *rows, waiting_room *room, uint lanes, bool mine,
-                    uint row, uint to)
-{
-    if (!BATCHES_MOVES || popcount(lanes) >= DENSE_LANES) {
-        if (mine)
-            relabel(out, rows, row, to);
-        return;
-    }
-    if (mine)
-        room->moves[room->count + popcount(lanes & ((1u << LOCAL_ITEM % 32) - 1))] =
-            (uint2)(row, to);
-    room->count += popcount(lanes);
-    if (room->count >= 32)
-        release_moves(out, rows, room);
-}
 
 INLINE void label_rows(sink *out, waiting_room *room, const line_table *lines,
                        global const real *rows, uint first, uint count,
                        global const real *centroids, uint clusters)
 {
-    real x[VECTOR_LENGTH][ROW_PITCH];
+    real x[VECTOR_LENGTH][FEATURES];
     real best[VECTOR_LENGTH];
     uint nearest[VECTOR_LENGTH];
     uint before[VECTOR_LENGTH];
@@ -70,9 +31,11 @@ INLINE void label_rows(sink *out, waiting_room *room, const line_table *lines,
 #else
     _Pragma("unroll 4")
     for (uint cluster = 0; cluster < clusters; cluster++) {
+        real c[FEATURES];
+        load_row(ROW(centroids, cluster), c);
         UNROLLED
         for (uint i = 0; i < VECTOR_LENGTH; i++)
-            try_centroid(x[i], ROW(centroids, cluster), cluster, &best[i], &nearest[i]);
+            try_centroid(x[i], c, cluster, &best[i], &nearest[i]);
     }
 #endif
 
@@ -109,8 +72,7 @@ KERNEL label_direct(global const real *restrict rows, uint count,
 {
     OPEN_SINK(out, count);
 #if FEATURES <= CHAIN
-    local uint2 moves[BATCHES_MOVES ? 2 * LOCAL_SIZE : 1];
-    waiting_room room = {moves + (BATCHES_MOVES ? LOCAL_ITEM / 32 * 64 : 0), 0};
+    OPEN_ROOM(room);
     local float4 entries[MAX_LINES ? MAX_LINES * LINE * ENTRY_FOURS : 1];
     line_table lines = {entries};
     if (MAX_LINES)
@@ -118,8 +80,7 @@ KERNEL label_direct(global const real *restrict rows, uint count,
     const uint stride = get_num_groups(0) * GROUP_ROWS;
     for (uint start = get_group_id(0) * GROUP_ROWS; start < count; start += stride)
         label_rows(&out, &room, &lines, rows, start + LOCAL_ITEM, count, centroids, clusters);
-    if (BATCHES_MOVES)
-        release_moves(&out, rows, &room);
+    close_room(&out, rows, &room);
 #else
     for (uint start = get_group_id(0) * LOCAL_SIZE / DISTANCE_TEAM; start < count;
          start += ITEMS / DISTANCE_TEAM) {

@@ -8,7 +8,7 @@
  * makes it a lower bound.
  *
  * The group keeps MAX_LINES lines in local memory: for each centroid -2c, then the shrunk |c|^2. */
-#include "labeling/short_rows_gpu.cl"
+#include "labeling/short_rows.cl"
 
 #define LINE 4
 #define ENTRY_FOURS DIVIDE_UP(FEATURES + 1, 4)
@@ -55,7 +55,7 @@ INLINE void fill_lines(line_table *lines, global const real *centroids, uint clu
 
 #if MAX_LINES
 /* Leaves a row open, with an infinite `best`, where the bound does not hold the other lines off. */
-INLINE void search_lines(const line_table *lines, const real x[VECTOR_LENGTH][ROW_PITCH],
+INLINE void search_lines(const line_table *lines, const real x[VECTOR_LENGTH][FEATURES],
                          global const real *centroids, uint clusters, real best[VECTOR_LENGTH],
                          uint nearest[VECTOR_LENGTH])
 {
@@ -104,9 +104,11 @@ INLINE void search_lines(const line_table *lines, const real x[VECTOR_LENGTH][RO
         /* The last line overlaps the one before, so that it needs no padding. */
         const uint start = min(winner[i], clusters - LINE);
         UNROLLED
-        for (uint member = 0; member < LINE; member++)
-            try_centroid(x[i], ROW(centroids, start) + member * FEATURES, start + member, &best[i],
-                         &nearest[i]);
+        for (uint member = 0; member < LINE; member++) {
+            real c[FEATURES];
+            load_row(ROW(centroids, start) + member * FEATURES, c);
+            try_centroid(x[i], c, start + member, &best[i], &nearest[i]);
+        }
         float square = 0;
         UNROLLED
         for (uint j = 0; j < FEATURES; j++)

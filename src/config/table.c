@@ -105,7 +105,7 @@ const kmcl_option kmcl_option_table[KMCL_KEY_COUNT] = {
     [KMCL_KEY_STRATEGY] = STRATEGY("strategy", "The strategy of both updates"),
     [KMCL_KEY_MASS_UPDATE] = UPDATE("mass_update", "the masses"),
     [KMCL_KEY_CENTROID_UPDATE] = UPDATE("centroid_update", "the centroid sums"),
-    [KMCL_KEY_LABELING] = CHOICE("labeling.method", "auto", "direct, sketch, projected",
+    [KMCL_KEY_LABELING] = CHOICE("labeling.method", "auto", "direct, grid, sketch, projected",
         "How the nearest centroid is found"),
     [KMCL_KEY_PER_DEVICE] = PLAIN("per_device", KMCL_OPTION_YAML, nullptr,
         "a list such as [{match: gpu, strategy: part_local}]",

@@ -34,7 +34,7 @@ bool kmcl_loops_in_kernel(const kmcl_job *job, const kmcl_lloyd *lloyd)
                           lloyd->problem->metric != KMCL_METRIC_COSINE && rows->chunks == 1 &&
                           !rows->paged && !kmcl_is_shared(rows);
     if (!context->cpu_kernels || !is_plain || !updater || updater->strategy != &kmcl_part_private ||
-        updater->local_size != 1 || labeler->method == &kmcl_projected_labeling)
+        updater->local_size != 1 || !labeler->method->loops)
         return false;
     if (context->portable)
         return updater->walk.items == 1;

@@ -4,6 +4,7 @@
 #include "base/host_memory.h"
 #include "base/layout.h"
 #include "base/sizes.h"
+#include "labeling/grid.h"
 #include "runtime/pager.h"
 
 #include <math.h>
@@ -65,6 +66,7 @@ static double table_bytes(const kmcl_context *context, const kmcl_demand *demand
     const double clusters = (double)kmcl_round_up(demand->clusters, 16);
     const double limbs = (size == sizeof(float) ? 3 : 4) * (demand->weights ? 1.5 : 1);
     const double scores = context->cpu_kernels ? 320.0 * context->device.info.compute_units : 0;
+    const double grid = features <= KMCL_MOST_GRID_FEATURES ? KMCL_GRID_CLUSTER_BYTES : 0;
     /* Copies of a centroid, its sums, its sketches, and a block of keys to refill it from. */
     const double per_cluster = 4 * features * size + 8 * limbs * (padded + 1) + 8 * padded + 1280;
     /* The sample in each of its forms, and the axes of a projection. */
@@ -72,7 +74,7 @@ static double table_bytes(const kmcl_context *context, const kmcl_demand *demand
     const double axes = features >= 32 ? 8 * padded * fmin(128, padded / 4 + 16) : 0;
     /* The first batch and a later one, on their way too, with their sketches and labels. */
     const double batches = (double)demand->batch_rows * (5 * size * features + 4 * padded + 192);
-    return SMALL_TABLES_BYTES + batches + clusters * (per_cluster + scores) + sample + axes +
+    return SMALL_TABLES_BYTES + batches + clusters * (per_cluster + scores + grid) + sample + axes +
            rows / 8;
 }
 

@@ -1,10 +1,13 @@
 /* Choosing a labeling method from the shape and a sample. The choice changes only the time. */
+#include "labeling/grid.h"
 #include "labeling/sketcher.h"
 
+#include <math.h>
 #include <string.h>
 
 static const kmcl_labeling_method *const methods[] = {
     &kmcl_direct_labeling,
+    &kmcl_grid_labeling,
     &kmcl_sketch_labeling,
     &kmcl_projected_labeling,
 };
@@ -25,6 +28,9 @@ typedef struct prices {
 static const prices cpu_prices = {2e6, 16, 1e5, 2, 2, 0.4, 100, 0.1};
 static const prices gpu_prices = {2e10, 0, 1.5e9, 3e3, 45, 12, 400, 5};
 constexpr double CPU_BYTE_PRICE = 0.6;
+/* A grid has no sieve, which makes the other methods' later passes cheap. */
+constexpr double UNSIFTED_PASSES = 14;
+constexpr double LEAST_UNSIFTED_SHARE = 0.4;
 constexpr int USUAL_SAMPLE_ROWS = 512;
 constexpr size_t CACHE_BYTES = 16 * KMCL_MIB;
 /* Fewer rows take as long as this many for each compute unit. */
@@ -84,7 +90,21 @@ static bool projecting_pays(kmcl_job *job, kmcl_labeler *labeler, const prices *
     return at_best + passes * count * survivors * survivor < rival;
 }
 
-static const kmcl_labeling_method *fastest(kmcl_job *job, kmcl_labeler *labeler, double passes)
+static bool grid_pays(kmcl_job *job, kmcl_labeler *labeler, const prices *price, double passes,
+                      double rival)
+{
+    const kmcl_rows *rows = labeler->rows;
+    if (rows->features > KMCL_MOST_GRID_FEATURES || rows->paged || rival < 2 * price->setup)
+        return false;
+    if (job->context->cpu_kernels)
+        rival *= fmin(1, fmax(UNSIFTED_PASSES / passes, LEAST_UNSIFTED_SHARE));
+    const kmcl_grid_plan plan = kmcl_plan_grid(job->context, labeler);
+    return price->setup + plan.laying + (passes + 1) * plan.pass < rival &&
+           kmcl_try_grid(job, labeler, rival / passes);
+}
+
+static const kmcl_labeling_method *fastest(kmcl_job *job, kmcl_labeler *labeler, double passes,
+                                           bool must_fuse)
 {
     const prices *price = job->context->cpu_kernels ? &cpu_prices : &gpu_prices;
 
@@ -97,8 +117,13 @@ static const kmcl_labeling_method *fastest(kmcl_job *job, kmcl_labeler *labeler,
         price->setup + sampled * price->sample_value + values * price->sketch_feature +
         passes * (price->pass + pass_price(job->context, *labeler, &kmcl_sketch_labeling));
     /* Among long rows, the centroids that a coarse sketch leaves cost no more than in `direct`. */
-    if (direct <= sketch ||
-        (labeler->rows->features <= KMCL_CHAIN_FEATURES && !kmcl_sketches_resolve(job, labeler)))
+    const bool sketches =
+        sketch < direct &&
+        (!must_fuse || kmcl_labeling_fuses(job->context, &kmcl_sketch_labeling)) &&
+        (labeler->rows->features > KMCL_CHAIN_FEATURES || kmcl_sketches_resolve(job, labeler));
+    if (grid_pays(job, labeler, price, passes, sketches ? sketch : direct))
+        return &kmcl_grid_labeling;
+    if (!sketches)
         return &kmcl_direct_labeling;
     return projecting_pays(job, labeler, price, passes, sketch) ? &kmcl_projected_labeling
                                                                 : &kmcl_sketch_labeling;
@@ -132,17 +157,22 @@ void kmcl_choose_labeling(kmcl_job *job, kmcl_labeler *labeler, const char *name
     for (size_t i = 0; name && i < KMCL_COUNT(methods); i++)
         if (strcmp(methods[i]->name, name) == 0)
             labeler->method = methods[i];
-    if (!name && (!must_fuse || kmcl_labeling_fuses(job->context, &kmcl_sketch_labeling)))
-        labeler->method =
-            fastest(job, labeler, (double)passes_to_price(job->context, labeler, passes));
+    if (!name)
+        labeler->method = fastest(
+            job, labeler, (double)passes_to_price(job->context, labeler, passes), must_fuse);
     if (!name && job->context->cpu_kernels && labeler->method != &kmcl_direct_labeling &&
-        passes >= FEWEST_REVIEWED_PASSES && !labeler->rows->paged)
+        labeler->method != &kmcl_grid_labeling && passes >= FEWEST_REVIEWED_PASSES &&
+        !labeler->rows->paged)
         plan_reviews(job, labeler);
     if (labeler->method == &kmcl_projected_labeling &&
         labeler->rows->features < KMCL_FEWEST_PROJECTED_FEATURES)
         KMCL_JOB_FAIL(job, KMCL_ERROR_OPTION,
                       "labeling.method: projected needs at least %d features, and there are %zu",
                       KMCL_FEWEST_PROJECTED_FEATURES, labeler->rows->features);
+    if (labeler->method == &kmcl_grid_labeling && labeler->rows->features > KMCL_MOST_GRID_FEATURES)
+        KMCL_JOB_FAIL(job, KMCL_ERROR_OPTION,
+                      "labeling.method: grid takes at most %d features, and there are %zu",
+                      KMCL_MOST_GRID_FEATURES, labeler->rows->features);
 }
 
 /* The first pass starts from rows, which are unlike means, so the first review only clears the

@@ -7,8 +7,6 @@ constexpr int LINE = 4;
 constexpr int LINE_FEATURES = 7;
 constexpr int FEWEST_LINES = 6;
 constexpr int LEAST_ROOM = 16;
-/* See waiting_room in kernels/labeling/direct_gpu.cl. */
-constexpr int WAITING_MOVE_BYTES = 16;
 constexpr int LINE_TABLE_BYTES = 16384;
 
 static size_t line_bytes(const kmcl_rows *rows)
@@ -31,7 +29,6 @@ static size_t max_lines(const kmcl_context *context, const kmcl_labeler *labeler
 static void reserve(const kmcl_context *context, const kmcl_labeler *labeler, kmcl_row_walk *walk)
 {
     walk->group_bytes = max_lines(context, labeler) * line_bytes(labeler->rows);
-    walk->item_bytes = context->tensor_cores ? WAITING_MOVE_BYTES : 0;
 }
 
 static kmcl_search_price cpu_price(const kmcl_context *context, const kmcl_labeler *labeler)
@@ -90,6 +87,8 @@ static void label(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass
 
 const kmcl_labeling_method kmcl_direct_labeling = {.name = "direct",
                                                    .fuses_on_gpu = true,
+                                                   .sifts = true,
+                                                   .loops = true,
                                                    .cost = cost,
                                                    .reserve = reserve,
                                                    .prepare = prepare,

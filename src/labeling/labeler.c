@@ -14,6 +14,8 @@ constexpr int GPU_BUSY_ITEMS = 512;
 constexpr int GPU_MOST_TASKS = 4;
 constexpr int GPU_LONG_LIVED_ITEMS = 3072;
 constexpr int GPU_MEMORY_BOUND_COST = 16;
+/* See kernels/labeling/waiting_room_gpu.cl. */
+constexpr int WAITING_MOVE_BYTES = 16;
 
 void kmcl_label_chunk(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass *pass,
                       size_t chunk)
@@ -89,7 +91,10 @@ kmcl_row_walk kmcl_labeling_walk(const kmcl_context *context, const kmcl_labeler
         cost < GPU_MEMORY_BOUND_COST * kmcl_row_bytes(rows)
             ? kmcl_max(kmcl_items_for(context, tasks, cost), tasks / GPU_MOST_TASKS)
             : kmcl_min(tasks, units * GPU_LONG_LIVED_ITEMS);
-    kmcl_row_walk walk = {.team = team, .vector_length = held, .items = items};
+    kmcl_row_walk walk = {.team = team,
+                          .vector_length = held,
+                          .items = items,
+                          .item_bytes = context->tensor_cores ? WAITING_MOVE_BYTES : 0};
     if (labeler->method->reserve)
         labeler->method->reserve(context, labeler, &walk);
     return walk;
@@ -132,7 +137,7 @@ void kmcl_launch_labeling(kmcl_job *job, const kmcl_labeler *labeler, const kmcl
         KMCL_MEM(sieve.bounds), KMCL_MEM(sieve.last_centroids), KMCL_STRUCT(sieve.price));
     if (pass->loop)
         kmcl_arguments_append(arguments, pass->loop->arguments);
-    if (job->context->cpu_kernels)
+    if (job->context->cpu_kernels && labeler->method->sifts)
         kmcl_arguments_append(arguments, sifting);
     kmcl_arguments_append(arguments, sink);
     if (labeler->fused)

@@ -12,6 +12,7 @@ constexpr int KMCL_CPU_TILE_ROWS = 64;
 
 typedef struct kmcl_labeler kmcl_labeler;
 typedef struct kmcl_sieve kmcl_sieve;
+typedef struct kmcl_grid kmcl_grid;
 
 /* On a CPU, a kernel that runs several whole passes in place of the method's own. Its file comes
  * after the method's, and its arguments after the method's too. */
@@ -41,6 +42,9 @@ typedef struct kmcl_labeling_pass {
 typedef struct kmcl_labeling_method {
     const char *name;
     bool fuses_on_gpu;
+    /* On a CPU: whether its kernel takes a sieve, and whether it can be part of a pass's loop. */
+    bool sifts;
+    bool loops;
     /* The time for one row, in CPU vector operations or GPU instructions. */
     size_t (*cost)(const kmcl_context *context, const kmcl_labeler *labeler);
     /* Notes the local memory that its fused kernel takes, which the table cannot have. May be NULL.
@@ -55,6 +59,7 @@ typedef struct kmcl_labeling_method {
 } kmcl_labeling_method;
 
 extern const kmcl_labeling_method kmcl_direct_labeling;
+extern const kmcl_labeling_method kmcl_grid_labeling;
 extern const kmcl_labeling_method kmcl_sketch_labeling;
 extern const kmcl_labeling_method kmcl_projected_labeling;
 
@@ -66,6 +71,7 @@ struct kmcl_labeler {
     cl_mem start;        /* the centroids that the method was chosen for */
     size_t passes;       /* about how many it was chosen for */
     const struct kmcl_axes *axes;
+    kmcl_grid *tried_grid; /* until the method is prepared */
     /* Set before preparing, so that labeling also updates the counters. */
     kmcl_updater *fused;
     /* While `auto` may still drop the method: a kmcl_tally on the device, and counts of passes. */

@@ -15,7 +15,7 @@ bool kmcl_screening_pays(kmcl_job *job, const kmcl_rows *rows, kmcl_sample *samp
 {
     if (method)
         return strcmp(method, kmcl_direct_labeling.name) != 0 &&
-               kmcl_take_sample(job, rows, sample);
+               strcmp(method, kmcl_grid_labeling.name) != 0 && kmcl_take_sample(job, rows, sample);
     const bool is_short = rows->features <= KMCL_CHAIN_FEATURES;
     const size_t units =
         job->context->cpu_kernels ? 1 : job->context->device.info.compute_units / 16 + 1;

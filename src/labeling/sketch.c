@@ -70,7 +70,16 @@ static void label(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass
     kmcl_scorer_of(job->context)->label(job, labeler, labeler->state, pass, chunk);
 }
 
-const kmcl_labeling_method kmcl_sketch_labeling = {
-    .name = "sketch", .cost = cost, .prepare = prepare, .begin = begin, .label = label};
-const kmcl_labeling_method kmcl_projected_labeling = {
-    .name = "projected", .cost = cost, .prepare = prepare, .begin = begin, .label = label};
+const kmcl_labeling_method kmcl_sketch_labeling = {.name = "sketch",
+                                                   .sifts = true,
+                                                   .loops = true,
+                                                   .cost = cost,
+                                                   .prepare = prepare,
+                                                   .begin = begin,
+                                                   .label = label};
+const kmcl_labeling_method kmcl_projected_labeling = {.name = "projected",
+                                                      .sifts = true,
+                                                      .cost = cost,
+                                                      .prepare = prepare,
+                                                      .begin = begin,
+                                                      .label = label};

@@ -33,8 +33,8 @@ test_engine = executable(
   dependencies: [test_support_dep, opencl_dep, threads_dep],
 )
 
-# These repeat other tests in another precision, family or shape, with many kernel builds of their own.
-repeats = [
+# These need many kernel builds of their own, mostly to repeat others in another precision or shape.
+costly = [
   '*/float64/portable_*',
   'checkpoint/*/float64',
   'checkpoint/another_device_resumes',
@@ -44,6 +44,7 @@ repeats = [
   'labeling/*/portable_cpu',
   'labeling/direct/float64',
   'labeling/few_long_centroids',
+  'labeling/grid/float64',
   'labeling/many_short_centroids',
   'labeling/projected/float64',
   'labeling/whatever_auto_picks',
@@ -62,9 +63,9 @@ repeats = [
   'strategies/large_tables_are_tiled',
   'strategies/launch_sizes',
 ]
-without_repeats = []
-foreach pattern : repeats
-  without_repeats += '-' + pattern
+without_costly = []
+foreach pattern : costly
+  without_costly += '-' + pattern
 endforeach
 
 kernel_groups = ['labeling', 'sizes', 'strategies']
@@ -78,7 +79,7 @@ foreach group : groups
   test(
     group,
     test_engine,
-    args: [group] + without_repeats,
+    args: [group] + without_costly,
     suite: group in kernel_groups ? 'kernels' : 'engine',
     timeout: 900,
     priority: group in kernel_groups ? 1 : 0,
@@ -86,4 +87,4 @@ foreach group : groups
 endforeach
 
 test('slow', test_engine, args: 'slow', suite: 'slow', timeout: 3600)
-test('repeats', test_engine, args: repeats, suite: 'slow', timeout: 3600)
+test('costly', test_engine, args: costly, suite: 'slow', timeout: 3600)

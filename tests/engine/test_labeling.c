@@ -24,6 +24,16 @@ static void direct(rig on)
     every_kind_of_sample(on, (shape){503, WIDE, 50}, 4, "direct");
 }
 
+/* With many clusters, the lists of cells and of blocks overflow. */
+static void grid(rig on)
+{
+    every_kind_of_sample(on, (shape){4501, NARROW, 20}, 8, "grid");
+    every_kind_of_sample(on, (shape){1009, NARROW, 250}, 4, "grid");
+    on.max_buffer = 65536;
+    fit_as_reference(on, sample_problem(SAMPLE_BLOBS, on.type, (shape){20011, NARROW, 50}, 1), 6,
+                     "labeling.method=grid");
+}
+
 static void sketch(rig on)
 {
     every_kind_of_sample(on, (shape){1009, NARROW, 50}, 8, "sketch");
@@ -109,11 +119,13 @@ static void with_each_pipeline(rig on)
     }
 }
 
-static void projection_needs_features(rig on)
+static void methods_need_their_features(rig on)
 {
     const problem task = sample_problem(SAMPLE_BLOBS, on.type, (shape){100, 31, 5}, 1);
     assert_refused(try_fit(on, task, "labeling.method=projected", nullptr), KMCL_ERROR_OPTION,
                    "projected", "32");
+    assert_refused(try_fit(on, task, "labeling.method=grid", nullptr), KMCL_ERROR_OPTION, "grid",
+                   "at most 8");
 }
 
 /* Large enough that `auto` has a reason to pick a filter. */
@@ -122,6 +134,26 @@ static void whatever_auto_picks(rig on)
     const sample_kind kinds[] = {SAMPLE_NORMAL, SAMPLE_FEW_AXES, SAMPLE_DISTANT_GROUPS};
     for (size_t i = 0; i < COUNT(kinds); i++)
         fit_as_reference(on, sample_problem(kinds[i], on.type, (shape){12007, 128, 300}, i), 3, "");
+}
+
+static void a_grid_is_kept_only_where_it_pays(rig on)
+{
+    const problem task = sample_problem(SAMPLE_NORMAL, on.type, (shape){300007, NARROW, 3000}, 1);
+    const char *settings = "tol=0 max_iter=10 output.measurements=true";
+    const outcome found = fit(on, task, settings);
+    assert_string_equal(found.summary->plan.labeling, "grid");
+    assert_same(fit(on, task, scoped_text("%s labeling.method=direct", settings)), found);
+
+    /* Each of a few groups is far smaller than a cell, and has hundreds of centroids. */
+    for (size_t j = 0; j < NARROW; j++) {
+        for (size_t row = 0; row < task.data.rows; row++)
+            matrix_set(task.data, row, j, matrix_at(task.data, row, j) + 1e4 * (double)(row % 5));
+        for (size_t row = 0; row < task.start.rows; row++)
+            matrix_set(task.start, row, j, matrix_at(task.data, row, j));
+    }
+    const outcome grouped = fit(on, task, settings);
+    assert_true(has_launched(grouped, "tally_lists"));
+    assert_false(has_launched(grouped, "label_by_grid"));
 }
 
 /* A projection rules out most of the start, which lies far off, but not the rows that refill it. */
@@ -143,6 +175,7 @@ static void a_filter_that_stops_paying_is_dropped(rig on)
 
 const test labeling_tests[] = {
     TEST(direct, EACH_OF_BOTH | ON_PORTABLE_CPU),
+    TEST(grid, EACH_OF_BOTH | ON_PORTABLE_CPU),
     TEST(sketch, EACH_OF_BOTH | ON_PORTABLE_CPU),
     TEST(projected, EACH_OF_BOTH | ON_PORTABLE_CPU),
     TEST(settled_rows_are_skipped, ONCE),
@@ -150,8 +183,9 @@ const test labeling_tests[] = {
     TEST(few_long_centroids, EACH_PRECISION),
     TEST(rows_on_a_boundary, EACH_OF_BOTH),
     TEST(with_each_pipeline, EACH_FAMILY),
-    TEST(projection_needs_features, EACH_FAMILY),
+    TEST(methods_need_their_features, EACH_FAMILY),
     TEST(whatever_auto_picks, ONCE),
+    TEST(a_grid_is_kept_only_where_it_pays, ONCE),
     TEST(a_filter_that_stops_paying_is_dropped, ONCE),
     {},
 };

@@ -6,6 +6,7 @@
 #include <string.h>
 
 constexpr int MAX_CONTEXTS = 64;
+constexpr int MOST_GRID_FEATURES = 8;
 constexpr int MIN_PROJECTED_FEATURES = 32;
 
 static struct {
@@ -269,5 +270,8 @@ outcome fit_as_reference(rig on, problem task, size_t max_iter, const char *sett
 const char *const *labeling_methods(size_t features)
 {
     static const char *const methods[] = {"projected", "sketch", "direct", nullptr};
-    return features >= MIN_PROJECTED_FEATURES ? methods : methods + 1;
+    static const char *const for_short_rows[] = {"grid", "sketch", "direct", nullptr};
+    return features <= MOST_GRID_FEATURES       ? for_short_rows
+           : features >= MIN_PROJECTED_FEATURES ? methods
+                                                : methods + 1;
 }

@@ -1,0 +1,159 @@
+#include "labeling/grid.h"
+
+constexpr int TALLIED = 1024;
+
+struct kmcl_grid {
+    kmcl_grid_shape shape;
+    const cl_mem *cells; /* per chunk */
+    cl_mem boxes;
+    cl_mem block_lists;
+    cl_mem block_lengths;
+    cl_mem cell_lists;
+    const kmcl_kernel *list_blocks;
+    const kmcl_kernel *list_cells;
+    const kmcl_kernel *label;
+};
+
+/* GRID_PARAMETERS in the kernels. */
+#define GRID_ARGUMENTS(grid, centroids, clusters)                                                  \
+    KMCL_STRUCT((grid)->shape), KMCL_MEM((grid)->block_lists), KMCL_MEM((grid)->block_lengths),    \
+        KMCL_MEM((grid)->cell_lists), KMCL_MEM(centroids), KMCL_UINT(clusters)
+
+static const kmcl_kernel *kernel_of(kmcl_job *job, const kmcl_labeler *labeler, const char *file,
+                                    const char *name)
+{
+    kmcl_recipe recipe = kmcl_recipe_for_rows(labeler->rows);
+    kmcl_recipe_define(&recipe, "LABEL_BYTES", kmcl_label_bytes(labeler->clusters));
+    return kmcl_kernel_of(job, recipe, file, name);
+}
+
+static size_t cell_count(const kmcl_grid *grid)
+{
+    return (size_t)grid->shape.blocks << grid->shape.cell_bits;
+}
+
+static kmcl_grid *lay(kmcl_job *job, const kmcl_labeler *labeler)
+{
+    const kmcl_rows *rows = labeler->rows;
+    kmcl_take_sample(job, rows, labeler->sample);
+    kmcl_grid *grid = kmcl_host_array(job, 1, sizeof *grid);
+    if (!grid)
+        return nullptr;
+    const kmcl_grid_shape shape = grid->shape = kmcl_plan_grid(job->context, labeler).shape;
+    const size_t label_bytes = kmcl_label_bytes(labeler->clusters);
+    grid->cells = kmcl_per_row_array(job, rows, sizeof(cl_uint));
+    grid->boxes =
+        kmcl_device_zeros(job, cell_count(grid) + shape.blocks, rows->features * sizeof(cl_uint2));
+    grid->block_lists = kmcl_device_array(job, shape.blocks, shape.room * label_bytes);
+    grid->block_lengths = kmcl_device_array(job, shape.blocks, sizeof(cl_uint));
+    grid->cell_lists = kmcl_device_array(job, cell_count(grid) * shape.quads, 4 * label_bytes);
+    grid->list_blocks = kernel_of(job, labeler, "labeling/grid_lists.cl", "list_blocks");
+    grid->list_cells = kernel_of(job, labeler, "labeling/grid_lists.cl", "list_cells");
+    const kmcl_kernel *kernel = kernel_of(job, labeler, "labeling/grid_lay.cl", "lay_grid");
+    cl_mem axes = kmcl_grid_axes(job, labeler, shape);
+    for (size_t chunk = 0; kmcl_ok(job) && chunk < rows->chunks; chunk++) {
+        const size_t count = kmcl_rows_in(rows, chunk);
+        kmcl_launch(job, kernel, kmcl_items_for(job->context, count, 20 * rows->features),
+                    KMCL_ARGUMENTS(KMCL_MEM(rows->values[chunk]), KMCL_UINT(count), KMCL_MEM(axes),
+                                   KMCL_STRUCT(shape), KMCL_MEM(grid->cells[chunk]),
+                                   KMCL_MEM(grid->boxes)));
+    }
+    return grid;
+}
+
+static void make_lists(kmcl_job *job, const kmcl_labeler *labeler, const kmcl_grid *grid,
+                       const kmcl_labeling_pass *pass)
+{
+    const kmcl_context *context = job->context;
+    const kmcl_arguments *arguments = KMCL_ARGUMENTS(
+        KMCL_MEM(grid->boxes), GRID_ARGUMENTS(grid, pass->centroids, labeler->clusters),
+        KMCL_MEM(pass->records), KMCL_UINT(pass->slot));
+    const size_t test = labeler->rows->features + 1;
+    kmcl_launch(
+        job, grid->list_blocks,
+        kmcl_items_for(context, grid->shape.blocks * context->local_size, test * labeler->clusters),
+        arguments);
+    kmcl_launch(job, grid->list_cells,
+                kmcl_items_for(context, cell_count(grid), 64 + test * grid->shape.room / 8),
+                arguments);
+}
+
+/* The same in the kernels. */
+typedef struct grid_tally {
+    cl_uint filled, block_lists, open, more_quads, overflowing;
+} grid_tally;
+
+static kmcl_grid_work count_work(kmcl_job *job, const kmcl_labeler *labeler, const kmcl_grid *grid)
+{
+    grid_tally tally = {};
+    cl_mem buffer = kmcl_device_zeros(job, 1, sizeof tally);
+    make_lists(job, labeler, grid, &(kmcl_labeling_pass){.centroids = labeler->start});
+    kmcl_launch(job, kernel_of(job, labeler, "labeling/grid_lists.cl", "tally_lists"),
+                kmcl_items_for(job->context, TALLIED, 100),
+                KMCL_ARGUMENTS(KMCL_MEM(grid->boxes),
+                               GRID_ARGUMENTS(grid, labeler->start, labeler->clusters),
+                               KMCL_MEM(grid->cells[0]), KMCL_UINT(kmcl_rows_in(labeler->rows, 0)),
+                               KMCL_UINT(TALLIED), KMCL_MEM(buffer)));
+    kmcl_read(job, buffer, &tally, sizeof tally);
+    kmcl_wait(job);
+    const double tallied = TALLIED;
+    return (kmcl_grid_work){
+        tally.filled / tallied, tally.block_lists / (double)kmcl_max(tally.filled, 1),
+        tally.open / tallied, tally.more_quads / tallied, tally.overflowing / tallied};
+}
+
+bool kmcl_try_grid(kmcl_job *job, kmcl_labeler *labeler, double most)
+{
+    kmcl_take_sample(job, labeler->rows, labeler->sample);
+    const kmcl_holding *mark = kmcl_job_mark(job);
+    kmcl_grid *grid = lay(job, labeler);
+    if (!kmcl_ok(job))
+        return false;
+    const kmcl_grid_work work = count_work(job, labeler, grid);
+    if (kmcl_price_of_grid(job->context, labeler, grid->shape, work) < most)
+        labeler->tried_grid = grid;
+    else
+        kmcl_job_free_since(job, mark);
+    return labeler->tried_grid;
+}
+
+static size_t cost(const kmcl_context *context, const kmcl_labeler *labeler)
+{
+    return (size_t)(kmcl_plan_grid(context, labeler).pass /
+                    (double)kmcl_max(labeler->rows->count, 1));
+}
+
+static void prepare(kmcl_job *job, kmcl_labeler *labeler)
+{
+    labeler->state = labeler->tried_grid ? labeler->tried_grid : lay(job, labeler);
+    labeler->tried_grid = nullptr;
+    if (kmcl_ok(job))
+        ((kmcl_grid *)labeler->state)->label = kmcl_kernel_of(
+            job, kmcl_labeling_recipe(job->context, labeler),
+            job->context->cpu_kernels ? "labeling/grid_cpu.cl" : "labeling/grid_gpu.cl",
+            "label_by_grid");
+}
+
+static void begin(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass *pass)
+{
+    make_lists(job, labeler, labeler->state, pass);
+}
+
+static void label(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass *pass,
+                  size_t chunk)
+{
+    const kmcl_grid *grid = labeler->state;
+    const kmcl_rows *rows = labeler->rows;
+    kmcl_launch_labeling(job, labeler, grid->label, pass, chunk,
+                         KMCL_ARGUMENTS(KMCL_MEM(rows->values[chunk]),
+                                        KMCL_UINT(kmcl_rows_in(rows, chunk)),
+                                        KMCL_MEM(grid->cells[chunk]),
+                                        GRID_ARGUMENTS(grid, pass->centroids, labeler->clusters)));
+}
+
+const kmcl_labeling_method kmcl_grid_labeling = {.name = "grid",
+                                                 .fuses_on_gpu = true,
+                                                 .cost = cost,
+                                                 .prepare = prepare,
+                                                 .begin = begin,
+                                                 .label = label};

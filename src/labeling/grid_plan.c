@@ -1,0 +1,126 @@
+/* The size of a grid, and its price. */
+#include "labeling/grid.h"
+
+#include <math.h>
+
+/* A block holds a whole vector of cells, or a warp's, and the blocks make whole vectors too. */
+constexpr int FEWEST_BLOCK_BITS = 4;
+constexpr int FEWEST_CELL_BITS = 5;
+constexpr int MOST_BLOCK_BITS = 14;
+constexpr int MOST_BITS = 22;
+/* The room for the tables, for each row. */
+constexpr int CPU_ROW_BYTES = 16;
+constexpr int GPU_ROW_BYTES = 32;
+
+/* How far past its box a list reaches, on usual data, in widths of the box. */
+constexpr double REACH = 2.7;
+
+/* Each is a fixed part, and one for each feature. */
+typedef struct prices {
+    double laid_row[2], laid_cell[2];
+    double launches;
+    double test[2]; /* a centroid against a box, in both rounds */
+    double cell[2];
+    double row;
+    double quad[2];
+    double overflowing[2];
+} prices;
+
+/* Tuned on Zen 3 and on an H200. */
+static const prices cpu_prices = {{50, 15}, {0, 800}, 2.5e6,    {8, 10},
+                                  {70, 10}, 22,       {30, 10}, {6, 3}};
+static const prices gpu_prices = {{100, 80}, {0, 800}, 3e8,        {20, 12},
+                                  {60, 30},  200,      {100, 130}, {300, 200}};
+
+static const prices *prices_of(const kmcl_context *context)
+{
+    return context->cpu_kernels ? &cpu_prices : &gpu_prices;
+}
+
+static double at(const double price[2], const kmcl_labeler *labeler)
+{
+    return price[0] + price[1] * (double)labeler->rows->features;
+}
+
+static double cells_of(kmcl_grid_shape shape)
+{
+    return (double)(shape.blocks << shape.cell_bits);
+}
+
+double kmcl_price_of_grid(const kmcl_context *context, const kmcl_labeler *labeler,
+                          kmcl_grid_shape shape, kmcl_grid_work work)
+{
+    const prices *price = prices_of(context);
+    const double test = at(price->test, labeler) *
+                        (double)kmcl_type_size(labeler->rows->precision) /
+                        (double)(sizeof(float) * (context->cpu_kernels ? context->lanes : 1));
+    const double listed = cells_of(shape) * work.filled;
+    const double listing =
+        test * shape.blocks * (double)labeler->clusters +
+        listed * (at(price->cell, labeler) * (1 + work.more_quads) + test * work.block_list);
+    const double row = price->row + (work.open + work.more_quads) * at(price->quad, labeler) +
+                       work.overflowing * at(price->overflowing, labeler);
+    return price->launches + listing + row * (double)labeler->rows->count;
+}
+
+/* For one of so many boxes. */
+static double likely_list(const kmcl_labeler *labeler, double boxes)
+{
+    const double features = (double)labeler->rows->features, clusters = (double)labeler->clusters;
+    const double across = pow(clusters / boxes, 1 / features);
+    return fmin(pow(1 + REACH * across, features), clusters);
+}
+
+static size_t bytes_of(const kmcl_labeler *labeler, kmcl_grid_shape shape)
+{
+    const size_t label_bytes = kmcl_label_bytes(labeler->clusters);
+    return (size_t)cells_of(shape) *
+               (2 * labeler->rows->features * sizeof(cl_uint) + 4 * label_bytes * shape.quads) +
+           label_bytes * shape.blocks * shape.room;
+}
+
+static kmcl_grid_plan plan_of(const kmcl_context *context, const kmcl_labeler *labeler,
+                              const double lists[], size_t block_bits, size_t bits)
+{
+    const double block_list = lists[block_bits], cell_list = lists[bits];
+    const kmcl_grid_shape shape = {
+        .blocks = 1U << block_bits,
+        .cell_bits = (cl_uint)(bits - block_bits),
+        .quads = (cl_uint)kmcl_clamp((size_t)cell_list + 1, 2, 32),
+        .room = (cl_uint)kmcl_min((size_t)(8 * block_list), labeler->clusters)};
+    const kmcl_grid_work work = {.filled = 0.8,
+                                 .block_list = block_list,
+                                 .open = 1 - 1 / cell_list,
+                                 .more_quads = (cell_list - 1) * (cell_list - 1) / cell_list / 4};
+    const prices *price = prices_of(context);
+    const double rows = (double)labeler->rows->count;
+    return (kmcl_grid_plan){shape,
+                            rows * at(price->laid_row, labeler) +
+                                fmin(rows, cells_of(shape)) * at(price->laid_cell, labeler),
+                            kmcl_price_of_grid(context, labeler, shape, work)};
+}
+
+kmcl_grid_plan kmcl_plan_grid(const kmcl_context *context, const kmcl_labeler *labeler)
+{
+    const kmcl_rows *rows = labeler->rows;
+    const double passes =
+        (double)kmcl_likely_passes(rows->count, labeler->clusters, labeler->passes);
+    const size_t room =
+        kmcl_min(rows->count * (context->cpu_kernels ? CPU_ROW_BYTES : GPU_ROW_BYTES) +
+                     labeler->clusters * KMCL_GRID_CLUSTER_BYTES,
+                 context->device.max_buffer_bytes);
+    double lists[MOST_BITS + 1];
+    for (size_t bits = 0; bits <= MOST_BITS; bits++)
+        lists[bits] = likely_list(labeler, (double)(1U << bits));
+    kmcl_grid_plan best =
+        plan_of(context, labeler, lists, FEWEST_BLOCK_BITS, FEWEST_BLOCK_BITS + FEWEST_CELL_BITS);
+    for (size_t block_bits = FEWEST_BLOCK_BITS; !rows->paged && block_bits <= MOST_BLOCK_BITS;
+         block_bits++)
+        for (size_t bits = block_bits + FEWEST_CELL_BITS; bits <= MOST_BITS; bits++) {
+            const kmcl_grid_plan plan = plan_of(context, labeler, lists, block_bits, bits);
+            if (bytes_of(labeler, plan.shape) <= room &&
+                plan.laying + passes * plan.pass < best.laying + passes * best.pass)
+                best = plan;
+        }
+    return best;
+}
