@@ -15,8 +15,16 @@
 #define OUT_OF_LINE static __attribute__((noinline))
 #if CPU_KERNELS
 #define CPU_OUT_OF_LINE OUT_OF_LINE
+/* For a loop that takes longer to compile into vectors than it would ever save. */
+#define CPU_ROLLED ROLLED
 #else
 #define CPU_OUT_OF_LINE INLINE
+#define CPU_ROLLED
+#endif
+/* PoCL takes longer over a kernel that has barriers. */
+#if LOCAL_SIZE == 1
+#undef barrier
+#define barrier(fences) ((void)0)
 #endif
 #define UNROLLED _Pragma("unroll")
 #define ROLLED _Pragma("unroll 1")
@@ -131,6 +139,9 @@ INLINE uint any_in_warp(uint value)
 #else
 #define lowest_bit(bits) (8 * (uint)sizeof(bits) - 1 - (uint)clz((bits) & -(bits)))
 #endif
+#define FOR_BITS(bit, bits)                                                                        \
+    for (ulong bits_left = (bits), bit; bits_left && (bit = lowest_bit(bits_left), true);          \
+         bits_left &= bits_left - 1)
 
 /* `bytes` is a constant. */
 #define PREFETCH_FOR_GROUP(start, bytes)                                                           \

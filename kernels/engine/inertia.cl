@@ -33,6 +33,7 @@ INLINE void add_terms(binned_sum *sum, terms values)
             sum->overflowed = true;
             return;
         }
+        CPU_ROLLED
         for (const int top = ((int)(as_ulong(largest) >> 52) - 1023) >> 5; sum->top < top;
              sum->top++) {
             UNROLLED
@@ -110,6 +111,7 @@ KERNEL sum_inertia(global const real *restrict rows, uint count,
                    global const real *restrict centroids, global ulong *bins)
 {
     local uint low[OVERFLOW_BIN + 1], high[OVERFLOW_BIN + 1];
+    CPU_ROLLED
     for (uint bin = LOCAL_ITEM; bin <= OVERFLOW_BIN; bin += LOCAL_SIZE)
         low[bin] = high[bin] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -124,6 +126,7 @@ KERNEL sum_inertia(global const real *restrict rows, uint count,
         local_add(low + OVERFLOW_BIN, high + OVERFLOW_BIN, sum.overflowed);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
+    CPU_ROLLED
     for (uint bin = LOCAL_ITEM; bin <= OVERFLOW_BIN; bin += LOCAL_SIZE)
         if (low[bin] | high[bin])
             atom_add(bins + bin, upsample(high[bin], low[bin]));

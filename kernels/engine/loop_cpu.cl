@@ -16,14 +16,6 @@ typedef struct {
     uint drift_parts, arranging_parts, row_parts, cluster_parts;
 } loop_plan;
 
-OUT_OF_LINE void reduce_share(global long *tables, uint count, uint stride, sum_format format,
-                              uint clusters, share mine, global long *totals)
-{
-    FOR_SHARE (cluster, clusters, mine)
-        reduce_cluster(tables, count, stride, cluster, format.mass_limbs, format.visits_start,
-                       format.sums_start, format.sum_limbs * SUM_PITCH, totals);
-}
-
 /* Fills the records from `slot` on, and counts them in `moved` of the one before: it ends early if
  * the system holds a thread up. The first iteration reads `centroids` and writes `means`, and
  * the next the other way round. */
@@ -63,8 +55,9 @@ KERNEL iterate(METHOD_PARAMETERS, global real *means, loop_plan loop,
         }
         FOR_PARTS (part, loop.cluster_parts, &all) {
             const share mine = share_of_part(part, all.parts, clusters);
-            reduce_share(scratch, all.members - 1, tile_bounds.stride, format, clusters, mine,
-                         totals);
+            reduce_share(scratch, all.members - 1, tile_bounds.stride, clusters, mine,
+                         format.mass_limbs, format.visits_start, format.sums_start,
+                         format.sum_limbs * SUM_PITCH, totals);
             const division result = divide_clusters(totals, format, loop.divides ? clusters : 0,
                                                     mine, now, loop.were_means || i > 0,
                                                     i % 2 ? centroids : means, loop.shift_scale);

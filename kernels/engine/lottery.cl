@@ -52,8 +52,8 @@ KERNEL count_tickets(global const double *potentials, uint count, ulong first_bl
 /* Defines name(entries, index, end, scale, ticket): the entry, from `index` on, that holds the
  * ticket, which becomes its number within that entry. */
 #define DEFINE_SEARCH(name, type, tickets_in)                                                      \
-    INLINE ulong name(global const type *entries, ulong index, ulong end, double scale,            \
-                      ulong *ticket)                                                               \
+    CPU_OUT_OF_LINE ulong name(global const type *entries, ulong index, ulong end, double scale,   \
+                               ulong *ticket)                                                      \
     {                                                                                              \
         for (; index + STRIDE < end; index += STRIDE) {                                            \
             ulong tickets = 0;                                                                     \
@@ -82,6 +82,7 @@ KERNEL draw_rows(global const real *rows, uint count, uint features, global cons
 {
     const ulong section_count = DIVIDE_UP(block_count, SECTION_BLOCKS);
     ulong own = 0;
+    CPU_ROLLED
     for (ulong section = 0; section < section_count; section++)
         own += counted->sections[section];
     const share mine = share_of(draws, ITEM / DRAW_TEAM, ITEMS / DRAW_TEAM, 64);
@@ -98,6 +99,7 @@ KERNEL draw_rows(global const real *rows, uint count, uint features, global cons
             continue;
         const ulong row = find_row(potentials, block * ROW_BLOCK, count,
                                    ticket_scale(counted, ticket_bits), &ticket);
+        CPU_ROLLED
         for (uint j = ITEM % DRAW_TEAM; j < features; j += DRAW_TEAM)
             drawn[(size_t)draw * features + j] = rows[row * features + j];
         const double uniform =

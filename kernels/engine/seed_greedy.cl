@@ -21,10 +21,6 @@ typedef struct {
     ulong chosen;  /* how many centroids there are */
 } greedy_step;
 
-#define FOR_CANDIDATES(candidate, set)                                                             \
-    for (ulong left = (set), candidate; left && (candidate = lowest_bit(left), true);              \
-         left &= left - 1)
-
 typedef struct {
     global const real *pool;
     ulong adopted, trying;
@@ -47,7 +43,7 @@ INLINE void visit_row(const visit *v, global const real *x, real weight, global 
             *potential = after;
         before = LESSER(before, after);
     }
-    FOR_CANDIDATES (candidate, before > 0 ? near & v->trying : 0) {
+    FOR_BITS (candidate, before > 0 ? near & v->trying : 0) {
         const double after =
             potential_of(canonical_distance(x, ROW(v->pool, candidate)), weight, v->exponent);
         const uint trial = popcount(v->trying & ((1UL << candidate) - 1));
@@ -81,7 +77,7 @@ INLINE bool visit_lanes(const visit *v, global const real *rows, global const re
         plain_distances(x, ROW(v->pool, lowest_bit(v->adopted ? v->adopted : v->trying)));
     reals least = to_adopted, most = to_adopted, nearest_trial = INFINITY;
     uint trials = 0;
-    FOR_CANDIDATES (candidate, v->trying) {
+    FOR_BITS (candidate, v->trying) {
         plain[trials] = plain_distances(x, ROW(v->pool, candidate));
         nearest_trial = min(nearest_trial, plain[trials]);
         most = max(most, plain[trials++]);
@@ -119,7 +115,7 @@ INLINE ulong rows_to_visit(const visit *v, global const real *rows, global const
     ulong found = 0;
     for (ulong i = 0; i < BATCH_ROWS; i++)
         found |= (ulong)(i < count && (!SCREENED || near[i] & (v->adopted | v->trying))) << i;
-    FOR_CANDIDATES (i, CPU_KERNELS && SCREENED ? found : 0)
+    FOR_BITS (i, CPU_KERNELS && SCREENED ? found : 0)
         for (uint byte = 0; byte < LESSER(FEATURES * REAL_BYTES, 256); byte += 64)
             PREFETCH((global const char *)ROW(rows, i) + byte);
     return found;
@@ -136,7 +132,7 @@ CPU_OUT_OF_LINE void visit_share(visit v, global const real *rows, uint count,
         if (first + BATCH_ROWS <= count &&
             visit_lanes(&v, ROW(rows, first), weights + first, potentials + first, lane_gains))
             continue;
-        FOR_CANDIDATES (i, rows_to_visit(&v, ROW(rows, first), near + first, count - first))
+        FOR_BITS (i, rows_to_visit(&v, ROW(rows, first), near + first, count - first))
             visit_row(&v, ROW(rows, first + i), WEIGHT_OF(weights, first + i),
                       potentials + first + i, SCREENED ? near[first + i] : ULONG_MAX, gains);
     }
@@ -151,6 +147,7 @@ KERNEL try_candidates(global const real *restrict rows, uint count,
                       global greedy_step *step)
 {
     local uint group_gains[2 * MAX_TRIALS];
+    CPU_ROLLED
     for (uint i = LOCAL_ITEM; i < 2 * MAX_TRIALS; i += LOCAL_SIZE)
         group_gains[i] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -163,12 +160,14 @@ KERNEL try_candidates(global const real *restrict rows, uint count,
     const uint batches = v.adopted | v.trying ? DIVIDE_UP(count, BATCH_ROWS) : 0;
     const share mine = share_of(batches, ITEM / DISTANCE_TEAM, ITEMS / DISTANCE_TEAM, 1024);
     visit_share(v, rows, count, weights, potentials, near, batches, mine, gains, lane_gains);
+    CPU_ROLLED
     for (uint trial = 0; OWN_GAINS && DISTANCE_MEMBER == 0 && trial < popcount(v.trying); trial++) {
         const ulong gain = gains[trial] + FOLD(BATCH_LANES, ADD, lane_gains[trial]);
         if (gain)
             local_add(group_gains + trial, group_gains + MAX_TRIALS + trial, gain);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
+    CPU_ROLLED
     for (uint i = LOCAL_ITEM; i < MAX_TRIALS; i += LOCAL_SIZE)
         if (group_gains[i] | group_gains[MAX_TRIALS + i])
             atom_add(step->gains + i, upsample(group_gains[MAX_TRIALS + i], group_gains[i]));
@@ -178,7 +177,7 @@ INLINE ulong best_of(global const greedy_step *step)
 {
     ulong best = 0, most = 0;
     uint trial = 0;
-    FOR_CANDIDATES (candidate, step->trying) {
+    FOR_BITS (candidate, step->trying) {
         if (!best || step->gains[trial] > most) {
             best = 1UL << candidate;
             most = step->gains[trial];
@@ -192,6 +191,7 @@ INLINE ulong best_of(global const greedy_step *step)
 INLINE ulong first_of(ulong set, uint count)
 {
     ulong rest = set;
+    CPU_ROLLED
     for (uint i = 0; i < count; i++)
         rest &= rest - 1;
     return popcount(set) >= count ? set ^ rest : 0;
@@ -213,9 +213,11 @@ KERNEL choose_candidate(global const real *restrict pool, global const lot *rest
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 
     global const real *centroid = adopted ? ROW(pool, lowest_bit(adopted)) : centroids;
+    CPU_ROLLED
     for (ulong cluster = first_new; cluster < chosen; cluster++)
         for (uint j = LOCAL_ITEM; j < FEATURES; j += LOCAL_SIZE)
             ROW(centroids, cluster)[j] = centroid[j];
+    CPU_ROLLED
     for (uint i = LOCAL_ITEM / DISTANCE_TEAM; i < POOL; i += LOCAL_SIZE / DISTANCE_TEAM)
         if (adopted && waiting >> i & 1 &&
             potential_of(canonical_distance(ROW(pool, i), centroid), (real)lots[i].weight,

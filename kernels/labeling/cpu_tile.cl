@@ -22,9 +22,6 @@ typedef struct {
 
 #define LANE_NUMBERS ((uint16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
 #define FIRST_BITS(count) (ULONG_MAX >> (64 - (count)))
-#define FOR_BITS(bit, bits)                                                                        \
-    for (ulong bits_left = (bits), bit; bits_left && (bit = lowest_bit(bits_left), true);          \
-         bits_left &= bits_left - 1)
 
 INLINE ulong true_of_16(int16 comparison)
 {

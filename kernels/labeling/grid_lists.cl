@@ -107,10 +107,6 @@ INLINE void find_survivors(const boxes_held *held, const grid *g, candidates fro
     STORE(LANES, bits, survivors);
 }
 
-#define FOR_SURVIVORS(place, bits, first, step)                                                    \
-    for (uint left = (bits), place; left && (place = (first) + lowest_bit(left) * (step), true);   \
-         left &= left - 1)
-
 /* The work-items of a group share out the centroids. */
 KERNEL list_blocks(global const uint *restrict boxes, GRID_PARAMETERS, global const record *records,
                    uint slot)
@@ -143,10 +139,11 @@ KERNEL list_blocks(global const uint *restrict boxes, GRID_PARAMETERS, global co
             real_int survivors[LANES];
             find_survivors(&held, &g, all, first, LOCAL_SIZE, survivors);
             for (uint lane = 0; lane < LANES; lane++)
-                FOR_SURVIVORS (cluster, *BOX(own, lane) ? survivors[lane] : 0, first, LOCAL_SIZE) {
+                FOR_BITS (i, *BOX(own, lane) ? (uint)survivors[lane] : 0) {
                     const uint place = CPU_KERNELS ? lengths[lane]++ : atomic_inc(lengths);
                     if (place < shape.room)
-                        block_lists[(size_t)(start + lane) * shape.room + place] = cluster;
+                        block_lists[(size_t)(start + lane) * shape.room + place] =
+                            first + (uint)i * LOCAL_SIZE;
                 }
         }
 #if !CPU_KERNELS
@@ -195,8 +192,8 @@ KERNEL list_cells(global const uint *restrict boxes, GRID_PARAMETERS, global con
             real_int survivors[LANES];
             find_survivors(&held, &g, from, first, 1, survivors);
             for (uint lane = 0; lane < LANES; lane++)
-                FOR_SURVIVORS (place, *BOX(boxes, start + lane) ? survivors[lane] : 0, first, 1)
-                    append(&g, start + lane, &lists[lane], CANDIDATE(from, place));
+                FOR_BITS (i, *BOX(boxes, start + lane) ? (uint)survivors[lane] : 0)
+                    append(&g, start + lane, &lists[lane], CANDIDATE(from, first + (uint)i));
         }
         for (uint lane = 0; lane < LANES; lane++)
             if (lists[lane].length < 4 * shape.quads)

@@ -58,14 +58,21 @@ INLINE void reduce_cluster(global long *tables, uint count, uint stride, uint cl
     }
 }
 
+OUT_OF_LINE void reduce_share(global long *tables, uint count, uint stride, uint clusters,
+                              share mine, uint mass_limbs, uint visits_start, uint sums_start,
+                              uint span, global long *totals)
+{
+    FOR_SHARE (cluster, clusters, mine)
+        reduce_cluster(tables, count, stride, cluster, mass_limbs, visits_start, sums_start, span,
+                       totals);
+}
+
 #if !LOOPS
 KERNEL reduce_visited(global long *tables, uint count, uint stride, uint clusters, uint mass_limbs,
                       uint visits_start, uint sums_start, uint span, global long *totals)
 {
-    const share mine = share_of(clusters, ITEM, ITEMS, 1024);
-    FOR_SHARE (cluster, clusters, mine)
-        reduce_cluster(tables, count, stride, cluster, mass_limbs, visits_start, sums_start, span,
-                       totals);
+    reduce_share(tables, count, stride, clusters, share_of(clusters, ITEM, ITEMS, 1024), mass_limbs,
+                 visits_start, sums_start, span, totals);
 }
 #endif
 

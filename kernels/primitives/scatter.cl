@@ -70,6 +70,7 @@ INLINE uint move_vectors(global element *indexed, ulong window_first, ulong wind
     global const element *ahead = indexed + (later < window ? later : place) * width;
     global element *own = indexed + place * width, *listed = plain + next * width;
     uint word = 0;
+    ROLLED
     for (; word + 16 <= width; word += 16) {
         PREFETCH(ahead + word);
         STORE(16, LOAD(16, (SCATTER ? listed : own) + word), (SCATTER ? own : listed) + word);
@@ -104,6 +105,7 @@ KERNEL MOVE(global element *indexed, ulong indexed_first, ulong window_first, ul
         UNROLLED
         for (uint i = 0; i < MOVED_AT_ONCE; i++)
             places[i] = next + i * gap < end ? map[next + i * gap] - window_first : NOWHERE;
+        CPU_ROLLED
         for (uint word = move_vectors(indexed, window_first, window, map, plain, next, end, width);
              word < width; word += team) {
             element moved[MOVED_AT_ONCE];
