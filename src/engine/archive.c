@@ -57,6 +57,14 @@ void kmcl_archive_doubles(kmcl_archive *archive, const char *name, double *value
     move(archive, name, (kmcl_tensor){.type = KMCL_FLOAT64, .columns = length}, values);
 }
 
+void kmcl_archive_amounts(kmcl_archive *archive, const char *name, double *values, size_t length)
+{
+    kmcl_archive_doubles(archive, name, values, length);
+    for (size_t i = 0; archive->loading && kmcl_ok(archive->job) && i < length; i++)
+        if (isnan(values[i]) || values[i] < 0)
+            refuse(archive, name);
+}
+
 void kmcl_archive_counts(kmcl_archive *archive, const char *name, uint64_t *counts, size_t length)
 {
     double *values = kmcl_host_array(archive->job, length, sizeof *values);
@@ -64,9 +72,9 @@ void kmcl_archive_counts(kmcl_archive *archive, const char *name, uint64_t *coun
         return;
     for (size_t i = 0; i < length; i++)
         values[i] = fmin((double)counts[i], COUNT_LIMIT - 1);
-    kmcl_archive_doubles(archive, name, values, length);
+    kmcl_archive_amounts(archive, name, values, length);
     for (size_t i = 0; archive->loading && kmcl_ok(archive->job) && i < length; i++) {
-        if (values[i] >= 0 && values[i] < COUNT_LIMIT)
+        if (values[i] < COUNT_LIMIT)
             counts[i] = (uint64_t)values[i];
         else
             refuse(archive, name);

@@ -25,6 +25,8 @@ void kmcl_archive_count(kmcl_archive *archive, const char *name, size_t *count, 
 void kmcl_archive_flag(kmcl_archive *archive, const char *name, bool *flag);
 void kmcl_archive_counts(kmcl_archive *archive, const char *name, uint64_t *counts, size_t length);
 void kmcl_archive_doubles(kmcl_archive *archive, const char *name, double *values, size_t length);
+/* One that is negative or NaN fails to load. */
+void kmcl_archive_amounts(kmcl_archive *archive, const char *name, double *values, size_t length);
 
 /* Rows of the fit's width and precision, on the host or the device. */
 void kmcl_archive_centroids(kmcl_archive *archive, const char *name, void *values, size_t count);

@@ -113,6 +113,6 @@ void kmcl_archive_cap(kmcl_archive *archive, kmcl_cap *cap)
     if (cap->labelings == 0)
         return;
     kmcl_archive_count(archive, "since_best", &cap->since_best, SIZE_MAX);
-    kmcl_archive_doubles(archive, "lowest_inertia", &cap->lowest_inertia, 1);
+    kmcl_archive_amounts(archive, "lowest_inertia", &cap->lowest_inertia, 1);
     kmcl_archive_buffer(archive, "best_centroids", cap->best_centroids, cap->stages->sums.clusters);
 }

@@ -118,7 +118,7 @@ static void list_batches(kmcl_archive *archive, void *state)
 {
     learning *now = state;
     kmcl_archive_count(archive, "done", &now->done, now->batches);
-    kmcl_archive_doubles(archive, "seen", now->seen, now->clusters);
+    kmcl_archive_amounts(archive, "seen", now->seen, now->clusters);
     kmcl_archive_buffer(archive, "centroids", now->centroids, now->clusters);
 }
 

@@ -97,13 +97,13 @@ void kmcl_archive_outcome(kmcl_archive *archive, const char *name, kmcl_outcome 
     }
     kmcl_archive_counts(archive, "moved", outcome->moved, outcome->iterations);
     kmcl_archive_flag(archive, "converged", &outcome->converged);
-    kmcl_archive_doubles(archive, "inertia", &outcome->inertia, 1);
+    kmcl_archive_amounts(archive, "inertia", &outcome->inertia, 1);
     kmcl_archive_count(archive, "trials", &refinement->trials, SIZE_MAX);
     kmcl_archive_count(archive, "kept_trials", &refinement->kept, SIZE_MAX);
     kmcl_archive_count(archive, "trial_iterations", &refinement->iterations, SIZE_MAX);
-    kmcl_archive_doubles(archive, "inertia_before", &refinement->inertia_before, 1);
+    kmcl_archive_amounts(archive, "inertia_before", &refinement->inertia_before, 1);
     kmcl_archive_centroids(archive, "centroids", outcome->centroids, clusters);
-    kmcl_archive_doubles(archive, "masses", outcome->masses, clusters);
+    kmcl_archive_amounts(archive, "masses", outcome->masses, clusters);
     archive->section = section;
 }
 

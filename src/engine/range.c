@@ -17,7 +17,7 @@ static void list_range(kmcl_archive *archive, void *state)
 {
     range *so_far = state;
     kmcl_archive_count(archive, "done", &so_far->done, so_far->count);
-    kmcl_archive_doubles(archive, "inertias", so_far->inertias, so_far->done);
+    kmcl_archive_amounts(archive, "inertias", so_far->inertias, so_far->done);
     kmcl_archive_doubles(archive, "silhouettes", so_far->silhouettes, so_far->done);
 }
 

@@ -258,7 +258,7 @@ static void list_refining(kmcl_archive *archive, void *state)
     refiner_state *refiner = now->refiner;
     kmcl_archive_count(archive, "most_moves", &refiner->search.most_moves, now->clusters);
     kmcl_archive_count(archive, "failures", &refiner->search.failures, SIZE_MAX);
-    kmcl_archive_count(archive, "steps", &refiner->search.steps, SIZE_MAX);
+    kmcl_archive_count(archive, "steps", &refiner->search.steps, refiner->patience);
     kmcl_archive_count(archive, "steps_left", &refiner->search.steps_left, refiner->search.steps);
     kmcl_archive_flag(archive, "wandering", &refiner->search.wandering);
     kmcl_archive_count(archive, "long_run", &refiner->search.long_run, INT32_MAX);
