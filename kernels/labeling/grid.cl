@@ -32,7 +32,7 @@ typedef struct {
 
 /* The cells' lists are [quad][cell] of four labels, in any order, up to the first NO_LABEL. One
  * that has none was too long, and the block's list stands for it. */
-typedef VECTOR(label, 4) quad;
+typedef VECTOR(label, 4) label4;
 #define QUAD(lists, shape, index, cell) (lists)[(size_t)(index) * CELLS(shape) + (cell)]
 
 typedef struct {
@@ -46,14 +46,14 @@ typedef struct {
     grid_shape shape;
     global label *block_lists;
     global uint *block_lengths;
-    global quad *cell_lists;
+    global label4 *cell_lists;
     global const real *centroids;
     uint clusters;
 } grid;
 
 #define GRID_PARAMETERS                                                                            \
     grid_shape shape, global label *restrict block_lists, global uint *restrict block_lengths,     \
-        global quad *restrict cell_lists, global const real *restrict centroids, uint clusters
+        global label4 *restrict cell_lists, global const real *restrict centroids, uint clusters
 #define GRID_OF_PARAMETERS                                                                         \
     ((grid){shape, block_lists, block_lengths, cell_lists, centroids, clusters})
 

@@ -17,7 +17,7 @@ KERNEL label_by_grid(global const real *restrict rows, uint count,
         if (start + GROUP_ROWS <= count) {
             PREFETCH_FOR_GROUP(ROW(rows, start), GROUP_ROWS * FEATURES * REAL_BYTES);
         }
-        quad heads[VECTOR_LENGTH];
+        label4 heads[VECTOR_LENGTH];
         label before[VECTOR_LENGTH];
         UNROLLED
         for (uint i = 0; i < VECTOR_LENGTH; i++) {

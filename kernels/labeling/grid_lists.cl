@@ -156,13 +156,13 @@ KERNEL list_blocks(global const uint *restrict boxes, GRID_PARAMETERS, global co
 
 /* Stores each quad once it is full, and starts the next. */
 typedef struct {
-    quad last;
+    label4 last;
     uint length;
 } growing_list;
 
 INLINE void append(const grid *g, uint cell, growing_list *list, uint cluster)
 {
-    list->last = (quad)((label)cluster, list->last.s012);
+    list->last = (label4)((label)cluster, list->last.s012);
     if (++list->length % 4)
         return;
     if (list->length <= 4 * g->shape.quads)
@@ -187,7 +187,7 @@ KERNEL list_cells(global const uint *restrict boxes, GRID_PARAMETERS, global con
         set_anchors(&held, &g, nearest_to_middles(&held, &g, from, 0, 1, &least));
         growing_list lists[LANES];
         for (uint lane = 0; lane < LANES; lane++)
-            lists[lane] = (growing_list){(quad)NO_LABEL, 0};
+            lists[lane] = (growing_list){(label4)NO_LABEL, 0};
         for (uint first = 0; first < from.length; first += 32) {
             real_int survivors[LANES];
             find_survivors(&held, &g, from, first, 1, survivors);

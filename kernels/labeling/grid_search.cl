@@ -38,7 +38,7 @@ INLINE void consider(contest *rows, const lanes c[FEATURES], lane_ints clusters)
 
 /* A lane whose list has ended measures some other centroid, which does no harm. Returns whether any
  * list goes on. */
-INLINE bool consider_quads(contest *rows, const grid *g, const quad listed[LANES])
+INLINE bool consider_quads(contest *rows, const grid *g, const label4 listed[LANES])
 {
     UNROLLED
     for (uint i = 0; i < 4; i++) {
@@ -78,7 +78,7 @@ INLINE void search_cells(const grid *g, global const real *rows, global const ui
 {
     contest now = {.least = INFINITY};
     gather_rows(rows, which, now.x);
-    quad listed[LANES];
+    label4 listed[LANES];
     UNROLLED
     for (uint lane = 0; lane < LANES; lane++)
         listed[lane] = g->cell_lists[cells[which[lane]]];
@@ -93,8 +93,8 @@ INLINE void search_cells(const grid *g, global const real *rows, global const ui
         UNROLLED
         for (uint lane = 0; lane < LANES; lane++) {
             const uint ahead = listed[lane].s3 == NO_LABEL ? 0 : index;
-            const quad next = QUAD(g->cell_lists, g->shape, ahead, cells[which[lane]]);
-            listed[lane] = next | (quad)(ahead ? 0 : NO_LABEL);
+            const label4 next = QUAD(g->cell_lists, g->shape, ahead, cells[which[lane]]);
+            listed[lane] = next | (label4)(ahead ? 0 : NO_LABEL);
         }
     }
     real least[LANES];

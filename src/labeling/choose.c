@@ -31,6 +31,8 @@ constexpr double CPU_BYTE_PRICE = 0.6;
 /* A grid has no sieve, which makes the other methods' later passes cheap. */
 constexpr double UNSIFTED_PASSES = 14;
 constexpr double LEAST_UNSIFTED_SHARE = 0.4;
+/* Its prices on a GPU are estimates, so it has to win by far. */
+constexpr double GPU_GRID_SHARE = 0.33;
 constexpr int USUAL_SAMPLE_ROWS = 512;
 constexpr size_t CACHE_BYTES = 16 * KMCL_MIB;
 /* Fewer rows take as long as this many for each compute unit. */
@@ -96,8 +98,9 @@ static bool grid_pays(kmcl_job *job, kmcl_labeler *labeler, const prices *price,
     const kmcl_rows *rows = labeler->rows;
     if (rows->features > KMCL_MOST_GRID_FEATURES || rows->paged || rival < 2 * price->setup)
         return false;
-    if (job->context->cpu_kernels)
-        rival *= fmin(1, fmax(UNSIFTED_PASSES / passes, LEAST_UNSIFTED_SHARE));
+    rival *= job->context->cpu_kernels
+                 ? fmin(1, fmax(UNSIFTED_PASSES / passes, LEAST_UNSIFTED_SHARE))
+                 : GPU_GRID_SHARE;
     const kmcl_grid_plan plan = kmcl_plan_grid(job->context, labeler);
     return price->setup + plan.laying + (passes + 1) * plan.pass < rival &&
            kmcl_try_grid(job, labeler, rival / passes);

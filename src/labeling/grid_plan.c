@@ -26,7 +26,7 @@ typedef struct prices {
     double overflowing[2];
 } prices;
 
-/* Tuned on Zen 3 and on an H200. */
+/* Tuned on Zen 3. A GPU's are estimated from its instructions and scattered loads. */
 static const prices cpu_prices = {{50, 15}, {0, 800}, 2.5e6,    {8, 10},
                                   {70, 10}, 22,       {30, 10}, {6, 3}};
 static const prices gpu_prices = {{100, 80}, {0, 800}, 3e8,        {20, 12},
