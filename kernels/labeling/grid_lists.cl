@@ -10,7 +10,7 @@
 /* Covers the rounding of the test and of both canonical distances. TINY covers what underflows. */
 #define MARGIN (1 + 0x1p-16f)
 /* An anchor that is nearer leaves no doubt about a difference that overflows. */
-#define FARTHEST_ANCHOR 0x1p100f
+#define FARTHEST_ANCHOR (1 / TINY)
 
 typedef struct {
     lanes edges[EDGES]; /* the greatest and the least value of each feature */
@@ -204,10 +204,10 @@ KERNEL list_cells(global const uint *restrict boxes, GRID_PARAMETERS, global con
 /* Tallies what a pass takes, for `samples` rows and as many tasks of list_cells. The order is that
  * of grid_tally on the host. */
 KERNEL tally_lists(global const uint *restrict boxes, GRID_PARAMETERS,
-                   global const uint *restrict cells, uint count, uint samples, global uint *tally)
+                   global const uint *restrict cells, uint count, uint samples, global ulong *tally)
 {
     const grid g = GRID_OF_PARAMETERS;
-    uint counts[5] = {0};
+    ulong counts[5] = {0};
     for (uint i = ITEM; i < samples; i += ITEMS) {
         const uint start = i * 2654435761u % (CELLS(shape) / LANES) * LANES;
         if (any_rows(BOX(boxes, start))) {
@@ -224,5 +224,5 @@ KERNEL tally_lists(global const uint *restrict boxes, GRID_PARAMETERS,
             counts[4] += candidates_of_block(&g, cell >> shape.cell_bits).length;
     }
     for (uint i = 0; i < 5; i++)
-        atomic_add(tally + i, counts[i]);
+        atom_add(tally + i, counts[i]);
 }

@@ -66,7 +66,6 @@ static double table_bytes(const kmcl_context *context, const kmcl_demand *demand
     const double clusters = (double)kmcl_round_up(demand->clusters, 16);
     const double limbs = (size == sizeof(float) ? 3 : 4) * (demand->weights ? 1.5 : 1);
     const double scores = context->cpu_kernels ? 320.0 * context->device.info.compute_units : 0;
-    const double grid = features <= KMCL_MOST_GRID_FEATURES ? KMCL_GRID_CLUSTER_BYTES : 0;
     /* Copies of a centroid, its sums, its sketches, and a block of keys to refill it from. */
     const double per_cluster = 4 * features * size + 8 * limbs * (padded + 1) + 8 * padded + 1280;
     /* The sample in each of its forms, and the axes of a projection. */
@@ -74,8 +73,17 @@ static double table_bytes(const kmcl_context *context, const kmcl_demand *demand
     const double axes = features >= 32 ? 8 * padded * fmin(128, padded / 4 + 16) : 0;
     /* The first batch and a later one, on their way too, with their sketches and labels. */
     const double batches = (double)demand->batch_rows * (5 * size * features + 4 * padded + 192);
-    return SMALL_TABLES_BYTES + batches + clusters * (per_cluster + scores + grid) + sample + axes +
+    return SMALL_TABLES_BYTES + batches + clusters * (per_cluster + scores) + sample + axes +
            rows / 8;
+}
+
+/* Few clusters get small grids, and so do streamed rows, though not their batches. */
+static double grid_bytes(const kmcl_demand *demand, size_t rows)
+{
+    return rows > 0 && demand->clusters > FEW_CLUSTERS &&
+                   demand->data->rows.features <= KMCL_MOST_GRID_FEATURES
+               ? (double)kmcl_grid_room(demand->data->context, rows, demand->clusters)
+               : 0;
 }
 
 static void add_array(needs *need, const kmcl_context *context, const kmcl_data *data,
@@ -98,8 +106,10 @@ static needs needs_of(const kmcl_context *context, const kmcl_demand *demand)
     const double sketch = (short_rows ? 32 : 2 * pitch) + SKETCH_EXTRA_BYTES;
     const bool likely_sketched = !short_rows || demand->clusters > FEW_CLUSTERS;
     const double sieve = context->cpu_kernels ? CPU_SIEVE_ROW_BYTES : 0;
-    needs need = {.tables = table_bytes(context, demand),
-                  .whole_row = (likely_sketched ? sketch : 0) + STATE_ROW_BYTES + sieve,
+    const size_t count = demand->data->rows.count;
+    const double grid = grid_bytes(demand, count) / (double)kmcl_max(count, 1);
+    needs need = {.tables = table_bytes(context, demand) + grid_bytes(demand, demand->batch_rows),
+                  .whole_row = fmax((likely_sketched ? sketch : 0) + sieve, grid) + STATE_ROW_BYTES,
                   .working_row = 1.5 * sketch + 2 * STATE_ROW_BYTES};
     add_array(&need, context, demand->data, demand->precision, demand->copies);
     if (demand->weights)

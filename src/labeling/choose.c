@@ -96,7 +96,8 @@ static bool grid_pays(kmcl_job *job, kmcl_labeler *labeler, const prices *price,
                       double rival)
 {
     const kmcl_rows *rows = labeler->rows;
-    if (rows->features > KMCL_MOST_GRID_FEATURES || rows->paged || rival < 2 * price->setup)
+    if (rows->features > KMCL_MOST_GRID_FEATURES || rows->paged || rows->count == 0 ||
+        rival < 2 * price->setup)
         return false;
     rival *= job->context->cpu_kernels
                  ? fmin(1, fmax(UNSIFTED_PASSES / passes, LEAST_UNSIFTED_SHARE))
@@ -144,8 +145,12 @@ static size_t passes_to_price(const kmcl_context *context, const kmcl_labeler *l
 
 static void plan_reviews(kmcl_job *job, kmcl_labeler *labeler)
 {
+    if (labeler->method == &kmcl_grid_labeling) {
+        labeler->next_review = 2;
+        return;
+    }
     const double price = pass_price(job->context, *labeler, labeler->method);
-    if (price < LEAST_REVIEWED_PRICE)
+    if (!job->context->cpu_kernels || price < LEAST_REVIEWED_PRICE)
         return;
     labeler->tally = kmcl_device_zeros(job, 1, sizeof(kmcl_tally));
     labeler->next_review = 1 + (size_t)(PRICE_BETWEEN_REVIEWS / price);
@@ -163,8 +168,7 @@ void kmcl_choose_labeling(kmcl_job *job, kmcl_labeler *labeler, const char *name
     if (!name)
         labeler->method = fastest(
             job, labeler, (double)passes_to_price(job->context, labeler, passes), must_fuse);
-    if (!name && job->context->cpu_kernels && labeler->method != &kmcl_direct_labeling &&
-        labeler->method != &kmcl_grid_labeling && passes >= FEWEST_REVIEWED_PASSES &&
+    if (!name && labeler->method != &kmcl_direct_labeling && passes >= FEWEST_REVIEWED_PASSES &&
         !labeler->rows->paged)
         plan_reviews(job, labeler);
     if (labeler->method == &kmcl_projected_labeling &&
@@ -178,12 +182,25 @@ void kmcl_choose_labeling(kmcl_job *job, kmcl_labeler *labeler, const char *name
                       KMCL_MOST_GRID_FEATURES, labeler->rows->features);
 }
 
+/* Centroids that start far off may later crowd into a few cells. */
+static void review_grid(kmcl_job *job, kmcl_labeler *labeler, cl_mem centroids)
+{
+    labeler->next_review *= 4;
+    if (kmcl_price_grid_again(job, labeler, centroids) <
+        pass_price(job->context, *labeler, &kmcl_direct_labeling))
+        return;
+    labeler->method = &kmcl_direct_labeling;
+    labeler->method->prepare(job, labeler);
+}
+
 /* The first pass starts from rows, which are unlike means, so the first review only clears the
  * tally. Each later one comes after twice as many passes. */
 void kmcl_review_labeling(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass *pass)
 {
     const size_t done = labeler->passes_done;
     labeler->passes_done += pass->loop ? pass->loop->passes : 1;
+    if (labeler->method == &kmcl_grid_labeling && done > 0 && done == labeler->next_review)
+        review_grid(job, labeler, pass->centroids);
     if (!labeler->tally || done < labeler->next_review)
         return;
     kmcl_tally tally = {};

@@ -80,37 +80,44 @@ static void make_lists(kmcl_job *job, const kmcl_labeler *labeler, const kmcl_gr
 
 /* The same in the kernels. */
 typedef struct grid_tally {
-    cl_uint filled, block_lists, open, more_quads, overflowing;
+    cl_ulong filled, block_lists, open, more_quads, overflowing;
 } grid_tally;
 
-static kmcl_grid_work count_work(kmcl_job *job, const kmcl_labeler *labeler, const kmcl_grid *grid)
+static double counted_price(kmcl_job *job, const kmcl_labeler *labeler, const kmcl_grid *grid,
+                            cl_mem centroids)
 {
     grid_tally tally = {};
     cl_mem buffer = kmcl_device_zeros(job, 1, sizeof tally);
-    make_lists(job, labeler, grid, &(kmcl_labeling_pass){.centroids = labeler->start});
+    make_lists(job, labeler, grid, &(kmcl_labeling_pass){.centroids = centroids});
     kmcl_launch(job, kernel_of(job, labeler, "labeling/grid_lists.cl", "tally_lists"),
                 kmcl_items_for(job->context, TALLIED, 100),
                 KMCL_ARGUMENTS(KMCL_MEM(grid->boxes),
-                               GRID_ARGUMENTS(grid, labeler->start, labeler->clusters),
+                               GRID_ARGUMENTS(grid, centroids, labeler->clusters),
                                KMCL_MEM(grid->cells[0]), KMCL_UINT(kmcl_rows_in(labeler->rows, 0)),
                                KMCL_UINT(TALLIED), KMCL_MEM(buffer)));
     kmcl_read(job, buffer, &tally, sizeof tally);
     kmcl_wait(job);
-    const double tallied = TALLIED;
-    return (kmcl_grid_work){
-        tally.filled / tallied, tally.block_lists / (double)kmcl_max(tally.filled, 1),
-        tally.open / tallied, tally.more_quads / tallied, tally.overflowing / tallied};
+    const kmcl_grid_work work = {(double)tally.filled / TALLIED,
+                                 (double)tally.block_lists / (double)kmcl_max(tally.filled, 1),
+                                 (double)tally.open / TALLIED, (double)tally.more_quads / TALLIED,
+                                 (double)tally.overflowing / TALLIED};
+    return kmcl_price_of_grid(job->context, labeler, grid->shape, work);
+}
+
+double kmcl_price_grid_again(kmcl_job *job, const kmcl_labeler *labeler, cl_mem centroids)
+{
+    return kmcl_ok(job) ? counted_price(job, labeler, labeler->state, centroids) : 0;
 }
 
 bool kmcl_try_grid(kmcl_job *job, kmcl_labeler *labeler, double most)
 {
+    /* Now, or it would be freed with a grid that fails. */
     kmcl_take_sample(job, labeler->rows, labeler->sample);
     const kmcl_holding *mark = kmcl_job_mark(job);
     kmcl_grid *grid = lay(job, labeler);
     if (!kmcl_ok(job))
         return false;
-    const kmcl_grid_work work = count_work(job, labeler, grid);
-    if (kmcl_price_of_grid(job->context, labeler, grid->shape, work) < most)
+    if (counted_price(job, labeler, grid, labeler->start) < most)
         labeler->tried_grid = grid;
     else
         kmcl_job_free_since(job, mark);
@@ -121,6 +128,12 @@ static size_t cost(const kmcl_context *context, const kmcl_labeler *labeler)
 {
     return (size_t)(kmcl_plan_grid(context, labeler).pass /
                     (double)kmcl_max(labeler->rows->count, 1));
+}
+
+/* For `direct`, which may take over. */
+static void reserve(const kmcl_context *context, const kmcl_labeler *labeler, kmcl_row_walk *walk)
+{
+    kmcl_direct_labeling.reserve(context, labeler, walk);
 }
 
 static void prepare(kmcl_job *job, kmcl_labeler *labeler)
@@ -154,6 +167,7 @@ static void label(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass
 const kmcl_labeling_method kmcl_grid_labeling = {.name = "grid",
                                                  .fuses_on_gpu = true,
                                                  .cost = cost,
+                                                 .reserve = reserve,
                                                  .prepare = prepare,
                                                  .begin = begin,
                                                  .label = label};

@@ -5,8 +5,6 @@
 #include "labeling/labeler.h"
 
 constexpr int KMCL_MOST_GRID_FEATURES = 8;
-/* What a grid may take for each cluster, beyond what sketches take for each row. */
-constexpr int KMCL_GRID_CLUSTER_BYTES = 2048;
 
 /* grid_shape in the kernels. */
 typedef struct kmcl_grid_shape {
@@ -32,7 +30,11 @@ typedef struct kmcl_grid_plan {
     double pass;
 } kmcl_grid_plan;
 
-/* The cheapest grid for the labeler's shape, if its rows are spread evenly. */
+/* The most bytes that the tables of any but the smallest grid take. */
+size_t kmcl_grid_room(const kmcl_context *context, size_t rows, size_t clusters);
+
+/* The cheapest grid for the labeler's shape on usual data, or the smallest if its rows are paged.
+ */
 kmcl_grid_plan kmcl_plan_grid(const kmcl_context *context, const kmcl_labeler *labeler);
 
 double kmcl_price_of_grid(const kmcl_context *context, const kmcl_labeler *labeler,
@@ -44,5 +46,8 @@ cl_mem kmcl_grid_axes(kmcl_job *job, const kmcl_labeler *labeler, kmcl_grid_shap
 /* Lays a grid and counts its work for the labeler's start. If a pass costs less than `most`, it is
  * kept for the method's `prepare`. */
 bool kmcl_try_grid(kmcl_job *job, kmcl_labeler *labeler, double most);
+
+/* The price of a pass over the prepared grid, as counted for these centroids. It waits. */
+double kmcl_price_grid_again(kmcl_job *job, const kmcl_labeler *labeler, cl_mem centroids);
 
 #endif

@@ -8,9 +8,10 @@ constexpr int FEWEST_BLOCK_BITS = 4;
 constexpr int FEWEST_CELL_BITS = 5;
 constexpr int MOST_BLOCK_BITS = 14;
 constexpr int MOST_BITS = 22;
-/* The room for the tables, for each row. */
+/* The room for the tables, for each row and each cluster. */
 constexpr int CPU_ROW_BYTES = 16;
 constexpr int GPU_ROW_BYTES = 32;
+constexpr int CLUSTER_BYTES = 2048;
 
 /* How far past its box a list reaches, on usual data, in widths of the box. */
 constexpr double REACH = 2.7;
@@ -29,7 +30,7 @@ typedef struct prices {
 /* Tuned on Zen 3. A GPU's are estimated from its instructions and scattered loads. */
 static const prices cpu_prices = {{50, 15}, {0, 800}, 2.5e6,    {8, 10},
                                   {70, 10}, 22,       {30, 10}, {6, 3}};
-static const prices gpu_prices = {{100, 80}, {0, 800}, 3e8,        {20, 12},
+static const prices gpu_prices = {{100, 80}, {0, 800}, 1e9,        {20, 12},
                                   {60, 30},  200,      {100, 130}, {300, 200}};
 
 static const prices *prices_of(const kmcl_context *context)
@@ -71,6 +72,11 @@ static double likely_list(const kmcl_labeler *labeler, double boxes)
     return fmin(pow(1 + REACH * across, features), clusters);
 }
 
+size_t kmcl_grid_room(const kmcl_context *context, size_t rows, size_t clusters)
+{
+    return rows * (context->cpu_kernels ? CPU_ROW_BYTES : GPU_ROW_BYTES) + clusters * CLUSTER_BYTES;
+}
+
 static size_t bytes_of(const kmcl_labeler *labeler, kmcl_grid_shape shape)
 {
     const size_t label_bytes = kmcl_label_bytes(labeler->clusters);
@@ -105,10 +111,8 @@ kmcl_grid_plan kmcl_plan_grid(const kmcl_context *context, const kmcl_labeler *l
     const kmcl_rows *rows = labeler->rows;
     const double passes =
         (double)kmcl_likely_passes(rows->count, labeler->clusters, labeler->passes);
-    const size_t room =
-        kmcl_min(rows->count * (context->cpu_kernels ? CPU_ROW_BYTES : GPU_ROW_BYTES) +
-                     labeler->clusters * KMCL_GRID_CLUSTER_BYTES,
-                 context->device.max_buffer_bytes);
+    const size_t room = kmcl_min(kmcl_grid_room(context, rows->count, labeler->clusters),
+                                 context->device.max_buffer_bytes);
     double lists[MOST_BITS + 1];
     for (size_t bits = 0; bits <= MOST_BITS; bits++)
         lists[bits] = likely_list(labeler, (double)(1U << bits));

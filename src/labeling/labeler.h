@@ -74,7 +74,7 @@ struct kmcl_labeler {
     kmcl_grid *tried_grid; /* until the method is prepared */
     /* Set before preparing, so that labeling also updates the counters. */
     kmcl_updater *fused;
-    /* While `auto` may still drop the method: a kmcl_tally on the device, and counts of passes. */
+    /* While `auto` may still drop the method: for sketches a kmcl_tally, and counts of passes. */
     cl_mem tally;
     size_t passes_done;
     size_t next_review;

@@ -42,6 +42,7 @@ costly = [
   'data/chunks/float32/portable_gpu',
   'device/gpu_and_cpu_agree',
   'labeling/*/portable_cpu',
+  'labeling/a_filter_that_stops_paying_is_dropped',
   'labeling/direct/float64',
   'labeling/few_long_centroids',
   'labeling/grid/float64',

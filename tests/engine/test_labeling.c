@@ -154,6 +154,16 @@ static void a_grid_is_kept_only_where_it_pays(rig on)
     const outcome grouped = fit(on, task, settings);
     assert_true(runs_gpu_kernels(on) || has_launched(grouped, "tally_lists"));
     assert_false(has_launched(grouped, "label_by_grid"));
+
+    /* The same, once the clusters of a start that lay far off have been refilled. */
+    for (size_t j = 0; j < NARROW; j++)
+        for (size_t row = 0; row < task.start.rows; row++)
+            matrix_set(task.start, row, j, -1e6 - 1e3 * (double)row);
+    const outcome dropped = fit(on, task, settings);
+    assert_true(runs_gpu_kernels(on) || has_launched(dropped, "label_by_grid"));
+    assert_string_not_equal(dropped.summary->plan.labeling, "grid");
+    assert_same(fit(on, task, scoped_text("%s labeling.method=direct", settings)), dropped);
+    assert_same(dropped, fit(on, task, "tol=0 max_iter=10"));
 }
 
 /* A projection rules out most of the start, which lies far off, but not the rows that refill it. */

@@ -39,6 +39,7 @@ static void any_data_gives_the_bytes_of_one_process(rig on)
 {
     for (sample_kind kind = 0; kind < SAMPLE_KINDS; kind++)
         assert_any_split_agrees(on, sample(on, kind, NARROW), "max_iter=8");
+    assert_any_split_agrees(on, sample(on, SAMPLE_BLOBS, NARROW), "labeling.method=grid");
 }
 
 static void any_start_gives_them(rig on)

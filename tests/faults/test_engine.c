@@ -103,6 +103,7 @@ static void labeling(rig on)
     for (const char *const *method = labeling_methods(WIDE); *method; method++)
         sweep_fit(on, started(on, SAMPLE_BLOBS, ROWS, WIDE),
                   scoped_text("max_iter=1 labeling.method=%s", *method));
+    sweep_fit(on, started(on, SAMPLE_BLOBS, ROWS, NARROW), "max_iter=1 labeling.method=grid");
 }
 
 static void cosine(rig on)
