@@ -48,6 +48,7 @@ costly = [
   'labeling/grid/float64',
   'labeling/many_short_centroids',
   'labeling/projected/float64',
+  'labeling/sketch/float64',
   'labeling/whatever_auto_picks',
   'process/*/float64',
   'ranks/*/float32/portable_gpu',
