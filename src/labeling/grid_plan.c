@@ -16,7 +16,7 @@ constexpr int CLUSTER_BYTES = 2048;
 /* How far past its box a list reaches, on usual data, in widths of the box. */
 constexpr double REACH = 2.7;
 
-/* Each is a fixed part, and one for each feature. */
+/* A pair is a fixed part, and one for each feature. */
 typedef struct prices {
     double laid_row[2], laid_cell[2];
     double launches;
@@ -28,10 +28,26 @@ typedef struct prices {
 } prices;
 
 /* Tuned on Zen 3. A GPU's are estimated from its instructions and scattered loads. */
-static const prices cpu_prices = {{50, 15}, {0, 800}, 2.5e6,    {8, 10},
-                                  {70, 10}, 22,       {30, 10}, {6, 3}};
-static const prices gpu_prices = {{100, 80}, {0, 800}, 1e9,        {20, 12},
-                                  {60, 30},  200,      {100, 130}, {300, 200}};
+static const prices cpu_prices = {
+    .laid_row = {50, 15},
+    .laid_cell = {0, 800},
+    .launches = 2.5e6,
+    .test = {8, 10},
+    .cell = {70, 10},
+    .row = 22,
+    .quad = {30, 10},
+    .overflowing = {6, 3},
+};
+static const prices gpu_prices = {
+    .laid_row = {100, 80},
+    .laid_cell = {0, 800},
+    .launches = 1e9,
+    .test = {20, 12},
+    .cell = {60, 30},
+    .row = 200,
+    .quad = {100, 130},
+    .overflowing = {300, 200},
+};
 
 static const prices *prices_of(const kmcl_context *context)
 {
