@@ -31,8 +31,8 @@ constexpr double CPU_BYTE_PRICE = 0.6;
 /* A grid has no sieve, which makes the other methods' later passes cheap. */
 constexpr double UNSIFTED_PASSES = 14;
 constexpr double LEAST_UNSIFTED_SHARE = 0.4;
-/* Its prices on a GPU are estimates, so it has to win by far. */
-constexpr double GPU_GRID_SHARE = 0.33;
+/* On a GPU's short rows, they take this much longer than their costs say. */
+constexpr double GPU_SHORT_ROWS_FACTOR = 1.25;
 constexpr int USUAL_SAMPLE_ROWS = 512;
 constexpr size_t CACHE_BYTES = 16 * KMCL_MIB;
 /* Fewer rows take as long as this many for each compute unit. */
@@ -101,7 +101,7 @@ static bool grid_pays(kmcl_job *job, kmcl_labeler *labeler, const prices *price,
         return false;
     rival *= job->context->cpu_kernels
                  ? fmin(1, fmax(UNSIFTED_PASSES / passes, LEAST_UNSIFTED_SHARE))
-                 : GPU_GRID_SHARE;
+                 : GPU_SHORT_ROWS_FACTOR;
     const kmcl_grid_plan plan = kmcl_plan_grid(job->context, labeler);
     return price->setup + plan.laying + (passes + 1) * plan.pass < rival &&
            kmcl_try_grid(job, labeler, rival / passes);
@@ -187,7 +187,7 @@ static void review_grid(kmcl_job *job, kmcl_labeler *labeler, cl_mem centroids)
 {
     labeler->next_review *= 4;
     if (kmcl_price_grid_again(job, labeler, centroids) <
-        pass_price(job->context, *labeler, &kmcl_direct_labeling))
+        CLEARLY_DEARER * pass_price(job->context, *labeler, &kmcl_direct_labeling))
         return;
     labeler->method = &kmcl_direct_labeling;
     labeler->method->prepare(job, labeler);

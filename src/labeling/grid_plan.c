@@ -12,6 +12,9 @@ constexpr int MOST_BITS = 22;
 constexpr int CPU_ROW_BYTES = 16;
 constexpr int GPU_ROW_BYTES = 32;
 constexpr int CLUSTER_BYTES = 2048;
+constexpr int CACHE_BYTES = 131072;
+/* With fewer, the lists overflow where centroids are dense. */
+constexpr int FEWEST_CELLS_PER_CLUSTER = 2;
 
 /* How far past its box a list reaches, on usual data, in widths of the box. */
 constexpr double REACH = 2.7;
@@ -23,11 +26,13 @@ typedef struct prices {
     double test[2]; /* a centroid against a box, in both rounds */
     double cell[2];
     double row;
+    double missed_row; /* more, once the lists outgrow the nearest cache */
     double quad[2];
     double overflowing[2];
+    double unevenness; /* a factor on the lists of blocks, for the wait for the longest */
 } prices;
 
-/* Tuned on Zen 3. A GPU's are estimated from its instructions and scattered loads. */
+/* Tuned on Zen 3 and on an H200. */
 static const prices cpu_prices = {
     .laid_row = {50, 15},
     .laid_cell = {0, 800},
@@ -37,6 +42,7 @@ static const prices cpu_prices = {
     .row = 22,
     .quad = {30, 10},
     .overflowing = {6, 3},
+    .unevenness = 1,
 };
 static const prices gpu_prices = {
     .laid_row = {100, 80},
@@ -44,9 +50,11 @@ static const prices gpu_prices = {
     .launches = 1e9,
     .test = {20, 12},
     .cell = {60, 30},
-    .row = 200,
-    .quad = {100, 130},
+    .row = 135,
+    .missed_row = 230,
+    .quad = {160, 40},
     .overflowing = {300, 200},
+    .unevenness = 2,
 };
 
 static const prices *prices_of(const kmcl_context *context)
@@ -72,10 +80,13 @@ double kmcl_price_of_grid(const kmcl_context *context, const kmcl_labeler *label
                         (double)kmcl_type_size(labeler->rows->precision) /
                         (double)(sizeof(float) * (context->cpu_kernels ? context->lanes : 1));
     const double listed = cells_of(shape) * work.filled;
-    const double listing =
-        test * shape.blocks * (double)labeler->clusters +
-        listed * (at(price->cell, labeler) * (1 + work.more_quads) + test * work.block_list);
-    const double row = price->row + (work.open + work.more_quads) * at(price->quad, labeler) +
+    const double listing = test * shape.blocks * (double)labeler->clusters +
+                           listed * (at(price->cell, labeler) * (1 + work.more_quads) +
+                                     test * price->unevenness * work.block_list);
+    const bool cached =
+        4 * (double)kmcl_label_bytes(labeler->clusters) * cells_of(shape) <= CACHE_BYTES;
+    const double row = price->row + (cached ? 0 : price->missed_row) +
+                       (work.open + work.more_quads) * at(price->quad, labeler) +
                        work.overflowing * at(price->overflowing, labeler);
     return price->launches + listing + row * (double)labeler->rows->count;
 }
@@ -132,6 +143,7 @@ kmcl_grid_plan kmcl_plan_grid(const kmcl_context *context, const kmcl_labeler *l
     double lists[MOST_BITS + 1];
     for (size_t bits = 0; bits <= MOST_BITS; bits++)
         lists[bits] = likely_list(labeler, (double)(1U << bits));
+    bool found = false;
     kmcl_grid_plan best =
         plan_of(context, labeler, lists, FEWEST_BLOCK_BITS, FEWEST_BLOCK_BITS + FEWEST_CELL_BITS);
     for (size_t block_bits = FEWEST_BLOCK_BITS; !rows->paged && block_bits <= MOST_BLOCK_BITS;
@@ -139,8 +151,11 @@ kmcl_grid_plan kmcl_plan_grid(const kmcl_context *context, const kmcl_labeler *l
         for (size_t bits = block_bits + FEWEST_CELL_BITS; bits <= MOST_BITS; bits++) {
             const kmcl_grid_plan plan = plan_of(context, labeler, lists, block_bits, bits);
             if (bytes_of(labeler, plan.shape) <= room &&
-                plan.laying + passes * plan.pass < best.laying + passes * best.pass)
+                (size_t)1 << bits >= FEWEST_CELLS_PER_CLUSTER * labeler->clusters &&
+                (!found || plan.laying + passes * plan.pass < best.laying + passes * best.pass)) {
                 best = plan;
+                found = true;
+            }
         }
     return best;
 }

@@ -14,6 +14,8 @@ constexpr int HOLDING_GROUPS_PER_UNIT = 12;
 /* Shorter sketches leave the tensor cores idle either way. */
 constexpr int WARP_GROUP_PITCH = 64;
 constexpr int ROW_COST = 300;
+/* From here on, ranking the scores costs more than a distance to each guess. */
+constexpr int MANY_CLUSTERS = 5000;
 /* centroid_extents in the kernels. */
 constexpr int LARGEST_BYTES = 3 * sizeof(cl_uint);
 
@@ -206,13 +208,15 @@ static void launch_tiled(kmcl_job *job, tiled_kernel tiled, size_t count,
 }
 
 /* A projection cannot decide a row, only guess; so its search is left out when there are guesses.
- */
+ * So is one among many clusters. */
 static void label(kmcl_job *job, const kmcl_labeler *labeler, const kmcl_sketch_state *state,
                   const kmcl_labeling_pass *pass, size_t chunk)
 {
     const gpu_scorer *scorer = state->scorer;
     const size_t count = kmcl_rows_in(labeler->rows, chunk);
-    cl_mem undecided = ((const gpu_arranger *)state->arranger)->undecided;
+    cl_mem undecided = pass->has_guesses && labeler->clusters >= MANY_CLUSTERS
+                           ? nullptr
+                           : ((const gpu_arranger *)state->arranger)->undecided;
     if (undecided && chunk > 0)
         kmcl_fill(job, undecided, 0, sizeof(cl_uint));
     if (undecided || !pass->has_guesses)
