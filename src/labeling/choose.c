@@ -96,7 +96,11 @@ static bool grid_pays(kmcl_job *job, kmcl_labeler *labeler, const prices *price,
                       double rival)
 {
     const kmcl_rows *rows = labeler->rows;
-    if (rows->features > KMCL_MOST_GRID_FEATURES || rows->paged || rows->count == 0 ||
+    /* A GPU with fewer waits for the few rows and cells whose lists are long. */
+    const size_t fewest_rows =
+        job->context->cpu_kernels ? 1
+                                  : job->context->device.info.compute_units * (size_t)GPU_BUSY_ROWS;
+    if (rows->features > KMCL_MOST_GRID_FEATURES || rows->paged || rows->count < fewest_rows ||
         rival < 2 * price->setup)
         return false;
     rival *= job->context->cpu_kernels
