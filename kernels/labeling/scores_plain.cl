@@ -29,7 +29,7 @@ INLINE void score_panels(scorer *s, uint panel, panel_scores scores)
             vstore4(s->biases[(panel * 4 + QUARTER) * (MY_COLUMNS / 4) + four], four, scores[0][r]);
     }
     const uint steps = DIVIDE_UP(SKETCH_WIDTH, 4);
-    ROLLED
+    _Pragma("unroll 2")
     for (uint step = 0; step < steps; step++, columns += PANEL) {
         float x[MY_ROWS][4];
         UNROLLED

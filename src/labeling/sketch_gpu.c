@@ -13,6 +13,8 @@ constexpr int STAGES = 4;
 constexpr int HOLDING_GROUPS_PER_UNIT = 12;
 /* Shorter sketches leave the tensor cores idle either way. */
 constexpr int WARP_GROUP_PITCH = 64;
+/* Without tensor cores, longer sketches are scored faster fewer at a time. */
+constexpr int LONG_PLAIN_PITCH = 128;
 constexpr int ROW_COST = 300;
 /* From here on, ranking the scores costs more than a distance to each guess. */
 constexpr int MANY_CLUSTERS = 5000;
@@ -91,14 +93,14 @@ static tiling choose_tiling(const kmcl_context *context, const kmcl_sketch_state
                         .slab_steps = held ? kmcl_divide_up(shape.pitch, 32) : 2,
                         .slots = 8};
     const size_t warps = context->device.local_memory_bytes >= AMPLE_LOCAL_BYTES ? 4 : 2;
-    return (tiling){.scores = context->tensor_cores ? "labeling/scores_mma.cl"
-                                                    : "labeling/scores_plain.cl",
-                    .local_size = kmcl_min(context->local_size, warps * WARP_SIZE),
-                    .row_tiles = context->tensor_cores && held ? 2 : 4,
-                    .panels_at_once = 1,
-                    .slots = !context->tensor_cores || !held ? 1
-                             : state->layout.count > 2       ? 8
-                                                             : 4};
+    return (tiling){
+        .scores = context->tensor_cores ? "labeling/scores_mma.cl" : "labeling/scores_plain.cl",
+        .local_size = kmcl_min(context->local_size, warps * WARP_SIZE),
+        .row_tiles = (context->tensor_cores ? held : shape.pitch >= LONG_PLAIN_PITCH) ? 2 : 4,
+        .panels_at_once = 1,
+        .slots = !context->tensor_cores || !held ? 1
+                 : state->layout.count > 2       ? 8
+                                                 : 4};
 }
 
 static tiled_kernel build(kmcl_job *job, const kmcl_labeler *labeler,
