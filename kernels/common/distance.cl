@@ -96,6 +96,17 @@ typedef struct {
 
 #define DIFFERENCE(x, c) (by.applies ? ((x) * by.before - (c) * by.before) * by.after : (x) - (c))
 
+/* Defines name(x, c): the plain distance of rows of one chain that are in registers. */
+#define DEFINE_CHAIN(name, type, centroid_type)                                                    \
+    INLINE type name(const type x[FEATURES], centroid_type *c)                                     \
+    {                                                                                              \
+        type sum = 0;                                                                              \
+        UNROLLED                                                                                   \
+        for (uint j = 0; j < FEATURES; j++)                                                        \
+            sum = fma(x[j] - c[j], x[j] - c[j], sum);                                              \
+        return sum;                                                                                \
+    }
+
 /* One chain in each lane, over at most CHAIN * 16 features from `first`. */
 INLINE member_lanes lane_chains(global const real *x, global const real *c, uint first, uint steps,
                                 rescaling by)

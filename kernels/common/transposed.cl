@@ -47,14 +47,7 @@ INLINE void load_transposed(global const real *rows, reals x[FEATURES])
 }
 
 /* From transposed rows to one centroid. */
-INLINE reals plain_distances(const reals x[FEATURES], global const real *c)
-{
-    reals sum = 0;
-    UNROLLED
-    for (uint j = 0; j < FEATURES; j++)
-        sum = fma(x[j] - c[j], x[j] - c[j], sum);
-    return sum;
-}
+DEFINE_CHAIN(plain_distances, reals, global const real)
 
 INLINE indices extreme_lanes(reals plain)
 {

@@ -3,8 +3,8 @@
  *
  * A block is a run of neighbouring cells. Its list is drawn from all centroids, and those of its
  * cells from that. Boxes are measured from the rows, so any way of dealing them is correct. */
+#include "common/distance.cl"
 #include "common/labels.cl"
-#include "common/real.cl"
 
 #if CPU_KERNELS
 #define LANES REAL_LANES
@@ -14,6 +14,9 @@
 
 typedef VECTOR(real, LANES) lanes;
 typedef VECTOR(real_int, LANES) lane_ints;
+
+DEFINE_CHAIN(distances_to_each, lanes, const lanes)
+DEFINE_CHAIN(distances_to_one, lanes, global const real)
 
 /* kmcl_grid_shape on the host. */
 typedef struct {

@@ -3,7 +3,6 @@
  * A box's anchor a is the centroid nearest to its middle. It rules out a centroid c if
  * |x - c|^2 > MARGIN |x - a|^2 for every x in the box. The difference is concave in each feature,
  * so it is least in a corner, which is found feature by feature. */
-#include "common/distance.cl"
 #include "common/record.cl"
 #include "labeling/grid.cl"
 
@@ -55,12 +54,7 @@ INLINE lane_ints nearest_to_middles(const boxes_held *held, const grid *g, candi
     _Pragma("unroll 2")
     for (uint i = first; i < from.length; i += step) {
         const uint cluster = CANDIDATE(from, i);
-        lanes sum = 0;
-        UNROLLED
-        for (uint j = 0; j < FEATURES; j++) {
-            const lanes difference = middles[j] - ROW(g->centroids, cluster)[j];
-            sum = fma(difference, difference, sum);
-        }
+        const lanes sum = distances_to_one(middles, ROW(g->centroids, cluster));
         nearest = sum < *least ? (lane_ints)cluster : nearest;
         *least = LESSER(sum, *least);
     }
@@ -201,28 +195,36 @@ KERNEL list_cells(global const uint *restrict boxes, GRID_PARAMETERS, global con
     }
 }
 
-/* Tallies what a pass takes, for `samples` rows and as many tasks of list_cells. The order is that
- * of grid_tally on the host. */
+/* The same on the host. */
+typedef struct {
+    ulong filled, block_lists, open, more_quads, overflowing;
+} grid_tally;
+
+/* Tallies what a pass takes, for `samples` rows and as many tasks of list_cells. */
 KERNEL tally_lists(global const uint *restrict boxes, GRID_PARAMETERS,
-                   global const uint *restrict cells, uint count, uint samples, global ulong *tally)
+                   global const uint *restrict cells, uint count, uint samples,
+                   global grid_tally *tally)
 {
     const grid g = GRID_OF_PARAMETERS;
-    ulong counts[5] = {0};
+    grid_tally mine = {0};
     for (uint i = ITEM; i < samples; i += ITEMS) {
         const uint start = i * 2654435761u % (CELLS(shape) / LANES) * LANES;
         if (any_rows(BOX(boxes, start))) {
-            counts[0]++;
-            counts[1] += candidates_of_block(&g, start >> shape.cell_bits).length;
+            mine.filled++;
+            mine.block_lists += candidates_of_block(&g, start >> shape.cell_bits).length;
         }
         const uint cell = cells[(ulong)i * count / samples];
         uint quads = 0;
         while (quads < shape.quads && QUAD(cell_lists, shape, quads, cell).s3 != NO_LABEL)
             quads++;
-        counts[2] += QUAD(cell_lists, shape, 0, cell).s1 != NO_LABEL;
-        counts[3] += quads;
+        mine.open += QUAD(cell_lists, shape, 0, cell).s1 != NO_LABEL;
+        mine.more_quads += quads;
         if (quads == shape.quads)
-            counts[4] += candidates_of_block(&g, cell >> shape.cell_bits).length;
+            mine.overflowing += candidates_of_block(&g, cell >> shape.cell_bits).length;
     }
-    for (uint i = 0; i < 5; i++)
-        atom_add(tally + i, counts[i]);
+    atom_add(&tally->filled, mine.filled);
+    atom_add(&tally->block_lists, mine.block_lists);
+    atom_add(&tally->open, mine.open);
+    atom_add(&tally->more_quads, mine.more_quads);
+    atom_add(&tally->overflowing, mine.overflowing);
 }

@@ -25,12 +25,8 @@ INLINE void gather_rows(global const real *rows, const uint which[LANES], lanes 
     }
 }
 
-INLINE void consider(contest *rows, const lanes c[FEATURES], lane_ints clusters)
+INLINE void consider(contest *rows, lanes sum, lane_ints clusters)
 {
-    lanes sum = 0;
-    UNROLLED
-    for (uint j = 0; j < FEATURES; j++)
-        sum = fma(rows->x[j] - c[j], rows->x[j] - c[j], sum);
     const lane_ints wins = sum < rows->least | sum == rows->least & clusters < rows->nearest;
     rows->nearest = wins ? clusters : rows->nearest;
     rows->least = LESSER(sum, rows->least);
@@ -54,7 +50,8 @@ INLINE bool consider_quads(contest *rows, const grid *g, const label4 listed[LAN
             return false;
         lanes c[FEATURES];
         gather_rows(g->centroids, clusters, c);
-        consider(rows, c, CONVERT(real_int, LANES, LOAD(LANES, clusters)));
+        consider(rows, distances_to_each(rows->x, c),
+                 CONVERT(real_int, LANES, LOAD(LANES, clusters)));
     }
     return true;
 }
@@ -65,11 +62,7 @@ INLINE void consider_block(contest *rows, const grid *g, uint cell)
     _Pragma("unroll 4")
     for (uint i = 0; i < from.length; i++) {
         const uint cluster = CANDIDATE(from, i);
-        lanes c[FEATURES];
-        UNROLLED
-        for (uint j = 0; j < FEATURES; j++)
-            c[j] = ROW(g->centroids, cluster)[j];
-        consider(rows, c, (lane_ints)cluster);
+        consider(rows, distances_to_one(rows->x, ROW(g->centroids, cluster)), (lane_ints)cluster);
     }
 }
 

@@ -19,14 +19,13 @@ INLINE void load_row(global const real *row, real x[FEATURES])
         STORE(ROW_STEP, load_row_step(row, j), x + j);
 }
 
+DEFINE_CHAIN(held_distance, real, const real)
+
 /* Keeps the centroid if its plain distance is less than `best`. */
 INLINE void try_centroid(const real x[FEATURES], const real c[FEATURES], uint cluster, real *best,
                          uint *nearest)
 {
-    real sum = 0;
-    UNROLLED
-    for (uint j = 0; j < FEATURES; j++)
-        sum = fma(x[j] - c[j], x[j] - c[j], sum);
+    const real sum = held_distance(x, c);
     *nearest = sum < *best ? cluster : *nearest;
     *best = REAL_BYTES == 4 ? fmin(sum, *best) : LESSER(sum, *best);
 }

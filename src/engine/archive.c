@@ -12,7 +12,7 @@ constexpr int NAME_BYTES = 64;
 /* Counts are kept as doubles, which hold any below this; a greater one stands for no limit. */
 constexpr double COUNT_LIMIT = 0x1p53;
 
-static void refuse(const kmcl_archive *archive, const char *name)
+void kmcl_archive_refuse(const kmcl_archive *archive, const char *name)
 {
     KMCL_JOB_FAIL(archive->job, KMCL_ERROR_FILE,
                   "the checkpoint is damaged: `%s.%s` does not suit this fit", archive->section,
@@ -31,7 +31,7 @@ static void load(kmcl_archive *archive, const char *name, kmcl_tensor wanted, vo
              found.columns == wanted.columns)
         memcpy(values, found.values, bytes);
     else
-        refuse(archive, name);
+        kmcl_archive_refuse(archive, name);
     kmcl_sum_over_ranks(job, archive->rows, values, bytes);
 }
 
@@ -49,7 +49,7 @@ static void move(kmcl_archive *archive, const char *name, kmcl_tensor tensor, vo
     else if (archive->count < KMCL_MOST_ARCHIVED)
         archive->tensors[archive->count++] = tensor;
     else
-        refuse(archive, name);
+        kmcl_archive_refuse(archive, name);
 }
 
 void kmcl_archive_doubles(kmcl_archive *archive, const char *name, double *values, size_t length)
@@ -62,7 +62,7 @@ void kmcl_archive_amounts(kmcl_archive *archive, const char *name, double *value
     kmcl_archive_doubles(archive, name, values, length);
     for (size_t i = 0; archive->loading && kmcl_ok(archive->job) && i < length; i++)
         if (isnan(values[i]) || values[i] < 0)
-            refuse(archive, name);
+            kmcl_archive_refuse(archive, name);
 }
 
 void kmcl_archive_counts(kmcl_archive *archive, const char *name, uint64_t *counts, size_t length)
@@ -77,7 +77,7 @@ void kmcl_archive_counts(kmcl_archive *archive, const char *name, uint64_t *coun
         if (values[i] < COUNT_LIMIT)
             counts[i] = (uint64_t)values[i];
         else
-            refuse(archive, name);
+            kmcl_archive_refuse(archive, name);
     }
 }
 
@@ -88,7 +88,7 @@ void kmcl_archive_count(kmcl_archive *archive, const char *name, size_t *count, 
     if (value <= most)
         *count = value;
     else
-        refuse(archive, name);
+        kmcl_archive_refuse(archive, name);
 }
 
 void kmcl_archive_flag(kmcl_archive *archive, const char *name, bool *flag)
@@ -108,7 +108,7 @@ void kmcl_archive_centroids(kmcl_archive *archive, const char *name, void *value
          values);
     for (size_t i = 0; archive->loading && kmcl_ok(archive->job) && i < length; i++)
         if (!isfinite(kmcl_real_at(values, rows->precision, i)))
-            refuse(archive, name);
+            kmcl_archive_refuse(archive, name);
 }
 
 void kmcl_archive_buffer(kmcl_archive *archive, const char *name, cl_mem buffer, size_t count)

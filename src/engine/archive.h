@@ -32,4 +32,7 @@ void kmcl_archive_amounts(kmcl_archive *archive, const char *name, double *value
 void kmcl_archive_centroids(kmcl_archive *archive, const char *name, void *values, size_t count);
 void kmcl_archive_buffer(kmcl_archive *archive, const char *name, cl_mem buffer, size_t count);
 
+/* Fails the job, for a loaded value that cannot be. */
+void kmcl_archive_refuse(const kmcl_archive *archive, const char *name);
+
 #endif

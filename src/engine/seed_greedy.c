@@ -2,6 +2,7 @@
 #include "engine/seed.h"
 
 #include "base/hash.h"
+#include "engine/labels.h"
 #include "engine/lottery.h"
 #include "labeling/screen.h"
 
@@ -131,6 +132,8 @@ static void list_seeding(kmcl_archive *archive, void *state)
 {
     seeder *s = state;
     kmcl_archive_count(archive, "chosen", &s->chosen, s->clusters);
+    if (s->chosen == 0)
+        kmcl_archive_refuse(archive, "chosen");
     kmcl_archive_count(archive, "pools_used", &s->pools_used, SIZE_MAX);
     kmcl_archive_buffer(archive, "centroids", s->centroids, s->chosen);
 }
@@ -138,25 +141,16 @@ static void list_seeding(kmcl_archive *archive, void *state)
 /* Finds the potentials again that the centroids of a checkpoint had left. */
 static void take_chosen(kmcl_job *job, const seeder *s, kmcl_problem *problem, const char *labeling)
 {
-    if (s->chosen == 0)
-        KMCL_JOB_FAIL(job, KMCL_ERROR_FILE, "the checkpoint is damaged: it has no centroid");
     if (!kmcl_ok(job))
         return;
     const kmcl_holding *mark = kmcl_job_mark(job);
-    kmcl_labeler labeler = {
-        .rows = &problem->rows, .clusters = s->chosen, .sample = &problem->sample};
-    const kmcl_labeling_pass pass = {
-        .centroids = s->centroids,
-        .labels = kmcl_per_row_array(job, labeler.rows, kmcl_label_bytes(s->chosen))};
-    kmcl_choose_labeling(job, &labeler, labeling, s->centroids, 1, false);
-    if (kmcl_ok(job))
-        labeler.method->prepare(job, &labeler);
-    kmcl_label_rows(job, &labeler, &pass);
+    const cl_mem *labels = kmcl_nearest_labels(job, &problem->rows, &problem->sample, labeling,
+                                               s->centroids, s->chosen);
     kmcl_lower_potentials(job, &s->lottery,
                           &(kmcl_newcomers){.points = s->centroids, .count = s->chosen});
     kmcl_lower_potentials(
         job, &s->lottery,
-        &(kmcl_newcomers){.points = s->centroids, .count = s->chosen, .labels = pass.labels});
+        &(kmcl_newcomers){.points = s->centroids, .count = s->chosen, .labels = labels});
     kmcl_write(job, s->step, &(greedy_step){.chosen = s->chosen}, sizeof(greedy_step));
     kmcl_job_free_since(job, mark);
 }

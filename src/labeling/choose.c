@@ -43,6 +43,25 @@ constexpr double PRICE_BETWEEN_REVIEWS = 2e7;
 constexpr int FEWEST_REVIEWED_PASSES = 8;
 constexpr double CLEARLY_DEARER = 1.25;
 
+const kmcl_labeling_method *kmcl_labeling_named(const char *name)
+{
+    for (size_t i = 0; i < KMCL_COUNT(methods); i++)
+        if (strcmp(methods[i]->name, name) == 0)
+            return methods[i];
+    return &kmcl_direct_labeling;
+}
+
+static bool takes(const kmcl_labeling_method *method, const kmcl_rows *rows)
+{
+    return rows->features >= method->fewest_features &&
+           (!method->most_features || rows->features <= method->most_features);
+}
+
+static size_t busy_rows(const kmcl_context *context)
+{
+    return context->cpu_kernels ? 1 : context->device.info.compute_units * (size_t)GPU_BUSY_ROWS;
+}
+
 static double pass_price(const kmcl_context *context, kmcl_labeler labeler,
                          const kmcl_labeling_method *method)
 {
@@ -50,8 +69,7 @@ static double pass_price(const kmcl_context *context, kmcl_labeler labeler,
     labeler.method = method;
     const double cost = (double)method->cost(context, &labeler);
     if (!context->cpu_kernels)
-        return cost * (double)kmcl_max(rows->count,
-                                       context->device.info.compute_units * (size_t)GPU_BUSY_ROWS);
+        return cost * (double)kmcl_max(rows->count, busy_rows(context));
     const size_t bytes =
         method == &kmcl_sketch_labeling ? 2 * rows->features + 8 : kmcl_row_bytes(rows);
     const double reading = rows->count * bytes > CACHE_BYTES ? (double)bytes * CPU_BYTE_PRICE : 0;
@@ -68,7 +86,7 @@ static bool projecting_pays(kmcl_job *job, kmcl_labeler *labeler, const prices *
                             double passes, double rival)
 {
     const kmcl_rows *rows = labeler->rows;
-    if (rows->features < KMCL_FEWEST_PROJECTED_FEATURES)
+    if (!takes(&kmcl_projected_labeling, rows))
         return false;
     const double count = (double)rows->count;
     const double clusters = (double)labeler->clusters;
@@ -96,19 +114,14 @@ static bool grid_pays(kmcl_job *job, kmcl_labeler *labeler, const prices *price,
                       double rival)
 {
     const kmcl_rows *rows = labeler->rows;
-    /* A GPU with fewer waits for the few rows and cells whose lists are long. */
-    const size_t fewest_rows =
-        job->context->cpu_kernels ? 1
-                                  : job->context->device.info.compute_units * (size_t)GPU_BUSY_ROWS;
-    if (rows->features > KMCL_MOST_GRID_FEATURES || rows->paged || rows->count < fewest_rows ||
+    /* A GPU with few rows waits for those rows and cells whose lists are long. */
+    if (rows->count < busy_rows(job->context) || !takes(&kmcl_grid_labeling, rows) || rows->paged ||
         rival < 2 * price->setup)
         return false;
     rival *= job->context->cpu_kernels
                  ? fmin(1, fmax(UNSIFTED_PASSES / passes, LEAST_UNSIFTED_SHARE))
                  : GPU_SHORT_ROWS_FACTOR;
-    const kmcl_grid_plan plan = kmcl_plan_grid(job->context, labeler);
-    return price->setup + plan.laying + (passes + 1) * plan.pass < rival &&
-           kmcl_try_grid(job, labeler, rival / passes);
+    return kmcl_try_grid(job, labeler, price->setup, passes, rival);
 }
 
 static const kmcl_labeling_method *fastest(kmcl_job *job, kmcl_labeler *labeler, double passes,
@@ -149,7 +162,7 @@ static size_t passes_to_price(const kmcl_context *context, const kmcl_labeler *l
 
 static void plan_reviews(kmcl_job *job, kmcl_labeler *labeler)
 {
-    if (labeler->method == &kmcl_grid_labeling) {
+    if (labeler->method->count_cost) {
         labeler->next_review = 2;
         return;
     }
@@ -160,53 +173,39 @@ static void plan_reviews(kmcl_job *job, kmcl_labeler *labeler)
     labeler->next_review = 1 + (size_t)(PRICE_BETWEEN_REVIEWS / price);
 }
 
+static void take_named(kmcl_job *job, kmcl_labeler *labeler, const char *name)
+{
+    const kmcl_labeling_method *method = labeler->method = kmcl_labeling_named(name);
+    const size_t features = labeler->rows->features;
+    const bool too_few = features < method->fewest_features;
+    if (!takes(method, labeler->rows))
+        KMCL_JOB_FAIL(job, KMCL_ERROR_OPTION,
+                      "labeling.method: %s %s %zu features, and there are %zu", name,
+                      too_few ? "needs at least" : "takes at most",
+                      too_few ? method->fewest_features : method->most_features, features);
+    if (method->plan)
+        method->plan(job, labeler);
+}
+
 void kmcl_choose_labeling(kmcl_job *job, kmcl_labeler *labeler, const char *name, cl_mem centroids,
                           size_t passes, bool must_fuse)
 {
     labeler->start = centroids;
     labeler->passes = passes;
-    labeler->method = &kmcl_direct_labeling;
-    for (size_t i = 0; name && i < KMCL_COUNT(methods); i++)
-        if (strcmp(methods[i]->name, name) == 0)
-            labeler->method = methods[i];
-    if (!name)
-        labeler->method = fastest(
-            job, labeler, (double)passes_to_price(job->context, labeler, passes), must_fuse);
-    if (!name && labeler->method != &kmcl_direct_labeling && passes >= FEWEST_REVIEWED_PASSES &&
-        !labeler->rows->paged)
+    if (name) {
+        take_named(job, labeler, name);
+        return;
+    }
+    labeler->method =
+        fastest(job, labeler, (double)passes_to_price(job->context, labeler, passes), must_fuse);
+    if (labeler->method->fallback && passes >= FEWEST_REVIEWED_PASSES && !labeler->rows->paged)
         plan_reviews(job, labeler);
-    if (labeler->method == &kmcl_projected_labeling &&
-        labeler->rows->features < KMCL_FEWEST_PROJECTED_FEATURES)
-        KMCL_JOB_FAIL(job, KMCL_ERROR_OPTION,
-                      "labeling.method: projected needs at least %d features, and there are %zu",
-                      KMCL_FEWEST_PROJECTED_FEATURES, labeler->rows->features);
-    if (labeler->method == &kmcl_grid_labeling && labeler->rows->features > KMCL_MOST_GRID_FEATURES)
-        KMCL_JOB_FAIL(job, KMCL_ERROR_OPTION,
-                      "labeling.method: grid takes at most %d features, and there are %zu",
-                      KMCL_MOST_GRID_FEATURES, labeler->rows->features);
 }
 
-/* Centroids that start far off may later crowd into a few cells. */
-static void review_grid(kmcl_job *job, kmcl_labeler *labeler, cl_mem centroids)
+/* The price of a pass by the tally, or 0 if that says too little. The first pass starts from rows,
+ * which are unlike means, so the first review only clears it. */
+static double tallied_price(kmcl_job *job, kmcl_labeler *labeler, size_t done)
 {
-    labeler->next_review *= 4;
-    if (kmcl_price_grid_again(job, labeler, centroids) <
-        CLEARLY_DEARER * pass_price(job->context, *labeler, &kmcl_direct_labeling))
-        return;
-    labeler->method = &kmcl_direct_labeling;
-    labeler->method->prepare(job, labeler);
-}
-
-/* The first pass starts from rows, which are unlike means, so the first review only clears the
- * tally. Each later one comes after twice as many passes. */
-void kmcl_review_labeling(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass *pass)
-{
-    const size_t done = labeler->passes_done;
-    labeler->passes_done += pass->loop ? pass->loop->passes : 1;
-    if (labeler->method == &kmcl_grid_labeling && done > 0 && done == labeler->next_review)
-        review_grid(job, labeler, pass->centroids);
-    if (!labeler->tally || done < labeler->next_review)
-        return;
     kmcl_tally tally = {};
     if (labeler->was_reviewed) {
         kmcl_read(job, labeler->tally, &tally, sizeof tally);
@@ -214,23 +213,36 @@ void kmcl_review_labeling(kmcl_job *job, kmcl_labeler *labeler, const kmcl_label
     }
     kmcl_fill(job, labeler->tally, 0, sizeof tally);
     labeler->was_reviewed = true;
-    labeler->next_review = 2 * done;
     /* The few rows that a sieve leaves are the hardest ones. */
-    if (!kmcl_ok(job) || 2 * tally.rows < labeler->rows->count * (done / 2) || tally.rows == 0)
-        return;
-    const kmcl_labeling_method *next =
-        labeler->method == &kmcl_projected_labeling ? &kmcl_sketch_labeling : &kmcl_direct_labeling;
+    if (2 * tally.rows < labeler->rows->count * (done / 2) || tally.rows == 0)
+        return 0;
     const double distances =
         (double)labeler->rows->count * (double)tally.distances / (double)tally.rows;
-    const double present = pass_price(job->context, *labeler, labeler->method) +
-                           distances * survivor_price(&cpu_prices, labeler->rows);
-    if (present < CLEARLY_DEARER * pass_price(job->context, *labeler, next))
+    return pass_price(job->context, *labeler, labeler->method) +
+           distances * survivor_price(&cpu_prices, labeler->rows);
+}
+
+/* Counting takes a launch, so it comes after four times as many passes, and a tally after twice. */
+void kmcl_review_labeling(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass *pass)
+{
+    const kmcl_labeling_method *method = labeler->method;
+    const size_t done = labeler->passes_done;
+    labeler->passes_done += pass->loop ? pass->loop->passes : 1;
+    if (!kmcl_ok(job) || !labeler->next_review || done < labeler->next_review)
         return;
-    labeler->method = next;
+    labeler->next_review = done * (method->count_cost ? 4 : 2);
+    const double present = method->count_cost ? method->count_cost(job, labeler, pass->centroids)
+                                              : tallied_price(job, labeler, done);
+    if (!kmcl_ok(job) ||
+        present < CLEARLY_DEARER * pass_price(job->context, *labeler, method->fallback))
+        return;
+    labeler->method = method->fallback;
     labeler->start = pass->centroids;
-    if (next == &kmcl_direct_labeling)
+    if (!labeler->method->fallback) {
         labeler->tally = nullptr;
-    next->prepare(job, labeler);
+        labeler->next_review = 0;
+    }
+    labeler->method->prepare(job, labeler);
 }
 
 size_t kmcl_passes_until_review(const kmcl_labeler *labeler, size_t most)

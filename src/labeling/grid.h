@@ -14,6 +14,11 @@ typedef struct kmcl_grid_shape {
     cl_uint room;
 } kmcl_grid_shape;
 
+static inline size_t kmcl_grid_cells(kmcl_grid_shape shape)
+{
+    return (size_t)shape.blocks << shape.cell_bits;
+}
+
 /* What a pass has to do, as expected or as counted. */
 typedef struct kmcl_grid_work {
     double filled;      /* the share of the cells that are listed */
@@ -43,11 +48,8 @@ double kmcl_price_of_grid(const kmcl_context *context, const kmcl_labeler *label
 /* The argument `axes` of kernels/labeling/grid_lay.cl, from the labeler's sample. */
 cl_mem kmcl_grid_axes(kmcl_job *job, const kmcl_labeler *labeler, kmcl_grid_shape shape);
 
-/* Lays a grid and counts its work for the labeler's start. If a pass costs less than `most`, it is
- * kept for the method's `prepare`. */
-bool kmcl_try_grid(kmcl_job *job, kmcl_labeler *labeler, double most);
-
-/* The price of a pass over the prepared grid, as counted for these centroids. It waits. */
-double kmcl_price_grid_again(kmcl_job *job, const kmcl_labeler *labeler, cl_mem centroids);
+/* Whether `setup` and so many passes cost less than `rival`: first as planned, and then as counted
+ * for the labeler's start on a grid, which is kept for the method's `prepare`. */
+bool kmcl_try_grid(kmcl_job *job, kmcl_labeler *labeler, double setup, double passes, double rival);
 
 #endif

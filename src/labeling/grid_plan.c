@@ -67,11 +67,6 @@ static double at(const double price[2], const kmcl_labeler *labeler)
     return price[0] + price[1] * (double)labeler->rows->features;
 }
 
-static double cells_of(kmcl_grid_shape shape)
-{
-    return (double)(shape.blocks << shape.cell_bits);
-}
-
 double kmcl_price_of_grid(const kmcl_context *context, const kmcl_labeler *labeler,
                           kmcl_grid_shape shape, kmcl_grid_work work)
 {
@@ -79,12 +74,12 @@ double kmcl_price_of_grid(const kmcl_context *context, const kmcl_labeler *label
     const double test = at(price->test, labeler) *
                         (double)kmcl_type_size(labeler->rows->precision) /
                         (double)(sizeof(float) * (context->cpu_kernels ? context->lanes : 1));
-    const double listed = cells_of(shape) * work.filled;
+    const double listed = (double)kmcl_grid_cells(shape) * work.filled;
     const double listing = test * shape.blocks * (double)labeler->clusters +
                            listed * (at(price->cell, labeler) * (1 + work.more_quads) +
                                      test * price->unevenness * work.block_list);
     const bool cached =
-        4 * (double)kmcl_label_bytes(labeler->clusters) * cells_of(shape) <= CACHE_BYTES;
+        4 * kmcl_label_bytes(labeler->clusters) * kmcl_grid_cells(shape) <= CACHE_BYTES;
     const double row = price->row + (cached ? 0 : price->missed_row) +
                        (work.open + work.more_quads) * at(price->quad, labeler) +
                        work.overflowing * at(price->overflowing, labeler);
@@ -107,7 +102,7 @@ size_t kmcl_grid_room(const kmcl_context *context, size_t rows, size_t clusters)
 static size_t bytes_of(const kmcl_labeler *labeler, kmcl_grid_shape shape)
 {
     const size_t label_bytes = kmcl_label_bytes(labeler->clusters);
-    return (size_t)cells_of(shape) *
+    return kmcl_grid_cells(shape) *
                (2 * labeler->rows->features * sizeof(cl_uint) + 4 * label_bytes * shape.quads) +
            label_bytes * shape.blocks * shape.room;
 }
@@ -129,7 +124,8 @@ static kmcl_grid_plan plan_of(const kmcl_context *context, const kmcl_labeler *l
     const double rows = (double)labeler->rows->count;
     return (kmcl_grid_plan){shape,
                             rows * at(price->laid_row, labeler) +
-                                fmin(rows, cells_of(shape)) * at(price->laid_cell, labeler),
+                                fmin(rows, (double)kmcl_grid_cells(shape)) *
+                                    at(price->laid_cell, labeler),
                             kmcl_price_of_grid(context, labeler, shape, work)};
 }
 
@@ -143,18 +139,18 @@ kmcl_grid_plan kmcl_plan_grid(const kmcl_context *context, const kmcl_labeler *l
     double lists[MOST_BITS + 1];
     for (size_t bits = 0; bits <= MOST_BITS; bits++)
         lists[bits] = likely_list(labeler, (double)(1U << bits));
-    bool found = false;
+    double least = INFINITY;
     kmcl_grid_plan best =
         plan_of(context, labeler, lists, FEWEST_BLOCK_BITS, FEWEST_BLOCK_BITS + FEWEST_CELL_BITS);
     for (size_t block_bits = FEWEST_BLOCK_BITS; !rows->paged && block_bits <= MOST_BLOCK_BITS;
          block_bits++)
         for (size_t bits = block_bits + FEWEST_CELL_BITS; bits <= MOST_BITS; bits++) {
             const kmcl_grid_plan plan = plan_of(context, labeler, lists, block_bits, bits);
-            if (bytes_of(labeler, plan.shape) <= room &&
-                (size_t)1 << bits >= FEWEST_CELLS_PER_CLUSTER * labeler->clusters &&
-                (!found || plan.laying + passes * plan.pass < best.laying + passes * best.pass)) {
+            const double price = plan.laying + passes * plan.pass;
+            if (price < least && bytes_of(labeler, plan.shape) <= room &&
+                (size_t)1 << bits >= FEWEST_CELLS_PER_CLUSTER * labeler->clusters) {
                 best = plan;
-                found = true;
+                least = price;
             }
         }
     return best;

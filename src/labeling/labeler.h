@@ -41,10 +41,18 @@ typedef struct kmcl_labeling_pass {
 
 typedef struct kmcl_labeling_method {
     const char *name;
+    /* The rows that it takes; 0 is no limit. */
+    size_t fewest_features, most_features;
     bool fuses_on_gpu;
+    /* Whether naming it also has seeding screen its rows by sketches. */
+    bool screens;
     /* On a CPU: whether its kernel takes a sieve, and whether it can be part of a pass's loop. */
     bool sifts;
     bool loops;
+    /* What `auto` goes on with if this method stops paying. May be NULL. */
+    const struct kmcl_labeling_method *fallback;
+    /* Comes before all else. May be NULL. */
+    void (*plan)(kmcl_job *job, kmcl_labeler *labeler);
     /* The time for one row, in CPU vector operations or GPU instructions. */
     size_t (*cost)(const kmcl_context *context, const kmcl_labeler *labeler);
     /* Notes the local memory that its fused kernel takes, which the table cannot have. May be NULL.
@@ -52,6 +60,8 @@ typedef struct kmcl_labeling_method {
     void (*reserve)(const kmcl_context *context, const kmcl_labeler *labeler, kmcl_row_walk *walk);
     /* Needed again if the rows change. */
     void (*prepare)(kmcl_job *job, kmcl_labeler *labeler);
+    /* Before a pass: its cost over all rows, as counted on the device. It waits. May be NULL. */
+    double (*count_cost)(kmcl_job *job, kmcl_labeler *labeler, cl_mem centroids);
     /* A pass is `begin`, which may be NULL, and then `label` for each chunk in order. */
     void (*begin)(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass *pass);
     void (*label)(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass *pass,
@@ -63,6 +73,9 @@ extern const kmcl_labeling_method kmcl_grid_labeling;
 extern const kmcl_labeling_method kmcl_sketch_labeling;
 extern const kmcl_labeling_method kmcl_projected_labeling;
 
+/* The config has checked the name. */
+const kmcl_labeling_method *kmcl_labeling_named(const char *name);
+
 struct kmcl_labeler {
     const kmcl_labeling_method *method;
     const kmcl_rows *rows;
@@ -71,7 +84,7 @@ struct kmcl_labeler {
     cl_mem start;        /* the centroids that the method was chosen for */
     size_t passes;       /* about how many it was chosen for */
     const struct kmcl_axes *axes;
-    kmcl_grid *tried_grid; /* until the method is prepared */
+    kmcl_grid *grid;
     /* Set before preparing, so that labeling also updates the counters. */
     kmcl_updater *fused;
     /* While `auto` may still drop the method: for sketches a kmcl_tally, and counts of passes. */
@@ -94,7 +107,7 @@ typedef struct kmcl_tally {
     cl_ulong distances;
 } kmcl_tally;
 
-/* Before a pass: drops a filter that leaves too many centroids, and prepares the next method. */
+/* Before a pass: drops a method that leaves too many centroids, and prepares its fallback. */
 void kmcl_review_labeling(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass *pass);
 
 /* How many passes, up to `most`, may follow one review. */

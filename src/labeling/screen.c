@@ -2,8 +2,6 @@
 
 #include "labeling/sketch.h"
 
-#include <string.h>
-
 /* Tuned on Zen 5 and on an H100. */
 constexpr int FEWEST_POINTS = 24;
 /* Short rows have a fast way of their own, which only wins against few points. */
@@ -14,8 +12,7 @@ bool kmcl_screening_pays(kmcl_job *job, const kmcl_rows *rows, kmcl_sample *samp
                          const char *method, size_t points)
 {
     if (method)
-        return strcmp(method, kmcl_direct_labeling.name) != 0 &&
-               strcmp(method, kmcl_grid_labeling.name) != 0 && kmcl_take_sample(job, rows, sample);
+        return kmcl_labeling_named(method)->screens && kmcl_take_sample(job, rows, sample);
     const bool is_short = rows->features <= KMCL_CHAIN_FEATURES;
     const size_t units =
         job->context->cpu_kernels ? 1 : job->context->device.info.compute_units / 16 + 1;

@@ -71,6 +71,8 @@ static void label(kmcl_job *job, kmcl_labeler *labeler, const kmcl_labeling_pass
 }
 
 const kmcl_labeling_method kmcl_sketch_labeling = {.name = "sketch",
+                                                   .screens = true,
+                                                   .fallback = &kmcl_direct_labeling,
                                                    .sifts = true,
                                                    .loops = true,
                                                    .cost = cost,
@@ -78,6 +80,10 @@ const kmcl_labeling_method kmcl_sketch_labeling = {.name = "sketch",
                                                    .begin = begin,
                                                    .label = label};
 const kmcl_labeling_method kmcl_projected_labeling = {.name = "projected",
+                                                      .fewest_features =
+                                                          KMCL_FEWEST_PROJECTED_FEATURES,
+                                                      .screens = true,
+                                                      .fallback = &kmcl_sketch_labeling,
                                                       .sifts = true,
                                                       .cost = cost,
                                                       .prepare = prepare,

@@ -31,12 +31,7 @@ static char *place(matrix values, placement at)
         mmap(nullptr, ARENA_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     assert_true(arena != MAP_FAILED);
     memset(scoped(arena, unmap_arena), 0xff, ARENA_BYTES);
-    const size_t size = matrix_value_size(values);
-    for (size_t row = 0; row < values.rows; row++)
-        for (size_t j = 0; j < values.columns; j++)
-            memcpy(arena + at.offset + (ptrdiff_t)row * at.layout.row_stride +
-                       (ptrdiff_t)j * at.layout.column_stride,
-                   (char *)matrix_rows(values, row, 1).values + j * size, size);
+    matrix_spread(values, at.layout, arena + at.offset);
     assert_int_equal(mprotect(arena, ARENA_BYTES, PROT_READ), 0);
     return arena;
 }

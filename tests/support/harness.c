@@ -149,10 +149,7 @@ static const void *arrange(matrix values, arrangement how, kmcl_layout *layout)
         layout->row_stride *= -2;
         layout->column_stride *= -2;
     }
-    for (size_t i = 0; i < values.rows * values.columns; i++)
-        memcpy(first + (ptrdiff_t)(i / values.columns) * layout->row_stride +
-                   (ptrdiff_t)(i % values.columns) * layout->column_stride,
-               (const char *)values.values + i * size, size);
+    matrix_spread(values, *layout, first);
     return first;
 }
 

@@ -3,6 +3,7 @@
 #define TESTS_PROBLEM_H
 
 #include <kmeans_cl/fit.h>
+#include <string.h>
 
 /* Dense rows of float32 or float64. Zeroed, it is absent. */
 typedef struct matrix {
@@ -41,6 +42,16 @@ static inline size_t matrix_value_size(matrix m)
 static inline size_t matrix_bytes(matrix m)
 {
     return m.rows * m.columns * matrix_value_size(m);
+}
+
+/* Copies the values to where the layout puts them, from `first` on. */
+static inline void matrix_spread(matrix m, kmcl_layout layout, char *first)
+{
+    const size_t size = matrix_value_size(m);
+    for (size_t i = 0; i < m.rows * m.columns; i++)
+        memcpy(first + (ptrdiff_t)(i / m.columns) * layout.row_stride +
+                   (ptrdiff_t)(i % m.columns) * layout.column_stride,
+               (const char *)m.values + i * size, size);
 }
 
 /* A view. */
