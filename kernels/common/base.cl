@@ -150,6 +150,19 @@ INLINE uint any_in_warp(uint value)
         if (line + LOCAL_ITEM * 128 < (bytes))                                                     \
     PREFETCH((global const char *)(start) + line + LOCAL_ITEM * 128)
 
+/* Brings a table into a compute unit's nearest cache. Work-items that went through it in step would
+ * otherwise all wait for each of its lines in turn. */
+INLINE void warm_for_group(global const void *table, uint bytes)
+{
+#if TENSOR_CORES
+    /* A prefetch does not get that far; a copy to local memory does, and needs no wait. */
+    for (uint sector = 32 * LOCAL_ITEM; sector < bytes; sector += 32 * LOCAL_SIZE)
+        __asm__ volatile(
+            "{ .shared .align 4 .b32 unused; cp.async.ca.shared.global [unused], [%0], 4; }" ::"l"(
+                (global const char *)table + sector));
+#endif
+}
+
 /* For -1022 <= exponent <= 1023. */
 INLINE double power_of_two(int exponent)
 {

@@ -45,6 +45,11 @@ INLINE bool is_blank(global const real *row)
         if (first + lanes <= FEATURES) {                                                           \
             if (!CPU_KERNELS && FEATURES % lanes == 0)                                             \
                 return *(global const VECTOR(real, lanes) *)(row + first);                         \
+            if (!CPU_KERNELS && FEATURES % 2 == 0 && lanes == 4) {                                 \
+                global const VECTOR(real, 2) *pairs = (global const void *)(row + first);          \
+                const VECTOR(real, 4) both = (VECTOR(real, 4))(pairs[0], pairs[1]);                \
+                return *(const VECTOR(real, lanes) *)&both;                                        \
+            }                                                                                      \
             return LOAD(lanes, row + first);                                                       \
         }                                                                                          \
         real tail[lanes];                                                                          \

@@ -5,7 +5,8 @@
  *   READS_ROWS                         whether a search leaves the rows in the cache
  *   prefetch_inputs(search, row)
  *   search_tile(search, request, findings), which returns a bit for each row that the movers left
- *                                      open, and that needs a whole search */
+ *                                      open, and that needs a whole search
+ *   sift_pairs(), if PAIRWISE          in place of a row's one lower bound */
 #include "labeling/cpu_tile.cl"
 
 #define LONGEST_TILE_RUN 256
@@ -97,9 +98,19 @@ INLINE ulong sift_tile(const search *s, const sieve *memory, uint first, uint pr
         open |= true_of_16(upper >= lower & drift + slack > 0) << i;
         doubtful |= true_of_16(before - drift < lower) << i;
     }
+#if PAIRWISE
+    open = 0;
+    ROLLED
+    for (uint i = 0; i < present; i += 16)
+        open |=
+            (ulong)sift_pairs(s, memory->known, bounds->upper + i, first + i, min(present - i, 16u))
+            << i;
+    return open;
+#else
     open &= FIRST_BITS(present);
     doubtful &= memory->plan->tightens ? open : 0;
     return (open & ~doubtful) | tighten(s, memory, first, doubtful);
+#endif
 }
 
 /* Rows that the movers leave open go on the list `open`. */

@@ -8,6 +8,7 @@
 #include "labeling/lines_gpu.cl"
 #include "labeling/waiting_room_gpu.cl"
 
+#define MOST_WARMED_BYTES 131072u
 #define GROUP_ROWS (LOCAL_SIZE * VECTOR_LENGTH)
 
 INLINE void label_rows(sink *out, waiting_room *room, const line_table *lines,
@@ -77,9 +78,15 @@ KERNEL label_direct(global const real *restrict rows, uint count,
     line_table lines = {entries};
     if (MAX_LINES)
         fill_lines(&lines, centroids, clusters);
+    else if (VECTOR_LENGTH == 1)
+        warm_for_group(centroids, min(clusters, MOST_WARMED_BYTES / (FEATURES * REAL_BYTES)) *
+                                      FEATURES * REAL_BYTES);
     const uint stride = get_num_groups(0) * GROUP_ROWS;
+    /* Every other pass runs backwards, and so starts on rows that are still in the cache. */
+    const uint last = (count - 1) / GROUP_ROWS * GROUP_ROWS;
     for (uint start = get_group_id(0) * GROUP_ROWS; start < count; start += stride)
-        label_rows(&out, &room, &lines, rows, start + LOCAL_ITEM, count, centroids, clusters);
+        label_rows(&out, &room, &lines, rows, (slot % 2 ? last - start : start) + LOCAL_ITEM, count,
+                   centroids, clusters);
     close_room(&out, rows, &room);
 #else
     for (uint start = get_group_id(0) * LOCAL_SIZE / DISTANCE_TEAM; start < count;

@@ -5,9 +5,11 @@
  * host puts first, scores_plain.cl, scores_mma.cl or scores_wgmma.cl, defines:
  *
  *   OPEN_SCORER(name, panels, biases, panel_count, passes)
- *                                   by the whole group, which will go through the panels `passes`
- * times take_row(scorer, r, sketch)     for each of MY_ROWS, before a pass score_panels(scorer,
- * first, scores)  by the whole group, for every panel in order */
+ *       by the whole group, which will go through the panels `passes` times
+ *   take_row(scorer, r, sketch)
+ *       for each of MY_ROWS, before a pass
+ *   score_panels(scorer, first, scores)
+ *       by the whole group, for every panel in order */
 #include "labeling/sketch.cl"
 
 #define MY_ROWS (2 * ROW_TILES)
@@ -54,26 +56,51 @@ INLINE uint passes_over(uint count)
 #if SKETCH_PITCH == 16
 typedef uint2 fragment;
 #define STEPS 1
+#define LAST_WORD y
 #else
 typedef uint4 fragment;
 #define STEPS (SKETCH_PITCH / 32)
+#define LAST_WORD w
 #endif
 
 /* The rows are negated, not the centroids, which also moves them to the registers that the
  * instructions want. */
-#define NEGATED(halves) ((halves) ^ 0x80008000)
+INLINE fragment negated(fragment halves, uint step)
+{
+    fragment flips = 0x80008000;
+    /* BIAS_UNITS, in place of the last two zeros. */
+    if (BIAS_CARRIED && step == STEPS - 1 && QUARTER == 3)
+        flips.LAST_WORD = 0x4c007800;
+    return halves ^ flips;
+}
 
 /* Biases are stored as the instructions hold them: two columns, and the same two again. */
 #define BIAS(biases, panel, pair) (biases)[(panel) * (PANEL / 2) + QUARTER + 4 * (pair)]
 
 INLINE void start_pair(float4 bias, uint pair, float scores[MY_ROWS][MY_COLUMNS])
 {
+    if (BIAS_CARRIED || BIAS_LAST)
+        bias = 0;
     UNROLLED
     for (uint r = 0; r < MY_ROWS; r += 2) {
         scores[r][2 * pair] = bias.x;
         scores[r][2 * pair + 1] = bias.y;
         scores[r + 1][2 * pair] = bias.z;
         scores[r + 1][2 * pair + 1] = bias.w;
+    }
+}
+
+INLINE void finish_scores(global const float4 *biases, uint first, panel_scores scores)
+{
+    UNROLLED
+    for (uint i = 0; BIAS_LAST && i < PANELS_AT_ONCE * MY_COLUMNS / 2; i++) {
+        const uint p = i / (MY_COLUMNS / 2), pair = i % (MY_COLUMNS / 2);
+        const float2 bias = *(global const float2 *)&BIAS(biases, first + p, pair);
+        UNROLLED
+        for (uint r = 0; r < MY_ROWS; r++) {
+            scores[p][r][2 * pair] += bias.x;
+            scores[p][r][2 * pair + 1] += bias.y;
+        }
     }
 }
 

@@ -28,13 +28,15 @@ INLINE void hold_panel(scorer *s)
     scorer name = {(global const fragment *)panels + LANE, biases};                                \
     hold_panel(&name)
 
+/* If HOLDS_PANEL, rows are taken a turn early, and negating them now would wait for them. */
 INLINE void take_row(scorer *s, uint r, global const half *sketch)
 {
     s->sketch[r] = (global const fragment *)sketch + QUARTER;
 #if ROWS_HELD
     UNROLLED
     for (uint step = 0; step < STEPS; step++)
-        s->held[r][step] = s->sketch[r][4 * step];
+        s->held[r][step] =
+            HOLDS_PANEL ? s->sketch[r][4 * step] : negated(s->sketch[r][4 * step], step);
 #endif
 }
 
@@ -64,7 +66,9 @@ INLINE void score_panels(scorer *s, uint panel, panel_scores scores)
         fragment x[MY_ROWS];
         UNROLLED
         for (uint r = 0; r < MY_ROWS; r++)
-            x[r] = NEGATED(ROWS_HELD ? s->held[r][step] : s->sketch[r][4 * step]);
+            x[r] = !ROWS_HELD    ? negated(s->sketch[r][4 * step], step)
+                   : HOLDS_PANEL ? negated(s->held[r][step], step)
+                                 : s->held[r][step];
         UNROLLED
         for (uint i = 0; i < MY_COLUMNS; i += 2) {
             const fragment c =
@@ -79,4 +83,5 @@ INLINE void score_panels(scorer *s, uint panel, panel_scores scores)
             }
         }
     }
+    finish_scores(s->biases, panel, scores);
 }

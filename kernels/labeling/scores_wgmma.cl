@@ -94,7 +94,7 @@ INLINE void take_row(scorer *s, uint r, global const half *sketch)
     s->sketch[r] = (global const fragment *)sketch + QUARTER;
     UNROLLED
     for (uint step = 0; step < SLAB_STEPS; step++)
-        s->x[r][step] = NEGATED(s->sketch[r][4 * step]);
+        s->x[r][step] = negated(s->sketch[r][4 * step], step);
 }
 
 #define FOUR_SCORES(i) "+f"(upper[i]), "+f"(upper[i + 1]), "+f"(lower[i]), "+f"(lower[i + 1])
@@ -102,18 +102,25 @@ INLINE void take_row(scorer *s, uint r, global const half *sketch)
     FOUR_SCORES(0), FOUR_SCORES(2), FOUR_SCORES(4), FOUR_SCORES(6), FOUR_SCORES(8),                \
         FOUR_SCORES(10), FOUR_SCORES(12), FOUR_SCORES(14)
 
+#define MULTIPLY(adds)                                                                             \
+    __asm__ volatile(                                                                              \
+        HOPPER "wgmma.mma_async.sync.aligned.m64n64k16.f32.f16.f16 "                               \
+               "{%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, "           \
+               "%16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, "            \
+               "%30, %31}, {%32, %33, %34, %35}, %36, " #adds ", 1, 1, 0;"                         \
+        : ALL_SCORES                                                                               \
+        : "r"(upper_row.x), "r"(lower_row.x), "r"(upper_row.y), "r"(lower_row.y), "l"(descriptor))
+
 /* 16 coordinates of the panel at `address`. The descriptor also gives, in units of 16 bytes, the
  * distance to the next 8 coordinates and to the next 8 columns. */
-INLINE void multiply(float *upper, float *lower, uint2 upper_row, uint2 lower_row, uint address)
+INLINE void multiply(float *upper, float *lower, bool adds, uint2 upper_row, uint2 lower_row,
+                     uint address)
 {
     const ulong descriptor = upsample(8u, (address >> 4) + (PANEL << 16));
-    __asm__ volatile(
-        HOPPER "wgmma.mma_async.sync.aligned.m64n64k16.f32.f16.f16 "
-               "{%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, "
-               "%16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, "
-               "%30, %31}, {%32, %33, %34, %35}, %36, 1, 1, 1, 0;"
-        : ALL_SCORES
-        : "r"(upper_row.x), "r"(lower_row.x), "r"(upper_row.y), "r"(lower_row.y), "l"(descriptor));
+    if (adds)
+        MULTIPLY(1);
+    else
+        MULTIPLY(0);
 }
 
 /* Keeps the compiler from moving any use of the scores across this point. */
@@ -137,9 +144,11 @@ INLINE void multiply_slab(const scorer *s, panel_scores scores)
         const uint step = i / ROW_TILES / PANELS_AT_ONCE;
         const uint address = slab + p * PIECE_BYTES + step * STEP_BYTES;
         const fragment upper = s->x[r][step], lower = s->x[r + 1][step];
-        multiply(scores[p][r], scores[p][r + 1], upper.xy, lower.xy, address);
+        multiply(scores[p][r], scores[p][r + 1], !BIAS_CARRIED || step > 0, upper.xy, lower.xy,
+                 address);
 #if SKETCH_PITCH > 16
-        multiply(scores[p][r], scores[p][r + 1], upper.zw, lower.zw, address + STEP_BYTES / 2);
+        multiply(scores[p][r], scores[p][r + 1], true, upper.zw, lower.zw,
+                 address + STEP_BYTES / 2);
 #endif
     }
     __asm__ volatile(HOPPER "wgmma.commit_group.sync.aligned;" ::: "memory");
@@ -150,7 +159,7 @@ INLINE void multiply_slab(const scorer *s, panel_scores scores)
 INLINE void score_panels(scorer *s, uint first, panel_scores scores)
 {
     UNROLLED
-    for (uint i = 0; i < PANELS_AT_ONCE * MY_COLUMNS / 2; i++) {
+    for (uint i = 0; !BIAS_CARRIED && i < PANELS_AT_ONCE * MY_COLUMNS / 2; i++) {
         const uint p = i / (MY_COLUMNS / 2), pair = i % (MY_COLUMNS / 2);
         start_pair(BIAS(s->biases, first + p, pair), pair, scores[p]);
     }
@@ -175,7 +184,8 @@ INLINE void score_panels(scorer *s, uint first, panel_scores scores)
 #if SLABS > 1
         UNROLLED
         for (uint i = 0; i < MY_ROWS * SLAB_STEPS; i++)
-            s->x[i / SLAB_STEPS][i % SLAB_STEPS] = NEGATED(next[i]);
+            s->x[i / SLAB_STEPS][i % SLAB_STEPS] = negated(next[i], ahead + i % SLAB_STEPS);
 #endif
     }
+    finish_scores(s->biases, first, scores);
 }

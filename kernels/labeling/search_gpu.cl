@@ -78,13 +78,29 @@ INLINE bool decides(uint row, uint count)
     return QUARTER < MY_ROWS && row < count;
 }
 
-/* No centroid with a higher score is the row's nearest. */
+INLINE float limit_by_reach(row_extent extent, centroid_limits limits, float lowest, bool coarse)
+{
+    extent.coarse = coarse;
+    return score_limit(extent, limits, reach_of_score(extent, limits, lowest));
+}
+
+/* Centroids that are no longer lie among the rows; see HALF_RADIUS on the host. */
+#define USUAL_LENGTH 512
+
+/* No centroid with a higher score is the row's nearest. Among short rows, finding a tight limit
+ * would take longer than it saves. */
 INLINE float limit_of_lowest(float2 stored, centroid_limits limits, float lowest)
 {
     const row_extent extent = extent_of(stored.x, stored.y);
-    return TENSOR_CORES && lowest < 1
-               ? SCORE_CAP
-               : score_limit(extent, limits, reach_of_score(extent, limits, lowest));
+    float limit;
+    if (SKETCH_PITCH > 32)
+        limit = fmin(limit_by_reach(extent, limits, lowest, false),
+                     rival_limit(extent, limits, lowest));
+    else if (limits.length <= USUAL_LENGTH)
+        limit = limit_by_reach(extent, limits, lowest, true);
+    else
+        limit = limit_by_reach(extent, limits, lowest, false);
+    return TENSOR_CORES && lowest < 1 ? SCORE_CAP : limit;
 }
 
 /* A group lists its open rows at its end: one counter in global memory, taken for each, would set

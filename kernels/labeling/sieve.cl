@@ -38,6 +38,7 @@ typedef struct {
 typedef struct {
     float row, centroid, bounding;
     uint step;
+    uint pairwise;
 } search_price;
 
 INLINE float root_of(distance_value distance)

@@ -107,13 +107,15 @@ OUT_OF_LINE void choose_sifting(global const label *known, global const tile_bou
     const uint stride = max((uint)TILE_ROWS, 0x80000000u >> clz(count / SAMPLED_RUNS | 1));
     uint last_bin = BINS;
     float sifting = INFINITY;
-    if (last.sample_stride) {
+    if (last.sample_stride && price.pairwise) {
+        sifting = 0;
+    } else if (last.sample_stride) {
         margins sample = {{0}};
         sample_margins(&sample, known, bounds, count, stride, drifts, tightens);
         sifting = cheapest_sifting(&sample, drifts, clusters, price, &last_bin);
     }
     const bool keeps_bounds =
-        last.sifts || price.bounding < NEGLIGIBLE_SHARE * whole ||
+        price.pairwise || last.sifts || price.bounding < NEGLIGIBLE_SHARE * whole ||
         sifting < (last.keeps_bounds ? STOPPING_SHARE : STARTING_SHARE) * whole;
     const bool sifts = keeps_bounds && last.keeps_bounds && sifting < whole + price.bounding;
     last_bin = sifts ? last_bin : BINS;

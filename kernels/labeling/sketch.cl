@@ -25,16 +25,30 @@
 #define FLOAT_ROUNDOFF 0x1p-24f
 
 /* A squared length is summed in 16 lanes; the rest covers the few operations on it. */
-#define LENGTH_ERROR ((SKETCH_PITCH / 16 + 24) * FLOAT_ROUNDOFF)
+#define LENGTH_ERROR ((DIVIDE_UP(SKETCH_PITCH, 16) + 24) * FLOAT_ROUNDOFF)
 
+/* Of SCORE_ERROR, SUM_ERROR is relative only to the terms that a product's accumulator takes. */
 #if CPU_KERNELS
 /* Within the ball, integer products neither round nor overflow. */
-#define SCORE_ERROR LENGTH_ERROR
+#define SUM_ERROR 0
+#define OTHER_ERROR LENGTH_ERROR
 #else
 /* Tensor cores may truncate each addend at 2^-23 of the largest: under 3 roundoffs a coordinate.
- * Another 32 are lost where an index replaces a score's last four bits. */
-#define SCORE_ERROR (LENGTH_ERROR + (3 * SKETCH_PITCH + 32) * FLOAT_ROUNDOFF)
+ * 32 are lost where an index replaces a score's last four bits, and 4 in a bias of two halves. */
+#define SUM_ERROR (3 * SKETCH_PITCH * FLOAT_ROUNDOFF)
+#define OTHER_ERROR (LENGTH_ERROR + 36 * FLOAT_ROUNDOFF)
 #endif
+#define SCORE_ERROR (SUM_ERROR + OTHER_ERROR)
+
+/* KMCL_HELD_PITCH on the host. */
+#define ROWS_HELD (SKETCH_PITCH <= 128)
+
+/* A centroid's bias, |pc|^2 / 2 + SCORE_OFFSET, usually starts the accumulator. Loading it takes
+ * longer than a short product does, so on tensor cores two spare coordinates carry it, in these
+ * units. After a long product it comes last, and so stays out of SUM_ERROR. */
+#define BIAS_CARRIED (TENSOR_CORES && ROWS_HELD && SKETCH_WIDTH + 2 <= SKETCH_PITCH)
+#define BIAS_UNITS ((float2)(0x1p15f, 0x1p4f))
+#define BIAS_LAST (TENSOR_CORES && !ROWS_HELD)
 
 /* Added to every score on tensor cores, so that those of all but outlying rows are positive. They
  * can then be ranked as integers, of which Hopper takes the least of three at once. */
@@ -43,6 +57,12 @@
 /* No real score reaches it, and that of a padding centroid lies above it. */
 #define SCORE_CAP 2e9f
 #define PADDING_SCORE (1.05f * SCORE_CAP)
+
+/* A CPU may keep a lower bound on each scaled distance, in 16 bits of this unit. So that a pass
+ * need not write them all, a centroid's travel, the sum of its drifts, is added to its bounds, and
+ * taken off when they are read. Both wrap around, but their difference fits a short: a drift is cut
+ * to SHRT_MAX, and a bound that is not positive is renewed. */
+#define PAIR_UNIT 2
 
 /* Maxima over the centroids. */
 typedef struct {

@@ -16,6 +16,7 @@ INLINE centroid_limits limits_of(global const centroid_extents *extents)
 
 typedef struct {
     floats square, length, radius;
+    bool coarse; /* whether to bound all centroids alike, which takes fewer steps */
 } row_extent;
 
 INLINE row_extent extent_of(floats square, floats radius)
@@ -26,19 +27,22 @@ INLINE row_extent extent_of(floats square, floats radius)
 /* For any centroid whose sketch lies within `gap` of the row's: its greatest length. */
 INLINE floats centroid_length(row_extent row, centroid_limits limits, floats gap)
 {
-    return LESSER(row.length + gap, (floats)limits.length);
+    return row.coarse ? (floats)limits.length : LESSER(row.length + gap, (floats)limits.length);
 }
 
 INLINE floats score_slack(row_extent row, floats centroid_length)
 {
     const floats both = row.length + centroid_length;
-    return both * both * (SCORE_ERROR / 2 * MARGIN) +
-           (CPU_KERNELS ? 2 : 0x1p-20f + SCORE_OFFSET * SCORE_ERROR);
+    const float bias_error = BIAS_LAST ? OTHER_ERROR : SCORE_ERROR;
+    const floats slack = both * both * (bias_error / 2 * MARGIN) +
+                         (CPU_KERNELS ? 2 : 0x1p-20f + SCORE_OFFSET * bias_error);
+    return BIAS_LAST ? slack + row.length * centroid_length * (SUM_ERROR * MARGIN) : slack;
 }
 
-INLINE floats centroid_radius(centroid_limits limits, floats length)
+INLINE floats centroid_radius(row_extent row, centroid_limits limits, floats length)
 {
-    return LESSER(limits.relative_radius * (length + 1), (floats)limits.radius);
+    return row.coarse ? (floats)limits.radius
+                      : LESSER(limits.relative_radius * (length + 1), (floats)limits.radius);
 }
 
 /* An upper bound on the scaled distance to a centroid of this score, or infinity if the sketches
@@ -55,8 +59,8 @@ INLINE floats reach_of_score(row_extent row, centroid_limits limits, floats scor
         (sqrt(square + (2 + 2 * SCORE_OFFSET * SCORE_ERROR)) + 2 * root * row.length) *
         (MARGIN / (1 - root));
     const floats length = centroid_length(row, limits, rough_gap);
-    const floats reach =
-        sqrt(square + 2 * score_slack(row, length)) + row.radius + centroid_radius(limits, length);
+    const floats reach = sqrt(square + 2 * score_slack(row, length)) + row.radius +
+                         centroid_radius(row, limits, length);
     /* A point that was pulled in lies on the ball. */
     return GREATER(row.length, length) < 0.9f * SKETCH_BALL ? reach : (floats)INFINITY;
 }
@@ -86,7 +90,7 @@ INLINE floats score_limit(row_extent row, centroid_limits limits, floats reach)
             ? LESSER(2 * limits.relative_radius * (row.length + near + 1), (floats)limits.radius)
             : (floats)limits.radius;
     const floats length = centroid_length(row, limits, near + rough_radius);
-    const floats gap = (near + centroid_radius(limits, length)) * MARGIN;
+    const floats gap = (near + centroid_radius(row, limits, length)) * MARGIN;
     return LESSER((gap * gap - row.square) / 2 + score_slack(row, length) + SCORE_OFFSET,
                   (floats)SCORE_CAP);
 }

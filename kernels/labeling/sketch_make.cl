@@ -21,12 +21,20 @@ INLINE float sum_of_floats(member_floats v)
 }
 
 /* Stores the rounded values, and returns them. */
-INLINE member_floats round_and_store(member_floats exact, global ushort *sketch)
+INLINE member_floats round_and_store(member_floats exact, global ushort *sketch, uint first)
 {
+    sketch += first;
 #if CPU_KERNELS
     const float rounder = 0x1.8p23f;
     const member_floats shifted = exact + rounder;
-    STORE(16, CONVERT(ushort, 16, as_uint16(shifted)), sketch);
+    const ushort16 integers = CONVERT(ushort, 16, as_uint16(shifted));
+    if (SKETCH_PITCH % 16 == 0 || first + 16 <= SKETCH_PITCH) {
+        STORE(16, integers, sketch);
+    } else {
+        UNROLLED
+        for (uint i = 0; i < SKETCH_PITCH % 16; i++)
+            sketch[i] = ((const ushort *)&integers)[i];
+    }
     return shifted - rounder;
 #else
     member_halves halves;
@@ -51,7 +59,7 @@ INLINE squares round_point(global const real *x, global const real *origin, real
             mapped =
                 INTO_BOX(member_lanes, mapped, load_member_lanes(origin, MY_FEATURE(first)), scale);
         const member_floats exact = CONVERT(float, MEMBER_LANES, mapped) * shrink;
-        const member_floats rounded = round_and_store(exact, sketch + MY_FEATURE(first));
+        const member_floats rounded = round_and_store(exact, sketch, MY_FEATURE(first));
         exact_square = fma(exact, exact, exact_square);
         rounded_square = fma(rounded, rounded, rounded_square);
         error_square = fma(exact - rounded, exact - rounded, error_square);

@@ -23,19 +23,22 @@ INLINE float2 sketch_centroid(global const real *centroid, sketch_map map, bool 
     }
 }
 
-/* One of `parts`. Each has FLOAT_LANES sketches of `scratch`. `order` may be NULL. */
+/* One of `parts`. Each has FLOAT_LANES sketches of `scratch`. `order` may be NULL. Unless `travels`
+ * is, the drifts are added to it, and all sketches stay in `scratch`. */
 OUT_OF_LINE shared_limits arrange_panels(global const real *centroids, uint clusters,
                                          sketch_map map, global const uint *order, uint panel,
                                          uint padded, bool zooms, uint part, uint parts,
                                          global ushort *scratch, global int *panels,
-                                         global int *biases)
+                                         global int *biases, global const float *drifts,
+                                         global ushort *travels)
 {
     const uint tasks = padded / FLOAT_LANES;
-    global ushort *sketches = scratch + (size_t)part * FLOAT_LANES * SKETCH_PITCH;
     centroid_limits limits = {0};
     const share mine = share_of(tasks, part, parts, 16);
     FOR_SHARE (task, tasks, mine) {
         const uint first = task * FLOAT_LANES, column = first % panel;
+        global ushort *sketches =
+            scratch + (size_t)(travels ? task : part) * FLOAT_LANES * SKETCH_PITCH;
         global int *bias = biases + 2 * (first - column) + column;
         ROLLED
         for (uint i = 0; i < FLOAT_LANES; i++) {
@@ -48,6 +51,9 @@ OUT_OF_LINE shared_limits arrange_panels(global const real *centroids, uint clus
                 include_extent(&limits, extent);
                 /* Up, since the shift that undoes a zoom rounds down. */
                 bias[i] = (int)(extent.x / 2) + 1;
+                if (travels && drifts[first + i] > 0)
+                    travels[first + i] += (uint)LESSER(
+                        drifts[first + i] * (double)map.scale / PAIR_UNIT + 1, (double)SHRT_MAX);
             } else {
                 for (uint j = 0; j < SKETCH_PITCH; j++)
                     sketch[j] = 0;
@@ -70,12 +76,12 @@ OUT_OF_LINE shared_limits arrange_panels(global const real *centroids, uint clus
 KERNEL sketch_panels(global const real *centroids, uint clusters, global const real *origin,
                      double scale, float input_error, global const uint *order, uint panel,
                      uint padded, uint zooms, global ushort *scratch, global int *panels,
-                     global int *biases, global shared_limits *largest,
-                     global const record *records, uint slot)
+                     global int *biases, global shared_limits *largest, global const float *drifts,
+                     global ushort *travels, global const record *records, uint slot)
 {
     const sketch_map map = {origin, (real)scale, input_error};
     largest[ITEM] =
         arrange_panels(centroids, clusters, map, order, panel, may_run(records, slot) ? padded : 0,
-                       zooms, ITEM, ITEMS, scratch, panels, biases);
+                       zooms, ITEM, ITEMS, scratch, panels, biases, drifts, travels);
 }
 #endif

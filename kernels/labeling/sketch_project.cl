@@ -2,7 +2,7 @@
  * the length of what they leave out. That length is a difference of squares, hence doubles.
  *
  * A work-item owns POINTS points, and makes 16 coordinates at a time. The axes are orthonormal, and
- * laid out as [SKETCH_WIDTH / 16][FEATURES rounded up to 16][16]; the last is zero. */
+ * laid out as [SKETCH_PITCH / 16][FEATURES rounded up to 16][16], padded with zeros. */
 #include "common/real.cl"
 #include "labeling/sketch.cl"
 
@@ -30,7 +30,8 @@ KERNEL project_points(global const real *restrict points, uint count,
                       global const real *restrict origin, double scale,
                       global const double16 *restrict axes, global float16 *restrict projected)
 {
-    const uint panels = SKETCH_WIDTH / 16;
+    const uint panels = SKETCH_PITCH / 16;
+    warm_for_group(axes, LESSER(panels * AXIS_PITCH * sizeof *axes, 65536));
     const uint batches = DIVIDE_UP(count, POINTS);
     const share mine = share_of(batches, ITEM, ITEMS, 256);
     FOR_SHARE (batch, batches, mine) {
@@ -78,7 +79,7 @@ KERNEL project_points(global const real *restrict points, uint count,
                 const double16 squares = sums[p] * sums[p];
                 left_out[p] -= FOLD(16, ADD, squares);
                 if (panel == panels - 1)
-                    sums[p].sf = sqrt(GREATER(left_out[p], 0.0));
+                    ((double *)&sums[p])[(SKETCH_WIDTH - 1) % 16] = sqrt(GREATER(left_out[p], 0.0));
                 if (batch * POINTS + p < count)
                     projected[(size_t)(batch * POINTS + p) * panels + panel] =
                         CONVERT(float, 16, sums[p]);

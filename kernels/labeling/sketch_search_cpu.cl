@@ -12,6 +12,16 @@
 #define SKETCH_BYTES (2 * SKETCH_PITCH)
 #define SKETCHES_AHEAD (SKETCH_BYTES <= 256 ? ROWS_AHEAD : SKETCH_BYTES <= 512 ? 16 : 8)
 
+/* If PAIRWISE; see PAIR_UNIT. */
+typedef struct {
+    global ushort *bounds, *travels;
+    global const int *sketches; /* of the centroids, one after another */
+    uint clusters;
+} pair_bounds;
+
+#define PAIR_BOUNDS_OF(pairs, row)                                                                 \
+    ((pairs)->bounds + (size_t)(row) * (DIVIDE_UP((pairs)->clusters, 16) * 16))
+
 typedef struct {
     global const real *rows, *centroids;
     global const uint *order; /* the cluster in each column of the panels; NULL: its number */
@@ -24,6 +34,7 @@ typedef struct {
     global ints *scratch;
     size_t pitch;
     ulong *tally; /* kmcl_tally on the host */
+    pair_bounds pairs;
 } search;
 
 INLINE uint cluster_in(const search *s, uint column)
@@ -286,6 +297,29 @@ INLINE void bound_the_rest(const search *s, const bunch *b, float *lower)
     STORE(16, LESSER(LOWER_BOUND(rest), LOAD(16, lower)), lower);
 }
 
+INLINE row_extent extent_in_all_lanes(const search *s, uint row)
+{
+    return extent_of(s->extents[row].x, s->extents[row].y);
+}
+
+INLINE ushort16 pair_bounds_of(const search *s, row_extent extent, int16 scores)
+{
+    const float16 gaps =
+        gap_of_score(extent, s->limits, CONVERT(float, 16, scores)) * (1.0f / PAIR_UNIT);
+    return CONVERT(ushort, 16,
+                   CONVERT(int, 16, LESSER(GREATER(gaps, (float16)0), (float16)SHRT_MAX)));
+}
+
+INLINE void bound_all_pairs(const search *s, uint row, global const int *scores)
+{
+    const row_extent extent = extent_in_all_lanes(s, row);
+    for (uint first = 0; first < s->pairs.clusters; first += 16)
+        STORE(16,
+              pair_bounds_of(s, extent, LOAD(16, scores + first)) +
+                  LOAD(16, s->pairs.travels + first),
+              PAIR_BOUNDS_OF(&s->pairs, row) + first);
+}
+
 /* While a group is scored: the rows, a part each time, if each will get a canonical distance; and
  * the next sketches. */
 INLINE void prefetch_for_block(const search *s, request asked, const uint *list, uint group)
@@ -378,6 +412,8 @@ INLINE void search_batch(const search *s, request asked, uint first, findings *f
         if (asked.wants_bounds)
             bound_the_rest(s, b, found->bounds.lower + first + r);
     }
+    for (uint r = 0; PAIRWISE && r < present; r++)
+        bound_all_pairs(s, asked.list[first + r], (global const int *)(s->scratch + r * s->pitch));
 }
 
 OUT_OF_LINE ulong search_tile(const search *given, request asked, findings *found)

@@ -31,6 +31,13 @@ INLINE float is_within(float score, float threshold)
 #define is_within(score, threshold) ((score) <= (threshold) ? 1.0f : 0.0f)
 #endif
 
+INLINE void take_extents(global const float2 *extents, uint start, uint count, float2 own[OWN_ROWS])
+{
+    UNROLLED
+    for (uint i = 0; i < OWN_ROWS; i++)
+        own[i] = extents[min(own_row(start, i), sub_sat(count, 1u))];
+}
+
 KERNEL search_sketches(SEARCH_PARAMETERS)
 {
     local uint counter[COUNTER_WORDS];
@@ -40,12 +47,10 @@ KERNEL search_sketches(SEARCH_PARAMETERS)
     OPEN_SCORER(scoring, panels, biases, 1, passes_over(count));
     const centroid_limits limits = limits_of(largest);
     take_rows(&scoring, sketches, extents, get_group_id(0) * GROUP_ROWS, count);
+    float2 extent[OWN_ROWS];
+    take_extents(extents, get_group_id(0) * GROUP_ROWS, count, extent);
     FOR_GROUP_ROWS(start, count)
     {
-        float2 extent[OWN_ROWS];
-        UNROLLED
-        for (uint i = 0; i < OWN_ROWS; i++)
-            extent[i] = extents[min(own_row(start, i), count - 1)];
         panel_scores scores;
         score_panels(&scoring, 0, scores);
         /* They arrive while these rows are decided. */
@@ -63,6 +68,7 @@ KERNEL search_sketches(SEARCH_PARAMETERS)
         UNROLLED
         for (uint i = 0; i < OWN_ROWS; i++)
             limit[i] = limit_of_lowest(extent[i], limits, as_float(lowest[i]));
+        take_extents(extents, start + GROUPS_STRIDE, count, extent);
         CONVERGE();
 
         float tallies[MY_ROWS];

@@ -66,16 +66,19 @@ INLINE uint next_place(local uint *count)
 #endif
 }
 
-INLINE void queue_survivors(const float scores[MY_COLUMNS], float limit, local const contest *all,
-                            uint row, uint first_cluster, uint quarter, local uint *queue,
-                            local uint *queued)
+INLINE bool any_survivor(const float scores[MY_COLUMNS], float limit)
 {
     float least = scores[0];
     UNROLLED
     for (uint i = 1; i < MY_COLUMNS; i++)
         least = lower_score(least, scores[i]);
-    if (least > (TENSOR_CORES ? fmax(limit, 0.0f) : limit))
-        return;
+    return least <= (TENSOR_CORES ? fmax(limit, 0.0f) : limit);
+}
+
+INLINE void queue_survivors(const float scores[MY_COLUMNS], float limit, local const contest *all,
+                            uint row, uint first_cluster, uint quarter, local uint *queue,
+                            local uint *queued)
+{
     /* The signs of the differences, shifted in one after another. */
     uint beyond = 0;
     UNROLLED
@@ -174,21 +177,30 @@ KERNEL settle_sketches(global const real *restrict rows, uint count,
         for (uint first = 0, panel = 0; first < panel_count; first = panel) {
             /* A warp that can wait for itself goes on while there is room. */
             const uint most = TENSOR_CORES ? MOST_PANELS_QUEUED : QUEUE_STEPS * PANELS_AT_ONCE;
+            const uint end = min(first + most, panel_count);
             ROLLED
-            do {
+            for (bool is_full = false; panel < end && !is_full; panel += PANELS_AT_ONCE) {
                 panel_scores scores;
                 score_panels(&scoring, panel, scores);
+                bool survives[PANELS_AT_ONCE * MY_ROWS], any = false;
+                UNROLLED
+                for (uint i = 0; i < PANELS_AT_ONCE * MY_ROWS; i++)
+                    any |= survives[i] =
+                        any_survivor(scores[i / MY_ROWS][i % MY_ROWS], limit[i % MY_ROWS]);
+                /* A projection leaves some in nearly every panel. */
+                if (TENSOR_CORES && !PROJECTED && !any_in_warp(any))
+                    continue;
                 UNROLLED
                 for (uint i = 0; i < PANELS_AT_ONCE * MY_ROWS; i++) {
                     const uint r = i % MY_ROWS, p = i / MY_ROWS;
-                    queue_survivors(scores[p][r], limit[r], contests, my_row(r) - WARP_START,
-                                    (panel + p) * PANEL + QUARTER * MY_COLUMNS,
-                                    (panel + p - first) * 4 + QUARTER, queue, queued);
+                    if (survives[i])
+                        queue_survivors(scores[p][r], limit[r], contests, my_row(r) - WARP_START,
+                                        (panel + p) * PANEL + QUARTER * MY_COLUMNS,
+                                        (panel + p - first) * 4 + QUARTER, queue, queued);
                 }
                 CONVERGE();
-                panel += PANELS_AT_ONCE;
-            } while (panel < min(first + most, panel_count) &&
-                     !(TENSOR_CORES && any_in_warp(*queued > QUEUE_ENTRIES - STEP_ENTRIES)));
+                is_full = TENSOR_CORES && any_in_warp(*queued > QUEUE_ENTRIES - STEP_ENTRIES);
+            }
             WARP_BARRIER();
             const uint entries = *queued;
             WARP_BARRIER();

@@ -64,8 +64,9 @@ INLINE sum_longs next_digits(digit_source *source, int bits)
     return as_sum_longs(rounded) - as_long(rounder);
 }
 
-/* Most values end within the top limb. */
-#define IS_SPENT(source) (!CPU_KERNELS && FOLD(SUM_LANES, OR, (source).rest != 0) == 0)
+/* Most values end within the top limb. A CPU gains by looking only where its tables are large. */
+#define IS_SPENT(source)                                                                           \
+    ((!CPU_KERNELS || FEATURES >= 64) && FOLD(SUM_LANES, OR, (source).rest != 0) == 0)
 
 #else
 

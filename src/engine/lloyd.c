@@ -12,6 +12,8 @@ constexpr double SHIFT_LIMIT = 0x1p40;
 /* Iterations enqueued after the last one cost their launches and no more. */
 constexpr int MOST_ITERATIONS_AHEAD = 12;
 constexpr int MOST_ITERATIONS_PER_WAIT = 40;
+/* A start of no more seldom has two centroids alike, and so leaves no cluster empty. */
+constexpr int FEW_CLUSTERS = 128;
 constexpr int FIRST_CAPACITY = 512;
 
 /* Scales a shift so that its square reaches SHIFT_LIMIT at the tolerance. */
@@ -247,8 +249,10 @@ kmcl_run kmcl_lloyd_run(kmcl_job *job, kmcl_lloyd *lloyd, size_t max_iter,
     while (kmcl_ok(job) && !run.converged && run.iterations < max_iter) {
         kmcl_offer_checkpoint(job, reporter->checkpoint);
         kmcl_record records[1 + MOST_ITERATIONS_PER_WAIT];
-        const size_t count = iterate(job, lloyd, run.iterations, max_iter,
-                                     run.iterations == 0 || had_empty, records);
+        const size_t count = iterate(
+            job, lloyd, run.iterations, max_iter,
+            had_empty || (run.iterations == 0 && lloyd->stages.sums.clusters > FEW_CLUSTERS),
+            records);
         for (size_t slot = 1; slot <= count; slot++) {
             had_empty = records[slot].empty > 0;
             last = had_empty ? refill(job, lloyd, run.iterations, records[slot]) : records[slot];

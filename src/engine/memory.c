@@ -5,6 +5,7 @@
 #include "base/layout.h"
 #include "base/sizes.h"
 #include "labeling/grid.h"
+#include "labeling/sieve.h"
 #include "runtime/pager.h"
 
 #include <math.h>
@@ -105,7 +106,13 @@ static needs needs_of(const kmcl_context *context, const kmcl_demand *demand)
     const bool short_rows = demand->data->rows.features <= 16;
     const double sketch = (short_rows ? 32 : 2 * pitch) + SKETCH_EXTRA_BYTES;
     const bool likely_sketched = !short_rows || demand->clusters > FEW_CLUSTERS;
-    const double sieve = context->cpu_kernels ? CPU_SIEVE_ROW_BYTES : 0;
+    const kmcl_rows shape = {.precision = demand->precision,
+                             .features = demand->data->rows.features};
+    /* Bounds on pairs stop at some number of clusters, which a range may pass through. */
+    const size_t paired = kmcl_min(demand->clusters, kmcl_most_paired_clusters(&shape));
+    const double sieve = context->cpu_kernels ? CPU_SIEVE_ROW_BYTES +
+                                                    (double)kmcl_pair_bytes(context, &shape, paired)
+                                              : 0;
     const size_t count = demand->data->rows.count;
     const double grid = grid_bytes(demand, count) / (double)kmcl_max(count, 1);
     needs need = {.tables = table_bytes(context, demand) + grid_bytes(demand, demand->batch_rows),

@@ -43,8 +43,9 @@ static void run_stages(kmcl_job *job, kmcl_stages *stages, const kmcl_labeling_p
     for (size_t chunk = 0; kmcl_ok(job) && chunk < stages->sums.rows->chunks; chunk++) {
         if (pass)
             kmcl_label_chunk(job, &stages->labeler, pass, chunk);
-        kmcl_update_chunk(job, &stages->centroids, stages->previous, stages->labels, chunk, nullptr,
-                          0);
+        if (stages->masses.part != KMCL_UPDATE_BOTH)
+            kmcl_update_chunk(job, &stages->centroids, stages->previous, stages->labels, chunk,
+                              nullptr, 0);
         kmcl_update_chunk(job, &stages->masses, stages->previous, stages->labels, chunk, records,
                           slot * sizeof(kmcl_record) / sizeof(cl_ulong));
     }

@@ -17,7 +17,7 @@ typedef struct kmcl_stages {
     kmcl_sums sums;
     kmcl_labeler labeler;
     kmcl_updater fused;
-    kmcl_updater masses;
+    kmcl_updater masses; /* may update both, and is then the only one that runs */
     kmcl_updater centroids;
     cl_mem *labels;
     /* During an update in three stages, the labels that the sums still belong to. */

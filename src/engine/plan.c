@@ -44,6 +44,18 @@ static bool is_auto(const kmcl_update_settings *settings)
            !settings->vector_length;
 }
 
+static bool leaves_all_open(const kmcl_settings *settings)
+{
+    return is_auto(&settings->mass_update) && is_auto(&settings->centroid_update) &&
+           settings->pipeline == KMCL_PIPELINE_AUTO;
+}
+
+static kmcl_updater plan_update(kmcl_job *job, const kmcl_sums *sums, kmcl_update_part part,
+                                const kmcl_update_settings *settings)
+{
+    return kmcl_updater_plan(job, sums, part, settings, kmcl_update_walk(job->context, sums, part));
+}
+
 /* A winner's parts were timed together, so it is taken whole, and only where all is left open. */
 static kmcl_settings with_tuning(kmcl_context *context, const kmcl_labeler *labeler,
                                  kmcl_settings settings)
@@ -51,9 +63,7 @@ static kmcl_settings with_tuning(kmcl_context *context, const kmcl_labeler *labe
     const kmcl_shape_class shapes =
         kmcl_shape_class_of(labeler->rows, labeler->rows->weights != nullptr, labeler->clusters);
     kmcl_tuned tuned;
-    if (!is_auto(&settings.mass_update) || !is_auto(&settings.centroid_update) ||
-        settings.pipeline != KMCL_PIPELINE_AUTO ||
-        !kmcl_tuning_find(context, shapes.name, &tuned) ||
+    if (!leaves_all_open(&settings) || !kmcl_tuning_find(context, shapes.name, &tuned) ||
         (tuned.fused && !kmcl_labeling_fuses(context, labeler->method)))
         return settings;
     settings.pipeline = tuned.fused ? KMCL_PIPELINE_AUTO : KMCL_PIPELINE_THREE_STAGE;
@@ -94,10 +104,12 @@ void kmcl_plan_stages(kmcl_job *job, kmcl_stages *stages, kmcl_problem *problem,
         }
     }
     /* A fused fit needs these only to refill empty clusters. */
-    stages->masses = kmcl_updater_plan(job, sums, KMCL_UPDATE_MASSES, &masses,
-                                       kmcl_update_walk(context, sums, KMCL_UPDATE_MASSES));
-    stages->centroids = kmcl_updater_plan(job, sums, KMCL_UPDATE_SUMS, &centroid_sums,
-                                          kmcl_update_walk(context, sums, KMCL_UPDATE_SUMS));
+    if (!context->cpu_kernels && leaves_all_open(&chosen)) {
+        stages->masses = stages->centroids = plan_update(job, sums, KMCL_UPDATE_BOTH, &masses);
+    } else {
+        stages->masses = plan_update(job, sums, KMCL_UPDATE_MASSES, &masses);
+        stages->centroids = plan_update(job, sums, KMCL_UPDATE_SUMS, &centroid_sums);
+    }
     if (kmcl_ok(job))
         stages->labeler.method->prepare(job, &stages->labeler);
 }

@@ -33,7 +33,7 @@ static inline void kmcl_report(kmcl_job *job, const kmcl_reporter *reporter, kmc
 static inline size_t kmcl_steps_per_wait(const kmcl_context *context, double operations,
                                          size_t most)
 {
-    const double per_unit = context->cpu_kernels ? 5e7 : 2e9;
+    const double per_unit = context->cpu_kernels ? 5e7 : 6e9;
     const double steps = per_unit * context->device.info.compute_units / (operations + 1);
     return steps >= (double)most ? most : (size_t)steps + 1;
 }

@@ -79,9 +79,10 @@ static bool is_test_row(const kmcl_sample *sample, size_t row)
 }
 
 /* One step of subspace iteration, from rows of the sample. */
-const kmcl_axes *kmcl_find_axes(kmcl_job *job, const kmcl_sample *sample, size_t features)
+const kmcl_axes *kmcl_find_axes(kmcl_job *job, const kmcl_sample *sample, size_t features,
+                                size_t width)
 {
-    const size_t count = kmcl_projection_width(features) - 1;
+    const size_t count = width - 1;
     kmcl_axes *axes = kmcl_host_array(job, 1, sizeof *axes);
     double *start = kmcl_host_array(job, count * features, sizeof *start);
     double *vectors = kmcl_host_array(job, count * features, sizeof *vectors);

@@ -1,5 +1,6 @@
 /* Choosing a labeling method from the shape and a sample. The choice changes only the time. */
 #include "labeling/grid.h"
+#include "labeling/sieve.h"
 #include "labeling/sketcher.h"
 
 #include <math.h>
@@ -26,11 +27,14 @@ typedef struct prices {
 
 /* Tuned on Zen 5 and on an H200. */
 static const prices cpu_prices = {2e6, 16, 1e5, 2, 2, 0.4, 100, 0.1};
-static const prices gpu_prices = {2e10, 0, 1.5e9, 3e3, 45, 12, 400, 5};
+static const prices gpu_prices = {1.7e10, 0, 1.1e9, 3e3, 45, 12, 400, 5};
 constexpr double CPU_BYTE_PRICE = 0.6;
 /* A grid has no sieve, which makes the other methods' later passes cheap. */
 constexpr double UNSIFTED_PASSES = 14;
 constexpr double LEAST_UNSIFTED_SHARE = 0.4;
+/* Where projecting would pay, bounds on pairs leave about this much of a sketch's later passes. */
+constexpr double PAIRWISE_SHARE = 0.15;
+constexpr double UNPAIRED_PASSES = 2;
 /* On a GPU's short rows, they take this much longer than their costs say. */
 constexpr double GPU_SHORT_ROWS_FACTOR = 1.25;
 constexpr int USUAL_SAMPLE_ROWS = 512;
@@ -90,7 +94,8 @@ static bool projecting_pays(kmcl_job *job, kmcl_labeler *labeler, const prices *
         return false;
     const double count = (double)rows->count;
     const double clusters = (double)labeler->clusters;
-    const double products = (double)(rows->features * kmcl_projection_width(rows->features));
+    const kmcl_sketch_shape shape = kmcl_sketch_shape_for(job->context, rows->features, true);
+    const double products = (double)(rows->features * shape.pitch);
     const double survivor = survivor_price(price, rows);
     const double trial =
         price->host_operation * (700 * products + 8 * clusters * (double)rows->features);
@@ -102,7 +107,7 @@ static bool projecting_pays(kmcl_job *job, kmcl_labeler *labeler, const prices *
     if (at_best + trial > 0.8 * rival || trial > 0.1 * rival ||
         !kmcl_take_sample(job, rows, labeler->sample))
         return false;
-    labeler->axes = kmcl_find_axes(job, labeler->sample, rows->features);
+    labeler->axes = kmcl_find_axes(job, labeler->sample, rows->features, shape.width);
     const double share = kmcl_surviving_share(job, labeler->axes, labeler->sample, rows,
                                               labeler->start, labeler->clusters);
     /* Means are smoother than the rows that a fit starts from, and leave about half as many. */
@@ -146,8 +151,11 @@ static const kmcl_labeling_method *fastest(kmcl_job *job, kmcl_labeler *labeler,
         return &kmcl_grid_labeling;
     if (!sketches)
         return &kmcl_direct_labeling;
-    return projecting_pays(job, labeler, price, passes, sketch) ? &kmcl_projected_labeling
-                                                                : &kmcl_sketch_labeling;
+    const double share = kmcl_pair_bytes(job->context, labeler->rows, labeler->clusters)
+                             ? fmin(1, PAIRWISE_SHARE + UNPAIRED_PASSES / passes)
+                             : 1;
+    return projecting_pays(job, labeler, price, passes, share * sketch) ? &kmcl_projected_labeling
+                                                                        : &kmcl_sketch_labeling;
 }
 
 /* Small clusters of short rows take longer to settle, which only a GPU's set-up makes matter. */

@@ -1,4 +1,4 @@
-/* Ruling out, by their sketches, the points of a small set that cannot be nearer to a row than a
+/* Ruling out, mostly by sketches, the points of a small set that cannot be nearer to a row than a
  * distance that it already has. */
 #ifndef KMCL_LABELING_SCREEN_H
 #define KMCL_LABELING_SCREEN_H

@@ -6,6 +6,11 @@ constexpr int LEAST_ROW_COST = 16;
 /* A cheaper pass is no slower than the launches that plan it. */
 constexpr int LEAST_PASS_COST = 500000;
 constexpr int FEWEST_PASSES = 3;
+/* Tuned on Zen 3. */
+constexpr int FEWEST_PAIRWISE_FEATURES = 96;
+constexpr int FEWEST_PAIRWISE_CLUSTERS = 32;
+constexpr int LEAST_PAIRWISE_PRODUCTS_PER_LANE = 5000;
+constexpr int PAIRS_AT_ONCE = 16;
 /* sieve_plan and tile_bounds in the kernels. */
 constexpr int PLAN_BYTES = 32;
 constexpr int BOUND_BYTES = 2 * sizeof(cl_float);
@@ -22,6 +27,23 @@ struct kmcl_sieve {
     cl_mem order;
 };
 
+size_t kmcl_most_paired_clusters(const kmcl_rows *rows)
+{
+    return (kmcl_row_bytes(rows) / sizeof(cl_ushort) - rows->features) / PAIRS_AT_ONCE *
+           PAIRS_AT_ONCE;
+}
+
+size_t kmcl_pair_bytes(const kmcl_context *context, const kmcl_rows *rows, size_t clusters)
+{
+    const bool pays =
+        context->cpu_kernels && !rows->paged && rows->features >= FEWEST_PAIRWISE_FEATURES &&
+        clusters >= FEWEST_PAIRWISE_CLUSTERS &&
+        rows->features * clusters >= LEAST_PAIRWISE_PRODUCTS_PER_LANE * context->lanes;
+    return pays && clusters <= kmcl_most_paired_clusters(rows)
+               ? kmcl_round_up(clusters, PAIRS_AT_ONCE) * sizeof(cl_ushort)
+               : 0;
+}
+
 void kmcl_prepare_sieve(kmcl_job *job, kmcl_labeler *labeler, kmcl_search_price price,
                         kmcl_recipe *recipe)
 {
@@ -33,6 +55,7 @@ void kmcl_prepare_sieve(kmcl_job *job, kmcl_labeler *labeler, kmcl_search_price 
                       labeler->passes >= FEWEST_PASSES &&
                       kmcl_has_room_per_row(job, rows, BOUND_BYTES + label_bytes);
     kmcl_recipe_define(recipe, "SIEVES", pays);
+    kmcl_recipe_define(recipe, "PAIRWISE", pays && price.pairwise);
     kmcl_sieve *sieve = labeler->sieve = pays ? kmcl_host_array(job, 1, sizeof *sieve) : nullptr;
     if (!sieve)
         return;

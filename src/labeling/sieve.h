@@ -10,12 +10,20 @@ typedef struct kmcl_search_price {
     cl_float centroid;
     cl_float bounding; /* what keeping its bounds adds to a whole search */
     cl_uint step;      /* the centroids that are compared together */
+    cl_uint pairwise;  /* whether the method bounds each pair of a row and a centroid */
 } kmcl_search_price;
 
 static inline size_t kmcl_search_cost(kmcl_search_price price, size_t clusters)
 {
     return (size_t)(price.row + price.centroid * (float)kmcl_round_up(clusters, price.step));
 }
+
+/* What a row's bounds take if the method `sketch` keeps one for each centroid, or 0 where that does
+ * not pay; see kernels/labeling/sketch_pairs_cpu.cl. */
+size_t kmcl_pair_bytes(const kmcl_context *context, const kmcl_rows *rows, size_t clusters);
+
+/* Up to so many, those bounds and a row's sketch take no more than the row does. */
+size_t kmcl_most_paired_clusters(const kmcl_rows *rows);
 
 /* Gives the labeler a sieve if that can pay, and tells the method's recipe. */
 void kmcl_prepare_sieve(kmcl_job *job, kmcl_labeler *labeler, kmcl_search_price price,

@@ -21,11 +21,16 @@ static size_t cost(const kmcl_context *context, const kmcl_labeler *labeler)
     return scorer->cost(context, shape, layout.count * layout.panel);
 }
 
+void kmcl_define_layout(kmcl_recipe *recipe, kmcl_panel_layout layout)
+{
+    kmcl_recipe_define(recipe, "PANEL", layout.panel);
+    kmcl_recipe_define(recipe, "WARP_GROUPS", layout.warp_groups);
+}
+
 void kmcl_define_scoring(kmcl_recipe *recipe, const kmcl_sketch_state *state)
 {
     kmcl_define_sketch_shape(recipe, state->sketcher.shape);
-    kmcl_recipe_define(recipe, "PANEL", state->layout.panel);
-    kmcl_recipe_define(recipe, "WARP_GROUPS", state->layout.warp_groups);
+    kmcl_define_layout(recipe, state->layout);
 }
 
 kmcl_sketch_state *kmcl_prepare_sketches(kmcl_job *job, kmcl_labeler *labeler)
@@ -33,7 +38,8 @@ kmcl_sketch_state *kmcl_prepare_sketches(kmcl_job *job, kmcl_labeler *labeler)
     const kmcl_context *context = job->context;
     const kmcl_rows *rows = labeler->rows;
     if (kmcl_take_sample(job, rows, labeler->sample) && is_projected(labeler) && !labeler->axes)
-        labeler->axes = kmcl_find_axes(job, labeler->sample, rows->features);
+        labeler->axes = kmcl_find_axes(job, labeler->sample, rows->features,
+                                       kmcl_sketch_shape_for(context, rows->features, true).width);
     kmcl_sketch_state *state = labeler->state = kmcl_host_array(job, 1, sizeof *state);
     if (!kmcl_ok(job))
         return nullptr;

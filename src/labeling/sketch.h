@@ -36,6 +36,8 @@ typedef struct kmcl_sketch_state {
 /* All but the scorer's part, as the labeler's state. */
 kmcl_sketch_state *kmcl_prepare_sketches(kmcl_job *job, kmcl_labeler *labeler);
 
+void kmcl_define_layout(kmcl_recipe *recipe, kmcl_panel_layout layout);
+/* That, and the shape of the sketches. */
 void kmcl_define_scoring(kmcl_recipe *recipe, const kmcl_sketch_state *state);
 
 typedef struct kmcl_scorer {

@@ -26,13 +26,15 @@ constexpr int LIMITS_BYTES = 16;
 typedef struct cpu_scorer {
     kmcl_recipe recipe;
     cl_mem scores;
-    size_t pitch; /* vectors in a row of scores */
+    size_t pitch;              /* vectors in a row of scores */
+    const cl_mem *pair_bounds; /* per row; may be NULL */
 } cpu_scorer;
 
 typedef struct cpu_arranger {
     size_t items;
     cl_mem scratch;
     bool zooms;
+    cl_mem travels; /* NULL unless pairs are bounded */
 } cpu_arranger;
 
 static bool rescores(kmcl_sketch_shape shape, size_t panels)
@@ -65,9 +67,10 @@ static kmcl_panel_layout layout(const kmcl_context *context, kmcl_sketch_shape s
 
 static kmcl_search_price price_of(const kmcl_context *context, kmcl_sketch_shape shape, size_t step)
 {
-    return (kmcl_search_price){ROW_COST + (float)shape.width / 2,
-                               (float)(shape.width + 3) / (float)context->lanes, BOUNDING_COST,
-                               (cl_uint)step};
+    return (kmcl_search_price){.row = ROW_COST + (float)shape.width / 2,
+                               .centroid = (float)(shape.width + 3) / (float)context->lanes,
+                               .bounding = BOUNDING_COST,
+                               .step = (cl_uint)step};
 }
 
 static size_t cost(const kmcl_context *context, kmcl_sketch_shape shape, size_t padded_clusters)
@@ -103,14 +106,16 @@ static void arrange(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sketch_stat
                     const kmcl_labeling_pass *pass)
 {
     const cpu_arranger *arranger = state->arranger;
-    cl_mem order = has_few_panels(state) ? nullptr : kmcl_sieve_parts_of(labeler->sieve, 0).order;
+    const kmcl_sieve_parts sieve = kmcl_sieve_parts_of(labeler->sieve, 0);
+    cl_mem order = has_few_panels(state) ? nullptr : sieve.order;
     kmcl_sketch_with(job, &state->sketcher, state->sketcher.make_panels, arranger->items,
                      pass->centroids, labeler->clusters,
                      KMCL_ARGUMENTS(KMCL_MEM(order), KMCL_UINT(state->layout.panel),
                                     KMCL_UINT(state->layout.count * state->layout.panel),
                                     KMCL_UINT(arranger->zooms), KMCL_MEM(arranger->scratch),
                                     KMCL_MEM(state->panels), KMCL_MEM(state->biases),
-                                    KMCL_MEM(state->largest), KMCL_MEM(pass->records),
+                                    KMCL_MEM(state->largest), KMCL_MEM(sieve.drifts),
+                                    KMCL_MEM(arranger->travels), KMCL_MEM(pass->records),
                                     KMCL_UINT(pass->slot)));
 }
 
@@ -125,6 +130,16 @@ static void define_scores(kmcl_recipe *recipe, const kmcl_sketch_state *state, b
     kmcl_recipe_define(recipe, "RESCORES", rescored);
     kmcl_recipe_define(recipe, "RANKS", ranks);
     kmcl_recipe_define(recipe, "ZOOMS", arranger->zooms);
+}
+
+static void prepare_pairs(kmcl_job *job, const kmcl_labeler *labeler,
+                          const kmcl_sketch_state *state, size_t bytes)
+{
+    cpu_arranger *arranger = state->arranger;
+    ((cpu_scorer *)state->scorer)->pair_bounds = kmcl_per_row_array(job, labeler->rows, bytes);
+    arranger->travels = kmcl_device_zeros(job, 1, bytes);
+    arranger->scratch = kmcl_device_array(job, state->layout.count * state->layout.panel,
+                                          state->sketcher.shape.pitch * sizeof(cl_ushort));
 }
 
 static void prepare(kmcl_job *job, kmcl_labeler *labeler, kmcl_sketch_state *state)
@@ -144,14 +159,21 @@ static void prepare(kmcl_job *job, kmcl_labeler *labeler, kmcl_sketch_state *sta
     kmcl_recipe_define(&recipe, "BATCH_ROWS", batch_rows);
     kmcl_recipe_define(&recipe, "SCORED_ROWS", scored_rows);
     const size_t step = panels.panel * (few ? panels.count : panels.group);
-    kmcl_prepare_sieve(job, labeler, price_of(context, shape, step), &recipe);
+    kmcl_search_price price = price_of(context, shape, step);
+    const size_t pair_bytes =
+        shape.projected ? 0 : kmcl_pair_bytes(context, labeler->rows, labeler->clusters);
+    price.pairwise = pair_bytes > 0;
+    kmcl_prepare_sieve(job, labeler, price, &recipe);
+    if (price.pairwise && labeler->sieve)
+        prepare_pairs(job, labeler, state, pair_bytes);
     kmcl_recipe_add(&recipe, "labeling/sketch_cpu.cl");
     scorer->recipe = recipe;
     const size_t scores = rescored ? 0 : panels.count * panels.panel / context->lanes;
     /* Odd, so that rows of scores fall in different cache sets. */
     scorer->pitch = (scores + panels.count / panels.group) | 1;
-    scorer->scores = kmcl_device_array(job, kmcl_labeling_walk(context, labeler).items * batch_rows,
-                                       scorer->pitch * context->lanes * sizeof(cl_int));
+    scorer->scores =
+        kmcl_device_array(job, kmcl_labeling_walk(context, labeler).items * (batch_rows + 1),
+                          scorer->pitch * context->lanes * sizeof(cl_int));
 }
 
 static void label(kmcl_job *job, const kmcl_labeler *labeler, const kmcl_sketch_state *state,
@@ -167,7 +189,9 @@ static void label(kmcl_job *job, const kmcl_labeler *labeler, const kmcl_sketch_
                        KMCL_UINT(labeler->clusters), KMCL_SCORING_ARGUMENTS(state, chunk),
                        KMCL_DOUBLE(state->sketcher.scale), KMCL_MEM(scorer->scores),
                        KMCL_UINT(scorer->pitch), KMCL_MEM(labeler->tally),
-                       KMCL_MEM(state->sketcher.origin), KMCL_MEM(arranger->scratch)));
+                       KMCL_MEM(state->sketcher.origin), KMCL_MEM(arranger->scratch),
+                       KMCL_MEM(scorer->pair_bounds ? scorer->pair_bounds[chunk] : nullptr),
+                       KMCL_MEM(arranger->travels)));
 }
 
 static void prepare_screen(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sketch_state *state)

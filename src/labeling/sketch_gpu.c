@@ -13,11 +13,15 @@ constexpr int STAGES = 4;
 constexpr int HOLDING_GROUPS_PER_UNIT = 12;
 /* Shorter sketches leave the tensor cores idle either way. */
 constexpr int WARP_GROUP_PITCH = 64;
-/* Without tensor cores, longer sketches are scored faster fewer at a time. */
-constexpr int LONG_PLAIN_PITCH = 128;
+/* Small, so that few centroids spread over many compute units. */
+constexpr int ARRANGING_GROUP = 64;
+/* Two panels at once halve the waits, but may need one more for padding. */
+constexpr int FEWEST_PAIRED_PANELS = 4;
+constexpr int PLAIN_SLAB_STEPS = 4;
 constexpr int ROW_COST = 300;
 /* From here on, ranking the scores costs more than a distance to each guess. */
 constexpr int MANY_CLUSTERS = 5000;
+constexpr int MANY_CLUSTERS_FOR_FEW_ROWS = 2048;
 /* centroid_extents in the kernels. */
 constexpr int LARGEST_BYTES = 3 * sizeof(cl_uint);
 
@@ -46,13 +50,19 @@ typedef struct gpu_scorer {
 /* Rows that do not stay in registers are fetched again for each set of panels. */
 static size_t panels_at_once(kmcl_sketch_shape shape, size_t panels)
 {
-    return shape.pitch <= KMCL_HELD_PITCH ? 1 : kmcl_divide_up(panels, kmcl_divide_up(panels, 4));
+    return shape.pitch <= KMCL_HELD_PITCH ? (panels >= FEWEST_PAIRED_PANELS ? 2 : 1)
+                                          : kmcl_divide_up(panels, kmcl_divide_up(panels, 4));
+}
+
+static bool has_ample_memory(const kmcl_context *context)
+{
+    return context->device.local_memory_bytes >= AMPLE_LOCAL_BYTES;
 }
 
 static kmcl_panel_layout layout(const kmcl_context *context, kmcl_sketch_shape shape,
                                 size_t clusters)
 {
-    const size_t widest = context->tensor_cores ? WIDEST_PANEL : WIDEST_PANEL / 2;
+    const size_t widest = has_ample_memory(context) ? WIDEST_PANEL : WIDEST_PANEL / 2;
     const size_t panel =
         kmcl_clamp(kmcl_floor_power_of_two(2 * clusters - 1), NARROWEST_PANEL, widest);
     const size_t count = kmcl_divide_up(clusters, panel);
@@ -85,22 +95,23 @@ static tiling choose_tiling(const kmcl_context *context, const kmcl_sketch_state
     /* As many warps as the scores leave registers for. */
     if (state->layout.warp_groups)
         return (tiling){.scores = "labeling/scores_wgmma.cl",
-                        .local_size = at_once == 1   ? 512
-                                      : at_once == 2 ? 384
-                                                     : 256,
+                        .local_size = held || at_once == 1 ? 512
+                                      : at_once == 2       ? 384
+                                                           : 256,
                         .row_tiles = 1,
                         .panels_at_once = at_once,
                         .slab_steps = held ? kmcl_divide_up(shape.pitch, 32) : 2,
                         .slots = 8};
-    const size_t warps = context->device.local_memory_bytes >= AMPLE_LOCAL_BYTES ? 4 : 2;
-    return (tiling){
-        .scores = context->tensor_cores ? "labeling/scores_mma.cl" : "labeling/scores_plain.cl",
-        .local_size = kmcl_min(context->local_size, warps * WARP_SIZE),
-        .row_tiles = (context->tensor_cores ? held : shape.pitch >= LONG_PLAIN_PITCH) ? 2 : 4,
-        .panels_at_once = 1,
-        .slots = !context->tensor_cores || !held ? 1
-                 : state->layout.count > 2       ? 8
-                                                 : 4};
+    const size_t warps = has_ample_memory(context) ? 4 : 2;
+    return (tiling){.scores = context->tensor_cores ? "labeling/scores_mma.cl"
+                                                    : "labeling/scores_plain.cl",
+                    .local_size = kmcl_min(context->local_size, warps * WARP_SIZE),
+                    .row_tiles = context->tensor_cores && held ? 2 : 4,
+                    .slab_steps = PLAIN_SLAB_STEPS,
+                    .panels_at_once = 1,
+                    .slots = !context->tensor_cores || !held ? 1
+                             : state->layout.count > 2       ? 8
+                                                             : 4};
 }
 
 static tiled_kernel build(kmcl_job *job, const kmcl_labeler *labeler,
@@ -116,7 +127,6 @@ static tiled_kernel build(kmcl_job *job, const kmcl_labeler *labeler,
     kmcl_recipe_define(&recipe, "LABEL_BYTES", kmcl_label_bytes(labeler->clusters));
     kmcl_recipe_define(&recipe, "ROW_TILES", tiles.row_tiles);
     kmcl_recipe_define(&recipe, "PANELS_AT_ONCE", tiles.panels_at_once);
-    kmcl_recipe_define(&recipe, "ROWS_HELD", state->sketcher.shape.pitch <= KMCL_HELD_PITCH);
     kmcl_recipe_define(&recipe, "SLAB_STEPS", tiles.slab_steps);
     kmcl_recipe_define(&recipe, "STAGES", STAGES);
     kmcl_recipe_define(&recipe, "HOLDS_PANEL", tiles.holds_panel);
@@ -135,9 +145,8 @@ static tiled_kernel build(kmcl_job *job, const kmcl_labeler *labeler,
 }
 
 typedef struct gpu_arranger {
-    kmcl_sketches of_centroids;
+    cl_mem sketches; /* of the centroids, before they are laid out */
     const kmcl_kernel *kernel;
-    size_t team;
     cl_mem next_largest;
     cl_mem undecided; /* NULL unless the search lists rows */
 } gpu_arranger;
@@ -147,14 +156,13 @@ static void prepare_panels(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sket
     gpu_arranger *arranger = state->arranger = kmcl_host_array(job, 1, sizeof *arranger);
     if (!arranger)
         return;
-    arranger->of_centroids = kmcl_sketches_create(job, &state->sketcher, labeler->clusters);
+    arranger->sketches =
+        kmcl_device_array(job, labeler->clusters, state->sketcher.shape.pitch * sizeof(cl_ushort));
     arranger->next_largest = kmcl_device_zeros(job, 1, LARGEST_BYTES);
     state->largest = kmcl_device_array(job, 1, LARGEST_BYTES);
-    arranger->team = kmcl_min(kmcl_floor_power_of_two(state->sketcher.shape.pitch / 2),
-                              job->context->local_size);
-    kmcl_recipe recipe = {};
-    kmcl_define_scoring(&recipe, state);
-    kmcl_recipe_define(&recipe, "ARRANGE_TEAM", arranger->team);
+    kmcl_recipe recipe = kmcl_sketching_recipe(&state->sketcher);
+    recipe.local_size = kmcl_min(job->context->local_size, ARRANGING_GROUP);
+    kmcl_define_layout(&recipe, state->layout);
     arranger->kernel =
         kmcl_kernel_of(job, recipe, "labeling/sketch_arrange.cl", "arrange_centroids");
 }
@@ -164,18 +172,16 @@ static void arrange(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sketch_stat
 {
     gpu_arranger *arranger = state->arranger;
     const size_t padded = state->layout.count * state->layout.panel;
-    kmcl_sketch(job, &state->sketcher, pass->centroids, labeler->clusters, arranger->of_centroids);
     cl_mem zeroed = arranger->next_largest;
     arranger->next_largest = state->largest;
     state->largest = zeroed;
-    kmcl_launch(
-        job, arranger->kernel,
-        kmcl_items_for(job->context, padded * arranger->team, state->sketcher.shape.pitch / 4),
-        KMCL_ARGUMENTS(KMCL_MEM(arranger->of_centroids.coordinates),
-                       KMCL_MEM(arranger->of_centroids.extents), KMCL_UINT(labeler->clusters),
-                       KMCL_UINT(padded), KMCL_MEM(state->panels), KMCL_MEM(state->biases),
-                       KMCL_MEM(state->largest), KMCL_MEM(arranger->next_largest),
-                       KMCL_MEM(arranger->undecided)));
+    kmcl_sketch_with(job, &state->sketcher, arranger->kernel,
+                     kmcl_sketching_items(job->context, &state->sketcher, padded), pass->centroids,
+                     labeler->clusters,
+                     KMCL_ARGUMENTS(KMCL_MEM(arranger->sketches), KMCL_UINT(padded),
+                                    KMCL_MEM(state->panels), KMCL_MEM(state->biases),
+                                    KMCL_MEM(state->largest), KMCL_MEM(arranger->next_largest),
+                                    KMCL_MEM(arranger->undecided)));
 }
 
 static void prepare(kmcl_job *job, kmcl_labeler *labeler, kmcl_sketch_state *state)
@@ -209,6 +215,14 @@ static void launch_tiled(kmcl_job *job, tiled_kernel tiled, size_t count,
                 kmcl_items_for(job->context, groups * tiled.kernel->local_size, 1), arguments);
 }
 
+static bool settles_alone(const kmcl_context *context, const kmcl_labeler *labeler,
+                          const kmcl_sketch_state *state)
+{
+    const bool few_rows = state->sketcher.shape.pitch <= KMCL_HELD_PITCH &&
+                          kmcl_leaves_room(context, labeler->rows->count / 2);
+    return labeler->clusters >= (few_rows ? MANY_CLUSTERS_FOR_FEW_ROWS : MANY_CLUSTERS);
+}
+
 /* A projection cannot decide a row, only guess; so its search is left out when there are guesses.
  * So is one among many clusters. */
 static void label(kmcl_job *job, const kmcl_labeler *labeler, const kmcl_sketch_state *state,
@@ -216,7 +230,7 @@ static void label(kmcl_job *job, const kmcl_labeler *labeler, const kmcl_sketch_
 {
     const gpu_scorer *scorer = state->scorer;
     const size_t count = kmcl_rows_in(labeler->rows, chunk);
-    cl_mem undecided = pass->has_guesses && labeler->clusters >= MANY_CLUSTERS
+    cl_mem undecided = pass->has_guesses && settles_alone(job->context, labeler, state)
                            ? nullptr
                            : ((const gpu_arranger *)state->arranger)->undecided;
     if (undecided && chunk > 0)

@@ -14,6 +14,10 @@ constexpr double HALF_RADIUS = 256.0;
 /* Typically, as a share of a point's length. */
 constexpr double HALF_ROUNDING = 2e-4;
 
+/* See BIAS_CARRIED in the kernels. */
+constexpr int BIAS_COORDINATES = 2;
+/* Padding could make a shorter sketch take more memory than its row. */
+constexpr int LONGEST_PACKED = 32;
 constexpr int AXIS_PANEL = 16;
 constexpr int SAMPLED_CENTROIDS = 32;
 constexpr int NEIGHBOURS = 32;
@@ -28,10 +32,13 @@ kmcl_sketch_shape kmcl_sketch_shape_for(const kmcl_context *context, size_t feat
 {
     const size_t width = projected ? kmcl_projection_width(features) : features;
     /* Whole steps of the scoring kernels. */
-    const size_t step = !context->tensor_cores || width <= 16 ? 16
-                        : width <= KMCL_HELD_PITCH            ? 32
-                                                              : 64;
-    return (kmcl_sketch_shape){projected, width, kmcl_round_up(width, step)};
+    const size_t step = context->cpu_kernels
+                            ? (width <= LONGEST_PACKED ? 2 : kmcl_max(16, 2 * context->lanes))
+                        : !context->tensor_cores || width <= 16 ? 16
+                        : width <= KMCL_HELD_PITCH              ? 32
+                                                                : 64;
+    const size_t spare = projected && context->tensor_cores ? BIAS_COORDINATES : 0;
+    return (kmcl_sketch_shape){projected, width - spare, kmcl_round_up(width, step)};
 }
 
 void kmcl_define_sketch_shape(kmcl_recipe *recipe, kmcl_sketch_shape shape)
@@ -144,20 +151,36 @@ static cl_mem upload_origin(kmcl_job *job, const kmcl_rows *rows, const kmcl_sam
 static cl_mem upload_axes(kmcl_job *job, const kmcl_axes *axes, size_t features)
 {
     const size_t pitch = kmcl_round_up(features, AXIS_PANEL);
-    double *panels = kmcl_host_array(job, axes->width * pitch, sizeof *panels);
+    const size_t count = kmcl_round_up(axes->width, AXIS_PANEL) * pitch;
+    double *panels = kmcl_host_array(job, count, sizeof *panels);
     for (size_t axis = 0; panels && axis + 1 < axes->width; axis++)
         for (size_t j = 0; j < features; j++)
             panels[(axis / AXIS_PANEL * pitch + j) * AXIS_PANEL + axis % AXIS_PANEL] =
                 axes->vectors[axis * features + j];
-    return kmcl_device_copy(job, panels, axes->width * pitch, sizeof *panels);
+    return kmcl_device_copy(job, panels, count, sizeof *panels);
 }
 
 /* What make_sketches reads: the points, or their projections. */
 static kmcl_rows input_shape(const kmcl_sketcher *sketcher)
 {
     return sketcher->shape.projected
-               ? (kmcl_rows){.precision = KMCL_FLOAT32, .features = sketcher->shape.width}
+               ? (kmcl_rows){.precision = KMCL_FLOAT32, .features = sketcher->shape.pitch}
                : *sketcher->rows;
+}
+
+kmcl_recipe kmcl_sketching_recipe(const kmcl_sketcher *sketcher)
+{
+    const kmcl_rows input = input_shape(sketcher);
+    kmcl_recipe recipe = kmcl_recipe_for_rows(&input);
+    kmcl_define_sketch_shape(&recipe, sketcher->shape);
+    return recipe;
+}
+
+size_t kmcl_sketching_items(const kmcl_context *context, const kmcl_sketcher *sketcher,
+                            size_t count)
+{
+    const kmcl_rows input = input_shape(sketcher);
+    return kmcl_items_for_distances(context, &input, count, 4);
 }
 
 kmcl_sketcher kmcl_sketcher_create(kmcl_job *job, const kmcl_labeler *labeler,
@@ -178,9 +201,7 @@ kmcl_sketcher kmcl_sketcher_create(kmcl_job *job, const kmcl_labeler *labeler,
             kmcl_kernel_of(job, recipe, "labeling/sketch_project.cl", "project_points");
         sketcher.axes = upload_axes(job, axes, rows->features);
     }
-    const kmcl_rows input = input_shape(&sketcher);
-    kmcl_recipe recipe = kmcl_recipe_for_rows(&input);
-    kmcl_define_sketch_shape(&recipe, sketcher.shape);
+    const kmcl_recipe recipe = kmcl_sketching_recipe(&sketcher);
     const bool cpu = job->context->cpu_kernels;
     const char *file = cpu ? "labeling/sketch_panels_cpu.cl" : "labeling/sketch_make.cl";
     sketcher.make = kmcl_kernel_of(job, recipe, file, "make_sketches");
@@ -188,19 +209,11 @@ kmcl_sketcher kmcl_sketcher_create(kmcl_job *job, const kmcl_labeler *labeler,
     return sketcher;
 }
 
-kmcl_sketches kmcl_sketches_create(kmcl_job *job, const kmcl_sketcher *sketcher, size_t count)
-{
-    const size_t padded = kmcl_round_up(count, KMCL_ROW_BLOCK);
-    return (kmcl_sketches){
-        kmcl_device_array(job, padded, sketcher->shape.pitch * sizeof(cl_ushort)),
-        kmcl_device_array(job, padded, sizeof(cl_float2))};
-}
-
 void kmcl_sketch_with(kmcl_job *job, const kmcl_sketcher *sketcher, const kmcl_kernel *kernel,
                       size_t items, cl_mem points, size_t count, const kmcl_arguments *more)
 {
     const kmcl_holding *mark = kmcl_job_mark(job);
-    const size_t width = sketcher->shape.width;
+    const size_t width = sketcher->shape.pitch;
     cl_float input_error = 0;
     if (sketcher->shape.projected) {
         const size_t products = sketcher->rows->features * width;
@@ -223,19 +236,13 @@ void kmcl_sketch_with(kmcl_job *job, const kmcl_sketcher *sketcher, const kmcl_k
     kmcl_job_free_since(job, mark);
 }
 
-void kmcl_sketch(kmcl_job *job, const kmcl_sketcher *sketcher, cl_mem points, size_t count,
-                 kmcl_sketches sketches)
-{
-    const kmcl_rows input = input_shape(sketcher);
-    kmcl_sketch_with(job, sketcher, sketcher->make,
-                     kmcl_items_for_distances(job->context, &input, count, 4), points, count,
-                     KMCL_ARGUMENTS(KMCL_MEM(sketches.coordinates), KMCL_MEM(sketches.extents)));
-}
-
-static void sketch_chunk(kmcl_job *job, const void *sketcher, cl_mem points, size_t count,
+static void sketch_chunk(kmcl_job *job, const void *user, cl_mem points, size_t count,
                          const cl_mem *parts)
 {
-    kmcl_sketch(job, sketcher, points, count, (kmcl_sketches){parts[0], parts[1]});
+    const kmcl_sketcher *sketcher = user;
+    kmcl_sketch_with(job, sketcher, sketcher->make,
+                     kmcl_sketching_items(job->context, sketcher, count), points, count,
+                     KMCL_ARGUMENTS(KMCL_MEM(parts[0]), KMCL_MEM(parts[1])));
 }
 
 const kmcl_sketches *kmcl_sketch_rows(kmcl_job *job, const kmcl_sketcher *sketcher)

@@ -42,13 +42,11 @@ typedef struct kmcl_sketches {
     cl_mem extents;
 } kmcl_sketches;
 
-kmcl_sketches kmcl_sketches_create(kmcl_job *job, const kmcl_sketcher *sketcher, size_t count);
-
-/* `points` are rows or centroids. */
-void kmcl_sketch(kmcl_job *job, const kmcl_sketcher *sketcher, cl_mem points, size_t count,
-                 kmcl_sketches sketches);
-
-/* The same by another kernel of the program, which takes `more` after the points and the map. */
+/* For other kernels that sketch points: the start of their recipe, their work-items, and a launch
+ * in which `more` follows the points and the map. */
+kmcl_recipe kmcl_sketching_recipe(const kmcl_sketcher *sketcher);
+size_t kmcl_sketching_items(const kmcl_context *context, const kmcl_sketcher *sketcher,
+                            size_t count);
 void kmcl_sketch_with(kmcl_job *job, const kmcl_sketcher *sketcher, const kmcl_kernel *kernel,
                       size_t items, cl_mem points, size_t count, const kmcl_arguments *more);
 

@@ -14,7 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-constexpr int VALUES_PER_PIECE = 1 << 19;
+constexpr int VALUES_PER_PIECE = 1 << 20;
 
 struct kmcl_model {
     size_t clusters;

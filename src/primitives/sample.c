@@ -71,9 +71,17 @@ typedef struct fetched {
     double *row; /* the last one read */
 } fetched;
 
-static double *read_row(const fetched *from, size_t row)
+/* Rows may be so short that a call for each would take longer than the work on it. */
+#define ROW_STEP [[gnu::always_inline]] static inline
+
+ROW_STEP const double *read_row(const fetched *from, size_t row)
 {
-    kmcl_pack_rows(from->values, from->layout, row, 1, KMCL_FLOAT64, from->row);
+    const size_t first = row * from->layout.columns;
+    if (from->layout.type == KMCL_FLOAT64)
+        return memcpy(from->row, (const double *)from->values + first,
+                      from->layout.columns * sizeof(double));
+    for (size_t j = 0; j < from->layout.columns; j++)
+        from->row[j] = ((const float *)from->values)[first + j];
     return from->row;
 }
 
@@ -105,7 +113,7 @@ static void find_medians(const fetched *from, double *scratch, double *medians)
 }
 
 /* The bits of magnitudes order them, and the greatest integer needs no fixed order. */
-KMCL_VECTORISED static double span_of(const double *row, const double *medians, size_t features)
+ROW_STEP double span_of(const double *row, const double *medians, size_t features)
 {
     int64_t largest = 0;
     for (size_t j = 0; j < features; j++) {
@@ -124,7 +132,8 @@ KMCL_VECTORISED static double span_of(const double *row, const double *medians, 
 
 /* Each row's greatest difference from the medians, and their ninth decile among those that differ.
  */
-static double find_spans(const fetched *from, const double *medians, double *spans, double *scratch)
+KMCL_VECTORISED static double find_spans(const fetched *from, const double *medians, double *spans,
+                                         double *scratch)
 {
     const size_t count = from->layout.rows;
     size_t differing = 0;
@@ -137,9 +146,8 @@ static double find_spans(const fetched *from, const double *medians, double *spa
     return differing > 2 || 2 * differing >= count ? kmcl_ninth_decile(scratch, differing) : 0;
 }
 
-KMCL_VECTORISED static void keep_row(const double *restrict row, const double *restrict medians,
-                                     double per_unit, size_t features, float *restrict kept,
-                                     double *restrict sums)
+ROW_STEP void keep_row(const double *restrict row, const double *restrict medians, double per_unit,
+                       size_t features, float *restrict kept, double *restrict sums)
 {
     for (size_t j = 0; j < features; j++) {
         kept[j] = (float)((row[j] - medians[j]) * per_unit);
@@ -147,9 +155,19 @@ KMCL_VECTORISED static void keep_row(const double *restrict row, const double *r
     }
 }
 
+KMCL_VECTORISED static void keep_rows(const fetched *from, const double *spans, double widest,
+                                      kmcl_sample *sample, double *sums)
+{
+    const size_t features = from->layout.columns;
+    const double per_unit = 1 / sample->unit;
+    for (size_t i = 0; i < from->layout.rows; i++)
+        if (spans[i] <= widest)
+            keep_row(read_row(from, i), sample->centre, per_unit, features,
+                     sample->rows + sample->count++ * features, sums);
+}
+
 /* Returns the row's squared length afterwards. */
-KMCL_VECTORISED static double centre_row(float *restrict row, const double *restrict means,
-                                         size_t features)
+ROW_STEP double centre_row(float *restrict row, const double *restrict means, size_t features)
 {
     double lanes[LANES] = {};
     for (size_t j = 0; j < features; j++)
@@ -167,7 +185,7 @@ KMCL_VECTORISED static double centre_row(float *restrict row, const double *rest
 }
 
 /* Moves the rows from the medians to their own mean, and measures them. */
-static void centre_rows(kmcl_sample *sample, size_t features, double *means)
+KMCL_VECTORISED static void centre_rows(kmcl_sample *sample, size_t features, double *means)
 {
     for (size_t j = 0; j < features; j++) {
         means[j] /= (double)sample->count;
@@ -205,10 +223,7 @@ bool kmcl_take_sample(kmcl_job *job, const kmcl_rows *rows, kmcl_sample *sample)
     sample->unit = fmax(typical, 0x1p-1000);
     /* The kept rows overwrite those that have been read. */
     sample->rows = values;
-    for (size_t i = 0; i < count; i++)
-        if (spans[i] <= OUTLIER_FACTOR * typical)
-            keep_row(read_row(&from, i), sample->centre, 1 / sample->unit, features,
-                     sample->rows + sample->count++ * features, sums);
+    keep_rows(&from, spans, OUTLIER_FACTOR * typical, sample, sums);
     if (sample->count > 0)
         centre_rows(sample, features, sums);
     return true;

@@ -8,6 +8,9 @@
 
 #include <string.h>
 
+/* Copying less takes no longer than starting threads for it. */
+constexpr size_t MOST_PLAIN_BYTES = 4 * KMCL_PIECE_BYTES;
+
 typedef struct pieces {
     const kmcl_transfer *transfer;
     char *bytes;
@@ -111,7 +114,7 @@ static void copy_out(const void *values, size_t first, size_t count, void *bytes
 
 void kmcl_upload(kmcl_job *job, cl_mem buffer, const void *values, size_t bytes)
 {
-    if (bytes > 2 * KMCL_PIECE_BYTES)
+    if (bytes > MOST_PLAIN_BYTES)
         kmcl_run_transfer(job, &(kmcl_transfer){.buffer = buffer,
                                                 .count = bytes,
                                                 .size = 1,
@@ -124,7 +127,7 @@ void kmcl_upload(kmcl_job *job, cl_mem buffer, const void *values, size_t bytes)
 
 void kmcl_download(kmcl_job *job, cl_mem buffer, void *values, size_t bytes)
 {
-    if (bytes > 2 * KMCL_PIECE_BYTES)
+    if (bytes > MOST_PLAIN_BYTES)
         kmcl_run_transfer(
             job,
             &(kmcl_transfer){

@@ -128,6 +128,8 @@ const cl_long *kmcl_read_masses(kmcl_job *job, const kmcl_sums *sums)
 
 double kmcl_mass_of(const kmcl_sums *sums, const cl_long *counters, size_t cluster)
 {
+    if (!sums->rows->weights)
+        return (double)counters[cluster];
     kmcl_int128 limbs[MAX_MASS_LIMBS];
     const size_t count = (size_t)sums->format.mass_limbs;
     for (size_t i = 0; i < count; i++)

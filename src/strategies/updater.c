@@ -195,11 +195,15 @@ void kmcl_update_chunk(kmcl_job *job, kmcl_updater *updater, const cl_mem *previ
 {
     const kmcl_rows *rows = updater->sums->rows;
     if (!updater->kernel) {
-        const bool masses = updater->part == KMCL_UPDATE_MASSES;
+        const bool masses = updater->part != KMCL_UPDATE_SUMS;
+        const bool sums = updater->part != KMCL_UPDATE_MASSES;
         kmcl_recipe recipe = kmcl_updater_recipe(updater);
         kmcl_recipe_define(&recipe, "MASSES", masses);
+        kmcl_recipe_define(&recipe, "SUMS", sums);
         updater->kernel = kmcl_kernel_of(job, recipe, "strategies/update.cl",
-                                         masses ? "update_masses" : "update_sums");
+                                         !sums     ? "update_masses"
+                                         : !masses ? "update_sums"
+                                                   : "update_both");
     }
     for (size_t cell = 0; kmcl_ok(job) && cell < updater->cells;
          cell += updater->tables.tile_cells) {

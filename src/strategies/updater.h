@@ -11,6 +11,7 @@ typedef enum kmcl_update_part {
     KMCL_UPDATE_MASSES,
     KMCL_UPDATE_FIRST_MASSES, /* of rows that all come from no cluster */
     KMCL_UPDATE_SUMS,
+    KMCL_UPDATE_BOTH,
     KMCL_UPDATE_FUSED, /* both, from inside a labeling kernel */
 } kmcl_update_part;
 

@@ -86,6 +86,41 @@ static void few_long_centroids(rig on)
     every_kind_through_the_sieve(on, (shape){2001, 128, 7}, 14, "sketch");
 }
 
+/* A GPU does not hold them in registers, and bounds their scores more tightly. */
+static void long_sketches(rig on)
+{
+    every_kind_of_sample(on, (shape){2001, 202, 7}, 6, "sketch");
+    every_kind_of_sample(on, (shape){701, 202, 270}, 3, "sketch");
+}
+
+/* A GPU then settles so few rows from their last labels, with no search. */
+static void thousands_of_centroids(rig on)
+{
+    const sample_kind kinds[] = {SAMPLE_NORMAL, SAMPLE_HEAVY_TAILS, SAMPLE_GRID,
+                                 SAMPLE_DISTANT_GROUPS};
+    for (size_t i = 0; i < COUNT(kinds); i++)
+        fit_as_reference(on, sample_problem(kinds[i], on.type, (shape){5003, NARROW, 2053}, i), 2,
+                         "labeling.method=sketch");
+}
+
+/* A CPU then bounds each pair of a row and a centroid. */
+static const shape paired = {1109, 300, 270};
+
+static void many_long_centroids(rig on)
+{
+    every_kind_through_the_sieve(on, paired, 4, "sketch");
+}
+
+static void bounds_on_pairs_outlive_restarts_and_refining(rig on)
+{
+    fit_as_reference(on, sample_problem(SAMPLE_BLOBS, on.type, paired, 1), 9,
+                     "labeling.method=sketch");
+    const problem task = {.data = sample_problem(SAMPLE_FEW_AXES, on.type, paired, 1).data};
+    const char *settings = "clusters=270 n_init=2 labeling.method=";
+    assert_same(fit(on, task, scoped_text("%sdirect", settings)),
+                fit(on, task, scoped_text("%ssketch", settings)));
+}
+
 /* Rows lie within a few rounding steps of the plane between two centroids. */
 static void rows_on_a_boundary(rig on)
 {
@@ -191,6 +226,10 @@ const test labeling_tests[] = {
     TEST(settled_rows_are_skipped, ONCE),
     TEST(many_short_centroids, ONCE),
     TEST(few_long_centroids, EACH_PRECISION),
+    TEST(many_long_centroids, EACH_PRECISION | ON_PORTABLE_CPU),
+    TEST(bounds_on_pairs_outlive_restarts_and_refining, ONCE),
+    TEST(long_sketches, EACH_PRECISION),
+    TEST(thousands_of_centroids, EACH_FAMILY),
     TEST(rows_on_a_boundary, EACH_OF_BOTH),
     TEST(with_each_pipeline, EACH_FAMILY),
     TEST(methods_need_their_features, EACH_FAMILY),

@@ -29,6 +29,20 @@ static void same_bytes_everywhere(rig on)
     }
 }
 
+/* Naming `sketch` screens the rows, however few they are. */
+static void screening_short_rows_changes_nothing(rig on)
+{
+    for (sample_kind kind = 0; kind < SAMPLE_KINDS; kind++) {
+        problem task = {.data = sample_problem(kind, on.type, (shape){1009, NARROW, 0}, kind).data};
+        if (kind % 2)
+            task.weights = sample_weights(WEIGHTS_WIDE, on.type, task.data.rows, kind);
+        const char *settings = "clusters=20 max_iter=1 refine=none labeling.method=";
+        assert_no_fault(outcome_difference(fit(on, task, scoped_text("%sdirect", settings)),
+                                           fit(on, task, scoped_text("%ssketch", settings))),
+                        sample_name(kind));
+    }
+}
+
 static void same_bytes_from_every_strategy(rig on)
 {
     const problem task = {
@@ -174,6 +188,7 @@ static void fewer_weighted_rows_than_clusters(rig on)
 
 const test seeding_tests[] = {
     TEST(same_bytes_everywhere, EACH_OF_BOTH),
+    TEST(screening_short_rows_changes_nothing, EACH_PRECISION),
     TEST(same_bytes_from_every_strategy, ONCE),
     TEST(first_draw_follows_the_weights, ONCE),
     TEST(later_draws_follow_greedy_kmeans_plus_plus, ONCE),
