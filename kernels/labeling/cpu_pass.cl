@@ -92,25 +92,22 @@ INLINE ulong sift_tile(const search *s, const sieve *memory, uint first, uint pr
     for (uint i = 0; i < TILE_ROWS; i += 16) {
         const float16 drift = LOAD(16, drifts + i), before = LOAD(16, bounds->upper + i);
         const float16 upper = (before + drift) * (1 + rounding);
-        const float16 lower = (LOAD(16, bounds->lower + i) - slack) * (1 - rounding);
         STORE(16, upper, bounds->upper + i);
+#if PAIRWISE
+        if (i < present)
+            open |= (ulong)sift_pairs(s, memory->known, bounds->upper + i, first + i,
+                                      min(present - i, 16u))
+                    << i;
+#else
+        const float16 lower = (LOAD(16, bounds->lower + i) - slack) * (1 - rounding);
         STORE(16, lower, bounds->lower + i);
         open |= true_of_16(upper >= lower & drift + slack > 0) << i;
         doubtful |= true_of_16(before - drift < lower) << i;
+#endif
     }
-#if PAIRWISE
-    open = 0;
-    ROLLED
-    for (uint i = 0; i < present; i += 16)
-        open |=
-            (ulong)sift_pairs(s, memory->known, bounds->upper + i, first + i, min(present - i, 16u))
-            << i;
-    return open;
-#else
     open &= FIRST_BITS(present);
     doubtful &= memory->plan->tightens ? open : 0;
     return (open & ~doubtful) | tighten(s, memory, first, doubtful);
-#endif
 }
 
 /* Rows that the movers leave open go on the list `open`. */

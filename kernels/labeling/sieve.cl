@@ -5,6 +5,7 @@
  * triangle inequality, the upper bound grows by the own centroid's drift, and the lower one shrinks
  * by the greatest drift. So that a few long drifts do not spoil every bound, their centroids are
  * set apart as the movers, and rows whose bounds hold among the rest are compared with them alone.
+ * If PAIRWISE, the bounds of sketch_pairs_cpu.cl stand for the lower one, and there are no movers.
  *
  * A bound is wider than the true distance by more than the canonical one can err, so upper < lower
  * decides a label. Nothing here depends on the fit's labels, which others may change at will. */

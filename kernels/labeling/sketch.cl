@@ -13,7 +13,8 @@
  * the error of the stored |px|^2 / 2, it is off by at most SCORE_ERROR * (|px| + |pc|)^2 / 2, plus
  * 1 for integers.
  *
- * A sketch has SKETCH_WIDTH coordinates, padded with zeros to SKETCH_PITCH. Its extent is the pair
+ * A sketch has SKETCH_WIDTH coordinates, padded with zero bits to SKETCH_PITCH. Its extent is the
+ * pair
  * (|p|^2, r). */
 #include "common/base.cl"
 

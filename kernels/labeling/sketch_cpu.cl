@@ -22,7 +22,7 @@ typedef struct {
     global const float *drifts;
 } method;
 
-/* Each work-item has BATCH_ROWS rows of `scores`, and a spare one. */
+/* Each work-item has BATCH_ROWS rows of `scores`, and one more for sketch_pairs_cpu.cl. */
 #define METHOD_PARAMETERS                                                                          \
     global const real *rows, uint count, global real *centroids, uint clusters, uint panel_count,  \
         global const int *sketches, global const float2 *extents, global ints *panels,             \

@@ -5,8 +5,7 @@
  * most GPUs. The counter is right once every addition has finished. */
 INLINE void local_add(local uint *low, local uint *high, ulong value)
 {
-    const uint low_part = (uint)value;
-    atomic_add(high, (uint)(value >> 32) + (atomic_add(low, low_part) + low_part < low_part));
+    atomic_add(high, (uint)((value + atomic_add(low, (uint)value)) >> 32));
 }
 
 /* Every work-item of the group calls these. `scratch` is two words, used by nothing else. */

@@ -5,6 +5,8 @@
 /* Loads issued before the first is used: a GPU would otherwise wait for each in turn. */
 #define LOADS_AHEAD (CPU_KERNELS ? 1 : LESSER(4, DIVIDE_UP(FEATURES, TEAM)))
 
+#define TEAM_FEATURES (LOADS_AHEAD * TEAM * SUM_LANES)
+
 /* Where load `i` lies. A warp's teams take theirs in turns, or they would all meet in the same
  * banks of a table in local memory. */
 #define TURN (!CPU_KERNELS && TEAM > 1 && TEAM < 32 ? LOCAL_ITEM / TEAM : 0)
@@ -59,10 +61,16 @@ INLINE void add_digits(const table *t, uint cell, uint start, const sum_longs di
     UNROLLED
     for (uint i = 0; i < LOADS_AHEAD; i++) {
         const uint feature = FEATURE_OF_LOAD(start, i);
-        if ((FEATURES % (LOADS_AHEAD * TEAM * SUM_LANES) == 0 || feature < FEATURES) &&
-            IN_TILE(t, cell + feature))
+        if ((FEATURES % TEAM_FEATURES == 0 || feature < FEATURES) && IN_TILE(t, cell + feature))
             table_add_vector(t, cell + feature, subtract ? -digits[i] : digits[i]);
     }
+}
+
+/* The compiler cannot tell that no load passes the row's end. */
+INLINE sum_reals load_to_move(global const real *row, uint feature)
+{
+    return FEATURES % TEAM_FEATURES == 0 ? LOAD(SUM_LANES, row + feature)
+                                         : load_sum_reals(row, feature);
 }
 
 /* Called by the whole team. */
@@ -78,13 +86,12 @@ INLINE void move_sums(const table *t, sum_format format, global const real *row,
     if (TILED && gains + span >= reach && (from == NO_LABEL || loses + span >= reach))
         return;
 
-    const uint step = TEAM * SUM_LANES;
-    for (uint start = LOCAL_ITEM % TEAM * SUM_LANES; start < FEATURES;
-         start += LOADS_AHEAD * step) {
+    for (uint first = 0; first < FEATURES; first += TEAM_FEATURES) {
+        const uint start = first + LOCAL_ITEM % TEAM * SUM_LANES;
         digit_source sources[LOADS_AHEAD];
         UNROLLED
         for (uint i = 0; i < LOADS_AHEAD; i++)
-            sources[i] = start_digits(load_sum_reals(row, FEATURE_OF_LOAD(start, i)), weight,
+            sources[i] = start_digits(load_to_move(row, FEATURE_OF_LOAD(start, i)), weight,
                                       format.sum_limbs, format.sum_base, format.bits);
         bool spent = false;
 #if TWO_LIMBS && CPU_KERNELS

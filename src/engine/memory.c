@@ -5,7 +5,6 @@
 #include "base/layout.h"
 #include "base/sizes.h"
 #include "labeling/grid.h"
-#include "labeling/sieve.h"
 #include "runtime/pager.h"
 
 #include <math.h>
@@ -106,13 +105,7 @@ static needs needs_of(const kmcl_context *context, const kmcl_demand *demand)
     const bool short_rows = demand->data->rows.features <= 16;
     const double sketch = (short_rows ? 32 : 2 * pitch) + SKETCH_EXTRA_BYTES;
     const bool likely_sketched = !short_rows || demand->clusters > FEW_CLUSTERS;
-    const kmcl_rows shape = {.precision = demand->precision,
-                             .features = demand->data->rows.features};
-    /* Bounds on pairs stop at some number of clusters, which a range may pass through. */
-    const size_t paired = kmcl_min(demand->clusters, kmcl_most_paired_clusters(&shape));
-    const double sieve = context->cpu_kernels ? CPU_SIEVE_ROW_BYTES +
-                                                    (double)kmcl_pair_bytes(context, &shape, paired)
-                                              : 0;
+    const double sieve = context->cpu_kernels ? CPU_SIEVE_ROW_BYTES : 0;
     const size_t count = demand->data->rows.count;
     const double grid = grid_bytes(demand, count) / (double)kmcl_max(count, 1);
     needs need = {.tables = table_bytes(context, demand) + grid_bytes(demand, demand->batch_rows),
@@ -158,15 +151,20 @@ void kmcl_plan_memory(kmcl_job *job, const kmcl_demand *demand)
         kmcl_rows_shaped(context, demand->precision, data->rows.count, data->rows.features);
     const needs need = needs_of(context, demand);
     const double added = need.tables + (double)shape.count * need.whole_row;
+    const double optional = (double)shape.count * (double)kmcl_row_bytes(&shape);
     const size_t asked = demand->limit ? demand->limit : data->memory_limit;
-    const size_t present = as_size(need.resident) + kmcl_free_memory(context, as_size(added));
+    const size_t present =
+        as_size(need.resident) + kmcl_free_memory(context, as_size(2 * added + optional));
     const bool compact = must_stay_compact(context, &shape, data);
 
     /* Nothing is counted if all fits, so a limit that was asked for needs a margin. */
     job->memory_limit = asked;
     if (shape.count == 0 || (!compact && need.resident + added <= (double)present &&
-                             (!asked || need.resident + 2 * added <= (double)asked)))
+                             (!asked || need.resident + 2 * added <= (double)asked))) {
+        job->spare_bytes = as_size((double)(asked ? kmcl_min(asked, present) : present) -
+                                   need.resident - 2 * added);
         return;
+    }
 
     const size_t fewest_rows =
         kmcl_round_up(kmcl_divide_up(shape.count, MOST_CHUNKS), KMCL_ROW_BLOCK);

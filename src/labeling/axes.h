@@ -12,7 +12,7 @@ typedef struct kmcl_axes {
     double *vectors; /* (width - 1) x features; one that the sample does not span is zero */
 } kmcl_axes;
 
-/* A multiple of 16, and the most that any projection of these features has. */
+/* The most that any projection of these features has. */
 size_t kmcl_projection_width(size_t features);
 
 const kmcl_axes *kmcl_find_axes(kmcl_job *job, const kmcl_sample *sample, size_t features,

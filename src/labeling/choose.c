@@ -151,9 +151,8 @@ static const kmcl_labeling_method *fastest(kmcl_job *job, kmcl_labeler *labeler,
         return &kmcl_grid_labeling;
     if (!sketches)
         return &kmcl_direct_labeling;
-    const double share = kmcl_pair_bytes(job->context, labeler->rows, labeler->clusters)
-                             ? fmin(1, PAIRWISE_SHARE + UNPAIRED_PASSES / passes)
-                             : 1;
+    const double share =
+        kmcl_pair_bytes(job, labeler) ? fmin(1, PAIRWISE_SHARE + UNPAIRED_PASSES / passes) : 1;
     return projecting_pays(job, labeler, price, passes, share * sketch) ? &kmcl_projected_labeling
                                                                         : &kmcl_sketch_labeling;
 }

@@ -44,7 +44,7 @@ typedef struct kmcl_labeling_method {
     /* The rows that it takes; 0 is no limit. */
     size_t fewest_features, most_features;
     bool fuses_on_gpu;
-    /* Whether naming it also has seeding screen its rows by sketches. */
+    /* Whether naming it also has seeding screen its rows. */
     bool screens;
     /* On a CPU: whether its kernel takes a sieve, and whether it can be part of a pass's loop. */
     bool sifts;

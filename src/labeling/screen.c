@@ -19,7 +19,8 @@ bool kmcl_screening_pays(kmcl_job *job, const kmcl_rows *rows, kmcl_sample *samp
                          const char *method, size_t points)
 {
     if (method)
-        return kmcl_labeling_named(method)->screens && kmcl_take_sample(job, rows, sample);
+        return kmcl_labeling_named(method)->screens &&
+               (!needs_sketches(job->context, rows) || kmcl_take_sample(job, rows, sample));
     const bool is_short = rows->features <= KMCL_CHAIN_FEATURES;
     const size_t units =
         job->context->cpu_kernels ? 1 : job->context->device.info.compute_units / 16 + 1;

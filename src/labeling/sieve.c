@@ -1,5 +1,7 @@
 #include "labeling/sieve.h"
 
+#include "labeling/sketcher.h"
+
 /* Tuned on Zen 5. */
 /* A cheaper search is no slower than sifting its row. */
 constexpr int LEAST_ROW_COST = 16;
@@ -7,9 +9,9 @@ constexpr int LEAST_ROW_COST = 16;
 constexpr int LEAST_PASS_COST = 500000;
 constexpr int FEWEST_PASSES = 3;
 /* Tuned on Zen 3. */
-constexpr int FEWEST_PAIRWISE_FEATURES = 96;
 constexpr int FEWEST_PAIRWISE_CLUSTERS = 32;
 constexpr int LEAST_PAIRWISE_PRODUCTS_PER_LANE = 5000;
+/* See PAIR_BOUNDS_OF in the kernels. */
 constexpr int PAIRS_AT_ONCE = 16;
 /* sieve_plan and tile_bounds in the kernels. */
 constexpr int PLAN_BYTES = 32;
@@ -27,20 +29,20 @@ struct kmcl_sieve {
     cl_mem order;
 };
 
-size_t kmcl_most_paired_clusters(const kmcl_rows *rows)
+size_t kmcl_pair_bytes(const kmcl_job *job, const kmcl_labeler *labeler)
 {
-    return (kmcl_row_bytes(rows) / sizeof(cl_ushort) - rows->features) / PAIRS_AT_ONCE *
-           PAIRS_AT_ONCE;
-}
-
-size_t kmcl_pair_bytes(const kmcl_context *context, const kmcl_rows *rows, size_t clusters)
-{
+    const kmcl_context *context = job->context;
+    const kmcl_rows *rows = labeler->rows;
+    const size_t bytes = kmcl_round_up(labeler->clusters, PAIRS_AT_ONCE) * sizeof(cl_ushort);
+    const size_t sketch_bytes =
+        kmcl_sketch_shape_for(context, rows->features, false).pitch * sizeof(cl_ushort) +
+        sizeof(cl_float2);
     const bool pays =
-        context->cpu_kernels && !rows->paged && rows->features >= FEWEST_PAIRWISE_FEATURES &&
-        clusters >= FEWEST_PAIRWISE_CLUSTERS &&
-        rows->features * clusters >= LEAST_PAIRWISE_PRODUCTS_PER_LANE * context->lanes;
-    return pays && clusters <= kmcl_most_paired_clusters(rows)
-               ? kmcl_round_up(clusters, PAIRS_AT_ONCE) * sizeof(cl_ushort)
+        context->cpu_kernels && labeler->clusters >= FEWEST_PAIRWISE_CLUSTERS &&
+        rows->features * labeler->clusters >= LEAST_PAIRWISE_PRODUCTS_PER_LANE * context->lanes;
+    return pays && bytes + sketch_bytes <= kmcl_row_bytes(rows) &&
+                   kmcl_times(rows->count, bytes) <= job->spare_bytes
+               ? bytes
                : 0;
 }
 

@@ -19,11 +19,8 @@ static inline size_t kmcl_search_cost(kmcl_search_price price, size_t clusters)
 }
 
 /* What a row's bounds take if the method `sketch` keeps one for each centroid, or 0 where that does
- * not pay; see kernels/labeling/sketch_pairs_cpu.cl. */
-size_t kmcl_pair_bytes(const kmcl_context *context, const kmcl_rows *rows, size_t clusters);
-
-/* Up to so many, those bounds and a row's sketch take no more than the row does. */
-size_t kmcl_most_paired_clusters(const kmcl_rows *rows);
+ * not pay, or would take more memory than the row; see kernels/labeling/sketch_pairs_cpu.cl. */
+size_t kmcl_pair_bytes(const kmcl_job *job, const kmcl_labeler *labeler);
 
 /* Gives the labeler a sieve if that can pay, and tells the method's recipe. */
 void kmcl_prepare_sieve(kmcl_job *job, kmcl_labeler *labeler, kmcl_search_price price,

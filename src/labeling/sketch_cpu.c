@@ -160,8 +160,7 @@ static void prepare(kmcl_job *job, kmcl_labeler *labeler, kmcl_sketch_state *sta
     kmcl_recipe_define(&recipe, "SCORED_ROWS", scored_rows);
     const size_t step = panels.panel * (few ? panels.count : panels.group);
     kmcl_search_price price = price_of(context, shape, step);
-    const size_t pair_bytes =
-        shape.projected ? 0 : kmcl_pair_bytes(context, labeler->rows, labeler->clusters);
+    const size_t pair_bytes = shape.projected ? 0 : kmcl_pair_bytes(job, labeler);
     price.pairwise = pair_bytes > 0;
     kmcl_prepare_sieve(job, labeler, price, &recipe);
     if (price.pairwise && labeler->sieve)

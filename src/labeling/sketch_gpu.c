@@ -17,6 +17,7 @@ constexpr int WARP_GROUP_PITCH = 64;
 constexpr int ARRANGING_GROUP = 64;
 /* Two panels at once halve the waits, but may need one more for padding. */
 constexpr int FEWEST_PAIRED_PANELS = 4;
+/* What settling leaves of local memory; in float64, half as much. */
 constexpr int PLAIN_SLAB_STEPS = 4;
 constexpr int ROW_COST = 300;
 /* From here on, ranking the scores costs more than a distance to each guess. */
@@ -103,15 +104,16 @@ static tiling choose_tiling(const kmcl_context *context, const kmcl_sketch_state
                         .slab_steps = held ? kmcl_divide_up(shape.pitch, 32) : 2,
                         .slots = 8};
     const size_t warps = has_ample_memory(context) ? 4 : 2;
-    return (tiling){.scores = context->tensor_cores ? "labeling/scores_mma.cl"
-                                                    : "labeling/scores_plain.cl",
-                    .local_size = kmcl_min(context->local_size, warps * WARP_SIZE),
-                    .row_tiles = context->tensor_cores && held ? 2 : 4,
-                    .slab_steps = PLAIN_SLAB_STEPS,
-                    .panels_at_once = 1,
-                    .slots = !context->tensor_cores || !held ? 1
-                             : state->layout.count > 2       ? 8
-                                                             : 4};
+    return (tiling){
+        .scores = context->tensor_cores ? "labeling/scores_mma.cl" : "labeling/scores_plain.cl",
+        .local_size = kmcl_min(context->local_size, warps * WARP_SIZE),
+        .row_tiles = context->tensor_cores && held ? 2 : 4,
+        .slab_steps = state->sketcher.rows->precision == KMCL_FLOAT32 ? PLAIN_SLAB_STEPS
+                                                                      : PLAIN_SLAB_STEPS / 2,
+        .panels_at_once = 1,
+        .slots = !context->tensor_cores || !held ? 1
+                 : state->layout.count > 2       ? 8
+                                                 : 4};
 }
 
 static tiled_kernel build(kmcl_job *job, const kmcl_labeler *labeler,

@@ -148,10 +148,11 @@ static cl_mem upload_origin(kmcl_job *job, const kmcl_rows *rows, const kmcl_sam
     return kmcl_device_copy(job, origin, 1, kmcl_row_bytes(rows));
 }
 
-static cl_mem upload_axes(kmcl_job *job, const kmcl_axes *axes, size_t features)
+static cl_mem upload_axes(kmcl_job *job, const kmcl_axes *axes, size_t features,
+                          kmcl_sketch_shape shape)
 {
     const size_t pitch = kmcl_round_up(features, AXIS_PANEL);
-    const size_t count = kmcl_round_up(axes->width, AXIS_PANEL) * pitch;
+    const size_t count = shape.pitch * pitch;
     double *panels = kmcl_host_array(job, count, sizeof *panels);
     for (size_t axis = 0; panels && axis + 1 < axes->width; axis++)
         for (size_t j = 0; j < features; j++)
@@ -199,7 +200,7 @@ kmcl_sketcher kmcl_sketcher_create(kmcl_job *job, const kmcl_labeler *labeler,
         recipe.local_size = kmcl_min(job->context->local_size, PROJECTING_GROUP);
         sketcher.project =
             kmcl_kernel_of(job, recipe, "labeling/sketch_project.cl", "project_points");
-        sketcher.axes = upload_axes(job, axes, rows->features);
+        sketcher.axes = upload_axes(job, axes, rows->features, sketcher.shape);
     }
     const kmcl_recipe recipe = kmcl_sketching_recipe(&sketcher);
     const bool cpu = job->context->cpu_kernels;

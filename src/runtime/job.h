@@ -25,6 +25,7 @@ typedef struct kmcl_job {
     kmcl_holding *in_flight; /* host memory that enqueued work may touch */
 
     size_t memory_limit;      /* that the job plans for; 0 if memory is ample */
+    size_t spare_bytes;       /* past its plan, for arrays that only save time */
     struct kmcl_pager *pager; /* NULL unless its arrays may be paged; see runtime/pager.h */
 
     bool measuring;

@@ -196,7 +196,7 @@ void kmcl_update_chunk(kmcl_job *job, kmcl_updater *updater, const cl_mem *previ
     const kmcl_rows *rows = updater->sums->rows;
     if (!updater->kernel) {
         const bool masses = updater->part != KMCL_UPDATE_SUMS;
-        const bool sums = updater->part != KMCL_UPDATE_MASSES;
+        const bool sums = !masses || updater->part == KMCL_UPDATE_BOTH;
         kmcl_recipe recipe = kmcl_updater_recipe(updater);
         kmcl_recipe_define(&recipe, "MASSES", masses);
         kmcl_recipe_define(&recipe, "SUMS", sums);

@@ -33,6 +33,13 @@ static void weights_and_chunks(rig on)
     fit_as_reference(on, task, 2, "");
 }
 
+/* They take the most local memory. */
+static void sketches_of_doubles(rig on)
+{
+    fit_as_reference(on, sample_problem(SAMPLE_BLOBS, on.type, (shape){71, NARROW, 40}, 1), 1,
+                     "labeling.method=sketch");
+}
+
 static void labeling(rig on)
 {
     const problem tasks[] = {
@@ -108,6 +115,7 @@ const test race_tests[] = {
     TEST(tiles_and_odd_launches, ON_PORTABLE_GPU | ON_PORTABLE_CPU | IN_FLOAT64),
     TEST(weights_and_chunks, ON_PORTABLE_GPU | ON_PORTABLE_CPU | IN_FLOAT64),
     TEST(labeling, ON_PORTABLE_GPU | ON_PORTABLE_CPU | IN_FLOAT32),
+    TEST(sketches_of_doubles, ON_PORTABLE_GPU | IN_FLOAT64),
     TEST(sifting, ON_PORTABLE_CPU | IN_FLOAT32),
     TEST(seeding_and_applying, ON_PORTABLE_GPU | ON_PORTABLE_CPU | IN_FLOAT32),
     TEST(refining, ON_PORTABLE_GPU | IN_FLOAT32),
