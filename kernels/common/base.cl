@@ -155,11 +155,12 @@ INLINE uint any_in_warp(uint value)
 INLINE void warm_for_group(global const void *table, uint bytes)
 {
 #if TENSOR_CORES
-    /* A prefetch does not get that far; a copy to local memory does, and needs no wait. */
+    /* A prefetch does not get that far; a copy to local memory does. */
     for (uint sector = 32 * LOCAL_ITEM; sector < bytes; sector += 32 * LOCAL_SIZE)
         __asm__ volatile(
             "{ .shared .align 4 .b32 unused; cp.async.ca.shared.global [unused], [%0], 4; }" ::"l"(
                 (global const char *)table + sector));
+    __asm__ volatile("cp.async.wait_all;" ::: "memory");
 #endif
 }
 

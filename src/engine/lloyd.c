@@ -12,7 +12,7 @@ constexpr double SHIFT_LIMIT = 0x1p40;
 /* Iterations enqueued after the last one cost their launches and no more. */
 constexpr int MOST_ITERATIONS_AHEAD = 12;
 constexpr int MOST_ITERATIONS_PER_WAIT = 40;
-/* A start of no more seldom has two centroids alike, and so leaves no cluster empty. */
+/* So few centroids seldom include two alike, which would leave a cluster empty at once. */
 constexpr int FEW_CLUSTERS = 128;
 constexpr int FIRST_CAPACITY = 512;
 
