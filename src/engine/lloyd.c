@@ -11,6 +11,8 @@ constexpr double SHIFT_LIMIT = 0x1p40;
 
 /* Iterations enqueued after the last one cost their launches and no more. */
 constexpr int MOST_ITERATIONS_AHEAD = 12;
+/* Beside a pass over so many, the two launches of a fused iteration cost little. */
+constexpr int MANY_ROWS = 1 << 24;
 constexpr int MOST_ITERATIONS_PER_WAIT = 40;
 /* So few centroids seldom include two alike, which would leave a cluster empty at once. */
 constexpr int FEW_CLUSTERS = 128;
@@ -118,9 +120,11 @@ static size_t iterations_per_wait(const kmcl_job *job, const kmcl_lloyd *lloyd, 
         return 1;
     const size_t rows = labeler->rows->count;
     const double operations = (double)rows * (double)labeler->method->cost(job->context, labeler);
+    const size_t ahead =
+        (labeler->fused && rows >= MANY_ROWS ? 2 : 1) * (size_t)MOST_ITERATIONS_AHEAD;
     const size_t most = kmcl_loops_in_kernel(job, lloyd)
                             ? kmcl_passes_until_review(labeler, MOST_ITERATIONS_PER_WAIT)
-                            : kmcl_likely_passes(rows, labeler->clusters, MOST_ITERATIONS_AHEAD);
+                            : kmcl_likely_passes(rows, labeler->clusters, ahead);
     return kmcl_steps_per_wait(job->context, operations, most);
 }
 

@@ -18,7 +18,7 @@ static void provide_arrays(kmcl_job *job, const kmcl_rows *rows, size_t clusters
                            kmcl_outcome *outcome)
 {
     if (!outcome->centroids) {
-        outcome->centroids = kmcl_host_array(job, clusters, kmcl_row_bytes(rows));
+        outcome->centroids = kmcl_host_block(job, clusters * kmcl_row_bytes(rows));
         outcome->masses = kmcl_host_array(job, clusters, sizeof *outcome->masses);
     }
 }

@@ -104,10 +104,10 @@ kmcl_result *kmcl_result_create(kmcl_job *job, const kmcl_outcome *outcome, cons
         job->status = KMCL_OUT_OF_MEMORY();
     }
     summary->measurements = kmcl_collect_timings(job, &summary->measurement_count);
-    KMCL_STEP(job,
-              kmcl_model_create_scaled(outcome->centroids,
+    if (kmcl_ok(job))
+        job->status = kmcl_model_adopt(kmcl_job_disown_block(job, outcome->centroids),
                                        kmcl_row_major(rows->precision, clusters, rows->features),
-                                       scaling, &result->model));
+                                       scaling, &result->model);
     apply_metric(job, result, lloyd, outcome->labels);
     if (kmcl_ok(job))
         return result;

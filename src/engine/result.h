@@ -3,7 +3,7 @@
 
 #include "engine/outcome.h"
 
-/* Copies the outcome, and takes over its labels. NULL if the job fails. */
+/* Copies the outcome, and takes over its labels and centroids. NULL if the job fails. */
 kmcl_result *kmcl_result_create(kmcl_job *job, const kmcl_outcome *outcome, const kmcl_lloyd *lloyd,
                                 kmcl_scaling scaling);
 

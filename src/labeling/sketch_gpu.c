@@ -22,7 +22,7 @@ constexpr int PLAIN_SLAB_STEPS = 4;
 constexpr int ROW_COST = 300;
 /* From here on, ranking the scores costs more than a distance to each guess. */
 constexpr int MANY_CLUSTERS = 5000;
-constexpr int MANY_CLUSTERS_FOR_FEW_ROWS = 2048;
+constexpr int MANY_CLUSTERS_FOR_FEW_ROWS = 1024;
 /* centroid_extents in the kernels. */
 constexpr int LARGEST_BYTES = 3 * sizeof(cl_uint);
 
@@ -220,8 +220,9 @@ static void launch_tiled(kmcl_job *job, tiled_kernel tiled, size_t count,
 static bool settles_alone(const kmcl_context *context, const kmcl_labeler *labeler,
                           const kmcl_sketch_state *state)
 {
-    const bool few_rows = state->sketcher.shape.pitch <= KMCL_HELD_PITCH &&
-                          kmcl_leaves_room(context, labeler->rows->count / 2);
+    const size_t rows = labeler->rows->count;
+    const bool held = state->sketcher.shape.pitch <= KMCL_HELD_PITCH;
+    const bool few_rows = kmcl_leaves_room(context, held ? rows / 2 : 2 * rows);
     return labeler->clusters >= (few_rows ? MANY_CLUSTERS_FOR_FEW_ROWS : MANY_CLUSTERS);
 }
 

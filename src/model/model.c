@@ -51,7 +51,7 @@ static void *allocate_centroids(const kmcl_model *model)
 }
 
 typedef struct copying {
-    kmcl_model *model;
+    const kmcl_model *model;
     const void *centroids;
     kmcl_layout layout;
     size_t piece_rows;
@@ -71,11 +71,9 @@ static void copy_piece(void *user, [[maybe_unused]] size_t worker, size_t piece)
         all->finite = false;
 }
 
-static kmcl_status copy_centroids(kmcl_model *model, const void *centroids, kmcl_layout layout)
+static kmcl_status copy_centroids(const kmcl_model *model, const void *centroids,
+                                  kmcl_layout layout)
 {
-    model->scaled = allocate_centroids(model);
-    if (!model->scaled)
-        return KMCL_OUT_OF_MEMORY();
     copying all = {model, centroids, layout, kmcl_divide_up(VALUES_PER_PIECE, layout.columns),
                    true};
     kmcl_parallel_for(kmcl_divide_up(layout.rows, all.piece_rows), copy_piece, &all);
@@ -119,6 +117,32 @@ static kmcl_status apply_scaling(kmcl_model *model, kmcl_scaling scaling)
     return KMCL_OK;
 }
 
+static kmcl_model shaped_like(kmcl_layout layout)
+{
+    return (kmcl_model){.clusters = layout.rows,
+                        .features = layout.columns,
+                        .precision = kmcl_natural_precision(layout.type)};
+}
+
+kmcl_status kmcl_model_adopt(void *centroids, kmcl_layout layout, kmcl_scaling scaling,
+                             kmcl_model **model)
+{
+    kmcl_model *made = malloc(sizeof *made);
+    if (!made) {
+        free(centroids);
+        return KMCL_OUT_OF_MEMORY();
+    }
+    *made = shaped_like(layout);
+    made->scaled = centroids;
+    const kmcl_status status =
+        scaling.offset && scaling.scale ? apply_scaling(made, scaling) : KMCL_OK;
+    if (status == KMCL_OK)
+        *model = made;
+    else
+        kmcl_model_free(made);
+    return status;
+}
+
 kmcl_status kmcl_model_create_scaled(const void *centroids, kmcl_layout layout,
                                      kmcl_scaling scaling, kmcl_model **model)
 {
@@ -131,21 +155,13 @@ kmcl_status kmcl_model_create_scaled(const void *centroids, kmcl_layout layout,
                          KMCL_MAX_CLUSTERS);
     KMCL_TRY(kmcl_scaling_check(scaling, layout.columns));
 
-    kmcl_model *made = malloc(sizeof *made);
-    if (!made)
-        return KMCL_OUT_OF_MEMORY();
-    *made = (kmcl_model){
-        .clusters = layout.rows,
-        .features = layout.columns,
-        .precision = kmcl_natural_precision(layout.type),
-    };
-    kmcl_status status = copy_centroids(made, centroids, layout);
-    if (status == KMCL_OK && scaling.offset && scaling.scale)
-        status = apply_scaling(made, scaling);
+    kmcl_model copy = shaped_like(layout);
+    copy.scaled = allocate_centroids(&copy);
+    const kmcl_status status =
+        copy.scaled ? copy_centroids(&copy, centroids, layout) : KMCL_OUT_OF_MEMORY();
     if (status == KMCL_OK)
-        *model = made;
-    else
-        kmcl_model_free(made);
+        return kmcl_model_adopt(copy.scaled, layout, scaling, model);
+    free(copy.scaled);
     return status;
 }
 

@@ -23,6 +23,7 @@ struct kmcl_holding {
     cl_mem buffer;
     size_t table_bytes; /* if the buffer is the pager's */
     kmcl_paged *paged;
+    void *block;
     alignas(max_align_t) unsigned char bytes[];
 };
 
@@ -51,6 +52,25 @@ void *kmcl_host_array(kmcl_job *job, size_t count, size_t size)
 {
     kmcl_holding *holding = hold(job, &job->held, kmcl_times(count, size));
     return holding ? holding->bytes : nullptr;
+}
+
+void *kmcl_host_block(kmcl_job *job, size_t bytes)
+{
+    kmcl_holding *holding = hold(job, &job->held, 0);
+    if (!holding)
+        return nullptr;
+    holding->block = kmcl_with_huge_pages(malloc(bytes), bytes);
+    if (!holding->block)
+        job->status = KMCL_OUT_OF_MEMORY();
+    return holding->block;
+}
+
+void *kmcl_job_disown_block(kmcl_job *job, void *block)
+{
+    for (kmcl_holding *holding = job->held; holding; holding = holding->next)
+        if (holding->block == block)
+            holding->block = nullptr;
+    return block;
 }
 
 cl_mem kmcl_device_array(kmcl_job *job, size_t count, size_t size)
@@ -146,6 +166,7 @@ static void free_in_flight(kmcl_job *job)
     while (job->in_flight) {
         kmcl_holding *holding = job->in_flight;
         job->in_flight = holding->next;
+        free(holding->block);
         free(holding);
     }
 }

@@ -55,6 +55,9 @@ static inline bool kmcl_ok(const kmcl_job *job)
 
 /* Zeroed host memory. */
 void *kmcl_host_array(kmcl_job *job, size_t count, size_t size);
+/* From malloc(), and not zeroed. Once it is disowned, the caller frees it. */
+void *kmcl_host_block(kmcl_job *job, size_t bytes);
+void *kmcl_job_disown_block(kmcl_job *job, void *block);
 
 /* Device memory: undefined, zeroed, or a copy of `values`. */
 cl_mem kmcl_device_array(kmcl_job *job, size_t count, size_t size);
