@@ -84,7 +84,7 @@ INLINE float limit_by_reach(row_extent extent, centroid_limits limits, float low
     return score_limit(extent, limits, reach_of_score(extent, limits, lowest));
 }
 
-/* Centroids that are no longer lie among the rows; see HALF_RADIUS on the host. */
+/* Up to this length, a centroid lies among the rows; see HALF_RADIUS on the host. */
 #define USUAL_LENGTH 512
 
 /* No centroid with a higher score is the row's nearest. Among short rows, finding a tight limit

@@ -18,17 +18,18 @@ static bool needs_sketches(const kmcl_context *context, const kmcl_rows *rows)
 bool kmcl_screening_pays(kmcl_job *job, const kmcl_rows *rows, kmcl_sample *sample,
                          const char *method, size_t points)
 {
+    const bool sketches = needs_sketches(job->context, rows);
     if (method)
         return kmcl_labeling_named(method)->screens &&
-               (!needs_sketches(job->context, rows) || kmcl_take_sample(job, rows, sample));
+               (!sketches || kmcl_take_sample(job, rows, sample));
     const bool is_short = rows->features <= KMCL_CHAIN_FEATURES;
     const size_t units =
         job->context->cpu_kernels ? 1 : job->context->device.info.compute_units / 16 + 1;
-    if (!needs_sketches(job->context, rows))
-        return points >= FEWEST_POINTS_WITHOUT_SKETCHES &&
-               rows->count * rows->features >= FEWEST_VALUES_PER_UNIT;
-    if (points < (is_short ? FEWEST_POINTS_FOR_SHORT_ROWS : FEWEST_POINTS) ||
-        rows->count * rows->features < units * FEWEST_VALUES_PER_UNIT)
+    if (rows->count * rows->features < units * FEWEST_VALUES_PER_UNIT)
+        return false;
+    if (!sketches)
+        return points >= FEWEST_POINTS_WITHOUT_SKETCHES;
+    if (points < (is_short ? FEWEST_POINTS_FOR_SHORT_ROWS : FEWEST_POINTS))
         return false;
     return is_short ? kmcl_sketches_resolve(job, &(kmcl_labeler){.rows = rows, .sample = sample})
                     : kmcl_take_sample(job, rows, sample);

@@ -48,11 +48,17 @@ typedef struct gpu_scorer {
     tiled_kernel settle;
 } gpu_scorer;
 
+static bool is_held(kmcl_sketch_shape shape)
+{
+    return shape.pitch <= KMCL_HELD_PITCH;
+}
+
 /* Rows that do not stay in registers are fetched again for each set of panels. */
 static size_t panels_at_once(kmcl_sketch_shape shape, size_t panels)
 {
-    return shape.pitch <= KMCL_HELD_PITCH ? (panels >= FEWEST_PAIRED_PANELS ? 2 : 1)
-                                          : kmcl_divide_up(panels, kmcl_divide_up(panels, 4));
+    if (is_held(shape))
+        return panels >= FEWEST_PAIRED_PANELS ? 2 : 1;
+    return kmcl_divide_up(panels, kmcl_divide_up(panels, 4));
 }
 
 static bool has_ample_memory(const kmcl_context *context)
@@ -85,13 +91,13 @@ static size_t cost(const kmcl_context *context, kmcl_sketch_shape shape, size_t 
 static bool searches_one_panel(const kmcl_sketch_state *state)
 {
     const kmcl_sketch_shape shape = state->sketcher.shape;
-    return state->layout.count == 1 && !shape.projected && shape.pitch <= KMCL_HELD_PITCH;
+    return state->layout.count == 1 && !shape.projected && is_held(shape);
 }
 
 static tiling choose_tiling(const kmcl_context *context, const kmcl_sketch_state *state)
 {
     const kmcl_sketch_shape shape = state->sketcher.shape;
-    const bool held = shape.pitch <= KMCL_HELD_PITCH;
+    const bool held = is_held(shape);
     const size_t at_once = panels_at_once(shape, state->layout.count);
     /* As many warps as the scores leave registers for. */
     if (state->layout.warp_groups)
@@ -221,7 +227,7 @@ static bool settles_alone(const kmcl_context *context, const kmcl_labeler *label
                           const kmcl_sketch_state *state)
 {
     const size_t rows = labeler->rows->count;
-    const bool held = state->sketcher.shape.pitch <= KMCL_HELD_PITCH;
+    const bool held = is_held(state->sketcher.shape);
     const bool few_rows = kmcl_leaves_room(context, held ? rows / 2 : 2 * rows);
     return labeler->clusters >= (few_rows ? MANY_CLUSTERS_FOR_FEW_ROWS : MANY_CLUSTERS);
 }

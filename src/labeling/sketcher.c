@@ -27,18 +27,23 @@ constexpr int ROUNDINGS_APART = 30;
 constexpr int PROJECTING_GROUP = 64;
 constexpr int PROJECTED_TOGETHER = 4;
 
+/* The coordinates that a scoring kernel takes at once. */
+static size_t scoring_step(const kmcl_context *context, size_t width)
+{
+    if (context->cpu_kernels)
+        return width <= LONGEST_PACKED ? 2 : kmcl_max(16, 2 * context->lanes);
+    if (!context->tensor_cores || width <= 16)
+        return 16;
+    return width <= KMCL_HELD_PITCH ? 32 : 64;
+}
+
 kmcl_sketch_shape kmcl_sketch_shape_for(const kmcl_context *context, size_t features,
                                         bool projected)
 {
     const size_t width = projected ? kmcl_projection_width(features) : features;
-    /* Whole steps of the scoring kernels. */
-    const size_t step = context->cpu_kernels
-                            ? (width <= LONGEST_PACKED ? 2 : kmcl_max(16, 2 * context->lanes))
-                        : !context->tensor_cores || width <= 16 ? 16
-                        : width <= KMCL_HELD_PITCH              ? 32
-                                                                : 64;
     const size_t spare = projected && context->tensor_cores ? BIAS_COORDINATES : 0;
-    return (kmcl_sketch_shape){projected, width - spare, kmcl_round_up(width, step)};
+    return (kmcl_sketch_shape){projected, width - spare,
+                               kmcl_round_up(width, scoring_step(context, width))};
 }
 
 void kmcl_define_sketch_shape(kmcl_recipe *recipe, kmcl_sketch_shape shape)
