@@ -104,21 +104,20 @@ INLINE element label_in(const pack *labels, uint i)
     return ((const pack_word *)labels)[i / WORD_LABELS] >> i % WORD_LABELS * 8 * ELEMENT_BYTES;
 }
 
-/* Small labels are tested a word at a time: adding to their lower bits what takes `clusters` to the
- * top bit sets it in those that are no less. */
+/* Small labels are tested a word at a time: a label carries out of its place when -`clusters` is
+ * added only if it, or one below it, is out of range. */
 INLINE bool are_valid(const pack labels[PACKS], uint clusters)
 {
 #if ELEMENT_BYTES < 4 && VECTOR_LENGTH * ELEMENT_BYTES >= 16
     const uint top = 1u << (8 * ELEMENT_BYTES - 1), ones = UINT_MAX / (2 * top - 1);
-    const uint bias = (-clusters & (top - 1)) * ones;
-    uint either = 0, both = 0;
+    const uint bias = (2 * top - clusters) * ones;
+    uint carries = 0;
     UNROLLED
     for (uint i = 0; i < PACKS * 4; i++) {
-        const uint word = ((const uint *)labels)[i], sum = (word & (top - 1) * ones) + bias;
-        either |= sum | word;
-        both |= sum & word;
+        const uint word = ((const uint *)labels)[i];
+        carries |= (word & bias) | ((word | bias) & ~(word + bias));
     }
-    return clusters > 0 && ((clusters <= top ? either : both) & top * ones) == 0;
+    return clusters > 0 && (carries & top * ones) == 0;
 #else
     element highest = 0;
     UNROLLED
