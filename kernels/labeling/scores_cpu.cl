@@ -129,14 +129,18 @@ INLINE least_scores least_of_both(least_scores a, least_scores b)
                           min(max(a.first, b.first), min(a.second, b.second))};
 }
 
-INLINE least_scores rank_panel(const ints scores[PANEL_VECTORS], uint column)
+INLINE ints numbered_lanes(int first)
 {
     const int lanes[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return LOAD(FLOAT_LANES, lanes) + first;
+}
+
+INLINE least_scores rank_panel(const ints scores[PANEL_VECTORS], uint column)
+{
     least_scores least = {INT_MAX, INT_MAX};
     UNROLLED
     for (uint v = 0; v < PANEL_VECTORS; v++) {
-        const ints columns = LOAD(FLOAT_LANES, lanes) + (int)(column + v * FLOAT_LANES);
-        const ints keys = scores[v] & ~COLUMN_BITS | columns;
+        const ints keys = scores[v] & ~COLUMN_BITS | numbered_lanes(column + v * FLOAT_LANES);
         least =
             v ? least_of_both(least, (least_scores){keys, INT_MAX}) : (least_scores){keys, INT_MAX};
     }

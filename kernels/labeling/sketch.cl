@@ -14,9 +14,13 @@
  * 1 for integers.
  *
  * A sketch has SKETCH_WIDTH coordinates, padded with zero bits to SKETCH_PITCH. Its extent is the
- * pair
- * (|p|^2, r). */
+ * pair (|p|^2, r). */
 #include "common/base.cl"
+
+/* See boxes.cl. */
+#ifndef BOXES
+#define BOXES 0
+#endif
 
 #define SKETCH_BALL 30000.0f
 /* The first steps of f, on vectors of the data's type. A difference that overflows lies outside the

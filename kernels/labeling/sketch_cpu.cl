@@ -19,19 +19,23 @@ typedef struct {
     global const real *origin;
     uint clusters;
     global ushort *columns;
+    global const sieve_plan *plan;
+    global const uint *movers_first;
     global const float *drifts;
 } method;
 
-/* Each work-item has BATCH_ROWS rows of `scores`, and one more for sketch_pairs_cpu.cl. */
+/* Each work-item has BATCH_ROWS rows of `scores`, and one more for pairs or boxes. */
 #define METHOD_PARAMETERS                                                                          \
     global const real *rows, uint count, global real *centroids, uint clusters, uint panel_count,  \
         global const int *sketches, global const float2 *extents, global ints *panels,             \
         global ints *biases, global shared_limits *largest, double scale, global ints *scores,     \
         uint pitch, global ulong *tally, global const real *origin, global ushort *columns,        \
-        global ushort *bounds_of_pairs, global ushort *travels
+        global ushort *bounds_of_pairs, global ushort *travels, global uint *boxed_order,          \
+        global float *all_boxes
 #define METHOD_OF_PARAMETERS                                                                       \
     ((method){{.rows = rows,                                                                       \
-               .order = order,                                                                     \
+               .order = BOXES ? boxed_order : order,                                               \
+               .boxes = all_boxes,                                                                 \
                .sketches = sketches,                                                               \
                .extents = extents,                                                                 \
                .coordinates = panels,                                                              \
@@ -47,6 +51,8 @@ typedef struct {
               origin,                                                                              \
               clusters,                                                                            \
               columns,                                                                             \
+              plan,                                                                                \
+              order,                                                                               \
               drifts})
 
 OUT_OF_LINE void label_share(const method *how, global const real *centroids, sieve memory,
@@ -68,11 +74,21 @@ OUT_OF_LINE void label_share(const method *how, global const real *centroids, si
 INLINE void arrange(const method *how, global const real *centroids, uint part, uint parts)
 {
     const search *s = &how->search;
+    const arrangement a = {.clusters = how->clusters,
+                           .panel = PANEL,
+                           .padded = s->groups * GROUP_PANELS * PANEL,
+                           .zooms = ZOOMS,
+                           .plan = how->plan,
+                           .movers_first = MANY_PANELS ? how->movers_first : 0,
+                           .drifts = how->drifts,
+                           .travels = PAIRWISE ? s->pairs.travels : 0,
+                           .scratch = how->columns,
+                           .panels = (global int *)s->coordinates,
+                           .biases = (global int *)s->biases,
+                           .order = (global uint *)s->order,
+                           .boxes = (global void *)s->boxes};
     how->largest[part] =
-        arrange_panels(centroids, how->clusters, (sketch_map){how->origin, (real)s->scale, 0},
-                       MANY_PANELS ? s->order : 0, PANEL, s->groups * GROUP_PANELS * PANEL, ZOOMS,
-                       part, parts, how->columns, (global int *)s->coordinates,
-                       (global int *)s->biases, how->drifts, PAIRWISE ? s->pairs.travels : 0);
+        arrange_panels(a, centroids, (sketch_map){how->origin, (real)s->scale, 0}, part, parts);
 }
 #else
 DEFINE_PASS(label_by_sketch)

@@ -3,55 +3,15 @@
  * that the bound leaves. Most rows have just one.
  *
  * A row of the scratch has `pitch` vectors: the scores of each panel, then the minima of each group
- * of panels. If RESCORES it has only the minima, and the few scores that matter are made again. */
-#include "labeling/cpu_tile.cl"
-#include "labeling/scores_cpu.cl"
+ * of panels. If RESCORES it has only the minima, and the few scores that matter are made again. A
+ * batch that is searched by boxes has floors in their place. */
+#include "labeling/sketch_state_cpu.cl"
 
-#define READS_ROWS PROJECTED
+#if BOXES
+#include "labeling/boxes_search.cl"
+#endif
+
 #define UNSET UINT_MAX
-#define SKETCH_BYTES (2 * SKETCH_PITCH)
-#define SKETCHES_AHEAD (SKETCH_BYTES <= 256 ? ROWS_AHEAD : SKETCH_BYTES <= 512 ? 16 : 8)
-
-/* If PAIRWISE; see PAIR_UNIT. */
-typedef struct {
-    global ushort *bounds, *travels;
-    global const int *sketches; /* of the centroids, one after another */
-    uint clusters;
-} pair_bounds;
-
-#define PAIR_BOUNDS_OF(pairs, row)                                                                 \
-    ((pairs)->bounds + (size_t)(row) * (DIVIDE_UP((pairs)->clusters, 16) * 16))
-
-typedef struct {
-    global const real *rows, *centroids;
-    global const uint *order; /* the cluster in each column of the panels; NULL: its number */
-    global const int *sketches;
-    global const float2 *extents;
-    global const ints *coordinates, *biases;
-    uint groups;
-    centroid_limits limits;
-    double scale, unit;
-    global ints *scratch;
-    size_t pitch;
-    ulong *tally; /* kmcl_tally on the host */
-    pair_bounds pairs;
-} search;
-
-INLINE uint cluster_in(const search *s, uint column)
-{
-    return SIEVES && MANY_PANELS && s->order ? s->order[column] : column;
-}
-
-INLINE global const int *sketch_of(const search *s, uint row)
-{
-    return s->sketches + (size_t)row * PAIRS;
-}
-
-INLINE void prefetch_inputs(const search *s, uint row)
-{
-    prefetch_start(sketch_of(s, row), SKETCH_BYTES);
-    PREFETCH(s->extents + row);
-}
 
 #define EVEN_LANES(a, b) ((ints)((a).even, (b).even))
 #define ODD_LANES(a, b) ((ints)((a).odd, (b).odd))
@@ -106,34 +66,46 @@ INLINE ulong hits_among(hunt *h, ints scores)
 INLINE ulong hits_in_panel(const search *s, hunt *h, uint panel)
 {
     ints again[PANEL_VECTORS];
-    if (RESCORES)
+    const bool rescores = RESCORES || IS_BOXED(s);
+    if (rescores)
         score_row(h->sketch, PANEL_AT(s->coordinates, panel), BIASES_AT(s->biases, panel), again);
     ulong hits = 0;
     UNROLLED
     for (uint v = 0; v < PANEL_VECTORS; v++)
-        hits |= hits_among(h, RESCORES ? again[v] : h->scores[panel * PANEL_VECTORS + v])
+        hits |= hits_among(h, rescores ? again[v] : h->scores[panel * PANEL_VECTORS + v])
                 << v * FLOAT_LANES;
     return hits;
 }
 
 #define MINIMA_OF(s, scores) ((scores) + (RESCORES ? 0 : (s)->groups * PANEL_VECTORS))
 
+/* The panels that share a vector of minima, or a floor. */
+#define PANELS_IN_GROUP(s) (IS_BOXED(s) ? 1 : GROUP_PANELS)
+#define GROUPS_TO_HUNT(s) ((s)->groups * (IS_BOXED(s) ? GROUP_PANELS : 1))
+
 /* A bit for each of up to 32 groups from `first` on that has a hit. */
 INLINE uint groups_with_hits(const search *s, hunt *h, uint first)
 {
-    global const ints *minima = MINIMA_OF(s, h->scores) + first;
+    const uint present = min(GROUPS_TO_HUNT(s) - first, 32u);
     uint found = 0;
-    for (uint i = min(s->groups - first, 32u); i-- > 0;)
+    if (IS_BOXED(s)) {
+        for (uint i = 0; i < present; i += FLOAT_LANES)
+            found |= hits_among(h, h->scores[(first + i) / FLOAT_LANES]) << i;
+        ACCOUNT_OF(s)->lone_panels += popcount(found);
+        return found;
+    }
+    global const ints *minima = MINIMA_OF(s, h->scores) + first;
+    for (uint i = present; i-- > 0;)
         found = 2 * found + (hits_among(h, minima[i]) != 0);
     return found;
 }
 
 #if MANY_PANELS
 #define FOR_PANELS_WITH_HITS(panel, s, h)                                                          \
-    for (uint first = 0; first < (s)->groups; first += 32)                                         \
+    for (uint first = 0; first < GROUPS_TO_HUNT(s); first += 32)                                   \
         FOR_BITS (group, groups_with_hits(s, h, first))                                            \
             ROLLED                                                                                 \
-    for (uint panel = (first + group) * GROUP_PANELS, left = GROUP_PANELS; left; left--, panel++)
+    for (uint left = PANELS_IN_GROUP(s), panel = (first + group) * left; left; left--, panel++)
 #else
 #define FOR_PANELS_WITH_HITS(panel, s, h) for (uint panel = 0; panel < FEW_PANELS; panel++)
 #endif
@@ -212,6 +184,12 @@ INLINE row_extent gather_extents(const search *s, request asked, uint at)
     return extent_of(square, radius);
 }
 
+/* Whether the findings name a centroid for each row before its hunt. */
+INLINE bool has_guesses(const search *s, request asked)
+{
+    return asked.movers || IS_BOXED(s);
+}
+
 /* Most rows have one centroid within the limit that their lowest score gives, or none but their own
  * among the movers. Labels those, and leaves the others open. */
 INLINE void decide_by_scores(const search *s, request asked, uint at, uint r0, bunch *b,
@@ -241,7 +219,7 @@ INLINE void decide_by_scores(const search *s, request asked, uint at, uint r0, b
         hunt h = start_hunt(s, asked.list + at - r0, r0 + r, b->limit[r]);
         bool several;
         const uint column = first_hit(s, &h, &several);
-        if (!asked.movers)
+        if (!has_guesses(s, asked))
             found->nearest[at + r] = cluster_in(s, column);
         else if (column != UNSET)
             several |= cluster_in(s, column) != found->nearest[at + r];
@@ -265,7 +243,7 @@ INLINE void decide_by_distances(const search *s, request asked, uint at, uint r0
     FOR_BITS (r, b->open) {
         hunt h = start_hunt(s, batch, r0 + r, b->lowest[r]);
         bool several;
-        if (!asked.movers && !RANKS)
+        if (!has_guesses(s, asked) && !RANKS)
             found->nearest[at + r] = cluster_in(s, first_hit(s, &h, &several));
         distance[r] = canonical_distance(ROW(s->rows, batch[r0 + r]),
                                          ROW(s->centroids, found->nearest[at + r]));
@@ -387,7 +365,11 @@ INLINE void search_batch(const search *s, request asked, uint first, findings *f
     ROLLED
     for (uint r = 0; r < present; r += BOUND_LANES) {
         bunch *b = bunches + r / BOUND_LANES;
-        if (r % SCORED_ROWS == 0)
+#if BOXES
+        if (s->boxed)
+            score_by_boxes(s, asked, first, least, found);
+#endif
+        if (r % SCORED_ROWS == 0 && !IS_BOXED(s))
             score_rows(s, asked, first + r, s->scratch + r * s->pitch, least);
         b->extent = gather_extents(s, asked, first + r);
         int16 second;
@@ -433,7 +415,11 @@ OUT_OF_LINE ulong search_tile(const search *given, request asked, findings *foun
         s.pitch = FEW_PANELS * PANEL_VECTORS | 1;
     }
     ROLLED
-    for (uint first = 0; first < asked.count; first += BATCH_ROWS)
+    for (uint first = 0; first < asked.count; first += BATCH_ROWS) {
+#if BOXES
+        s.boxed = boxes_pay(&s, min(asked.count - first, (uint)BATCH_ROWS));
+#endif
         search_batch(&s, asked, first, found);
+    }
     return 0;
 }

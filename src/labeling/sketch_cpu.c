@@ -20,6 +20,10 @@ constexpr int SHORTEST_ZOOMED = 48;
 constexpr int ZOOMED_CLUSTERS_PER_FEATURE = 2;
 constexpr int ROW_COST = 55;
 constexpr int BOUNDING_COST = 10;
+/* Tuned on Zen 3. A cheaper search is no slower than one by boxes; and with fewer rows, ordering
+ * the centroids takes much of a pass. */
+constexpr int LEAST_BOXED_COST = 1500;
+constexpr int LEAST_BOXED_ROWS_PER_CLUSTER = 16;
 /* shared_limits in the kernels. */
 constexpr int LIMITS_BYTES = 16;
 
@@ -34,7 +38,8 @@ typedef struct cpu_arranger {
     size_t items;
     cl_mem scratch;
     bool zooms;
-    cl_mem travels; /* NULL unless pairs are bounded */
+    cl_mem travels;      /* NULL unless pairs are bounded */
+    cl_mem order, boxes; /* both may be NULL */
 } cpu_arranger;
 
 static bool rescores(kmcl_sketch_shape shape, size_t panels)
@@ -78,6 +83,15 @@ static size_t cost(const kmcl_context *context, kmcl_sketch_shape shape, size_t 
     return kmcl_search_cost(price_of(context, shape, 1), padded_clusters);
 }
 
+static bool keeps_boxes(const kmcl_context *context, const kmcl_labeler *labeler,
+                        const kmcl_sketch_state *state)
+{
+    const kmcl_sketch_shape shape = state->sketcher.shape;
+    return shape.width <= LONGEST_RESCORED && state->layout.count >= FEWEST_RESCORED_PANELS &&
+           cost(context, shape, labeler->clusters) >= LEAST_BOXED_COST &&
+           labeler->rows->count >= LEAST_BOXED_ROWS_PER_CLUSTER * labeler->clusters;
+}
+
 static void prepare_panels(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sketch_state *state)
 {
     const kmcl_context *context = job->context;
@@ -85,9 +99,9 @@ static void prepare_panels(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sket
     cpu_arranger *arranger = state->arranger = kmcl_host_array(job, 1, sizeof *arranger);
     if (!arranger)
         return;
+    const size_t padded = state->layout.count * state->layout.panel;
     arranger->items =
-        kmcl_items_for(context, state->layout.count * state->layout.panel / context->lanes,
-                       context->lanes * (64 + 4 * shape.pitch));
+        kmcl_items_for(context, padded / context->lanes, context->lanes * (64 + 4 * shape.pitch));
     /* A loop of passes has its own number. */
     const size_t most_items = context->device.info.compute_units;
     arranger->scratch =
@@ -95,6 +109,11 @@ static void prepare_panels(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sket
     arranger->zooms = !shape.projected && shape.width >= SHORTEST_ZOOMED &&
                       labeler->clusters <= ZOOMED_CLUSTERS_PER_FEATURE * shape.width;
     state->largest = kmcl_device_array(job, most_items, LIMITS_BYTES);
+    if (!keeps_boxes(context, labeler, state))
+        return;
+    arranger->order = kmcl_device_array(job, 1 + most_items, padded * sizeof(cl_ulong));
+    arranger->boxes = kmcl_device_zeros(job, kmcl_round_up(state->layout.count, context->lanes),
+                                        2 * shape.width * sizeof(cl_float));
 }
 
 static bool has_few_panels(const kmcl_sketch_state *state)
@@ -107,16 +126,21 @@ static void arrange(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sketch_stat
 {
     const cpu_arranger *arranger = state->arranger;
     const kmcl_sieve_parts sieve = kmcl_sieve_parts_of(labeler->sieve, 0);
-    cl_mem order = has_few_panels(state) ? nullptr : sieve.order;
-    kmcl_sketch_with(job, &state->sketcher, state->sketcher.make_panels, arranger->items,
-                     pass->centroids, labeler->clusters,
-                     KMCL_ARGUMENTS(KMCL_MEM(order), KMCL_UINT(state->layout.panel),
-                                    KMCL_UINT(state->layout.count * state->layout.panel),
-                                    KMCL_UINT(arranger->zooms), KMCL_MEM(arranger->scratch),
-                                    KMCL_MEM(state->panels), KMCL_MEM(state->biases),
-                                    KMCL_MEM(state->largest), KMCL_MEM(sieve.drifts),
-                                    KMCL_MEM(arranger->travels), KMCL_MEM(pass->records),
-                                    KMCL_UINT(pass->slot)));
+    const kmcl_panel_layout panels = state->layout;
+    kmcl_recipe recipe = kmcl_sketching_recipe(&state->sketcher);
+    if (arranger->boxes)
+        kmcl_recipe_define(&recipe, "BOXES", true);
+    kmcl_sketch_with(job, &state->sketcher,
+                     kmcl_kernel_of(job, recipe, "labeling/sketch_panels_cpu.cl", "sketch_panels"),
+                     arranger->items, pass->centroids, labeler->clusters,
+                     KMCL_ARGUMENTS(KMCL_UINT(panels.panel), KMCL_UINT(panels.count * panels.panel),
+                                    KMCL_UINT(arranger->zooms), KMCL_MEM(sieve.plan),
+                                    KMCL_MEM(has_few_panels(state) ? nullptr : sieve.order),
+                                    KMCL_MEM(sieve.drifts), KMCL_MEM(arranger->travels),
+                                    KMCL_MEM(arranger->scratch), KMCL_MEM(state->panels),
+                                    KMCL_MEM(state->biases), KMCL_MEM(arranger->order),
+                                    KMCL_MEM(arranger->boxes), KMCL_MEM(state->largest),
+                                    KMCL_MEM(pass->records), KMCL_UINT(pass->slot)));
 }
 
 /* The macros of kernels/labeling/scores_cpu.cl. */
@@ -130,6 +154,7 @@ static void define_scores(kmcl_recipe *recipe, const kmcl_sketch_state *state, b
     kmcl_recipe_define(recipe, "RESCORES", rescored);
     kmcl_recipe_define(recipe, "RANKS", ranks);
     kmcl_recipe_define(recipe, "ZOOMS", arranger->zooms);
+    kmcl_recipe_define(recipe, "BOXES", arranger->boxes != nullptr);
 }
 
 static void prepare_pairs(kmcl_job *job, const kmcl_labeler *labeler,
@@ -150,6 +175,7 @@ static void prepare(kmcl_job *job, kmcl_labeler *labeler, kmcl_sketch_state *sta
     cpu_scorer *scorer = state->scorer = kmcl_host_array(job, 1, sizeof *scorer);
     if (!scorer)
         return;
+    const cpu_arranger *arranger = state->arranger;
     const bool few = has_few_panels(state);
     const bool rescored = rescores(shape, panels.count);
     const size_t scored_rows = shape.width >= LONG_SKETCH ? LARGE_BATCH_ROWS : SMALL_BATCH_ROWS;
@@ -169,10 +195,12 @@ static void prepare(kmcl_job *job, kmcl_labeler *labeler, kmcl_sketch_state *sta
     scorer->recipe = recipe;
     const size_t scores = rescored ? 0 : panels.count * panels.panel / context->lanes;
     /* Odd, so that rows of scores fall in different cache sets. */
-    scorer->pitch = (scores + panels.count / panels.group) | 1;
-    scorer->scores =
-        kmcl_device_array(job, kmcl_labeling_walk(context, labeler).items * (batch_rows + 1),
-                          scorer->pitch * context->lanes * sizeof(cl_int));
+    scorer->pitch =
+        (scores + kmcl_divide_up(panels.count, kmcl_min(panels.group, context->lanes))) | 1;
+    const size_t score_rows = kmcl_labeling_walk(context, labeler).items * (batch_rows + 1);
+    /* The accounts of the boxes start at 0. */
+    scorer->scores = (arranger->boxes ? kmcl_device_zeros : kmcl_device_array)(
+        job, score_rows, scorer->pitch * context->lanes * sizeof(cl_int));
 }
 
 static void label(kmcl_job *job, const kmcl_labeler *labeler, const kmcl_sketch_state *state,
@@ -183,14 +211,14 @@ static void label(kmcl_job *job, const kmcl_labeler *labeler, const kmcl_sketch_
     kmcl_launch_labeling(
         job, labeler, kmcl_labeling_kernel(job, pass, scorer->recipe, "label_by_sketch"), pass,
         chunk,
-        KMCL_ARGUMENTS(KMCL_MEM(labeler->rows->values[chunk]),
-                       KMCL_UINT(kmcl_rows_in(labeler->rows, chunk)), KMCL_MEM(pass->centroids),
-                       KMCL_UINT(labeler->clusters), KMCL_SCORING_ARGUMENTS(state, chunk),
-                       KMCL_DOUBLE(state->sketcher.scale), KMCL_MEM(scorer->scores),
-                       KMCL_UINT(scorer->pitch), KMCL_MEM(labeler->tally),
-                       KMCL_MEM(state->sketcher.origin), KMCL_MEM(arranger->scratch),
-                       KMCL_MEM(scorer->pair_bounds ? scorer->pair_bounds[chunk] : nullptr),
-                       KMCL_MEM(arranger->travels)));
+        KMCL_ARGUMENTS(
+            KMCL_MEM(labeler->rows->values[chunk]), KMCL_UINT(kmcl_rows_in(labeler->rows, chunk)),
+            KMCL_MEM(pass->centroids), KMCL_UINT(labeler->clusters),
+            KMCL_SCORING_ARGUMENTS(state, chunk), KMCL_DOUBLE(state->sketcher.scale),
+            KMCL_MEM(scorer->scores), KMCL_UINT(scorer->pitch), KMCL_MEM(labeler->tally),
+            KMCL_MEM(state->sketcher.origin), KMCL_MEM(arranger->scratch),
+            KMCL_MEM(scorer->pair_bounds ? scorer->pair_bounds[chunk] : nullptr),
+            KMCL_MEM(arranger->travels), KMCL_MEM(arranger->order), KMCL_MEM(arranger->boxes)));
 }
 
 static void prepare_screen(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sketch_state *state)

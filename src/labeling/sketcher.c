@@ -208,10 +208,10 @@ kmcl_sketcher kmcl_sketcher_create(kmcl_job *job, const kmcl_labeler *labeler,
         sketcher.axes = upload_axes(job, axes, rows->features, sketcher.shape);
     }
     const kmcl_recipe recipe = kmcl_sketching_recipe(&sketcher);
-    const bool cpu = job->context->cpu_kernels;
-    const char *file = cpu ? "labeling/sketch_panels_cpu.cl" : "labeling/sketch_make.cl";
+    /* A CPU has both its kernels in one program, which saves a build. */
+    const char *file =
+        job->context->cpu_kernels ? "labeling/sketch_panels_cpu.cl" : "labeling/sketch_make.cl";
     sketcher.make = kmcl_kernel_of(job, recipe, file, "make_sketches");
-    sketcher.make_panels = cpu ? kmcl_kernel_of(job, recipe, file, "sketch_panels") : nullptr;
     return sketcher;
 }
 

@@ -30,7 +30,6 @@ typedef struct kmcl_sketcher {
     cl_mem axes;
     const kmcl_kernel *project;
     const kmcl_kernel *make;
-    const kmcl_kernel *make_panels; /* on a CPU */
 } kmcl_sketcher;
 
 /* `axes` is NULL for sketches of all features. */

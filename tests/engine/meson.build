@@ -43,6 +43,7 @@ costly = [
   'device/gpu_and_cpu_agree',
   'labeling/*/portable_cpu',
   'labeling/a_filter_that_stops_paying_is_dropped',
+  'labeling/boxes_around_panels',
   'labeling/direct/float64',
   'labeling/few_long_centroids',
   'labeling/grid/float64',

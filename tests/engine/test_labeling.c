@@ -121,6 +121,41 @@ static void bounds_on_pairs_outlive_restarts_and_refining(rig on)
                 fit(on, task, scoped_text("%ssketch", settings)));
 }
 
+/* The reference would take too long. */
+static void every_kind_as_direct(rig on, shape size, const char *method)
+{
+    for (sample_kind kind = 0; kind < SAMPLE_KINDS; kind++) {
+        const problem task = sample_problem(kind, on.type, size, kind);
+        const char *settings = "tol=0 max_iter=3 labeling.method=";
+        assert_no_fault(outcome_difference(fit(on, task, scoped_text("%sdirect", settings)),
+                                           fit(on, task, scoped_text("%s%s", settings, method))),
+                        scoped_text("\"%s\" with %zu features", sample_name(kind), size.features));
+    }
+}
+
+/* With so many centroids and rows, a CPU passes over panels by their boxes. */
+static const shape boxed_sketches = {62411, NARROW, 3900};
+static const shape boxed_projections = {20011, WIDE, 1250};
+
+static void boxes_around_panels(rig on)
+{
+    every_kind_as_direct(on, boxed_sketches, "sketch");
+    every_kind_as_direct(on, boxed_projections, "projected");
+}
+
+/* The sieve sets the movers apart, and `predict` has no sieve. */
+static void boxes_with_movers_and_without(rig on)
+{
+    const problem task = {.data =
+                              sample_problem(SAMPLE_FEW_AXES, on.type, boxed_projections, 1).data};
+    const char *settings = scoped_text("clusters=%zu labeling.method=", boxed_projections.clusters);
+    const outcome expected = fit(on, task, scoped_text("%ssketch", settings));
+    assert_same(expected, fit(on, task, scoped_text("%sprojected", settings)));
+    assert_memory_equal(
+        predict(on, model_of(expected.centroids), task.data, "labeling.method=projected"),
+        expected.labels, task.data.rows * sizeof(int32_t));
+}
+
 /* Rows lie within a few rounding steps of the plane between two centroids. */
 static void rows_on_a_boundary(rig on)
 {
@@ -228,6 +263,8 @@ const test labeling_tests[] = {
     TEST(few_long_centroids, EACH_PRECISION),
     TEST(many_long_centroids, EACH_PRECISION | ON_PORTABLE_CPU),
     TEST(bounds_on_pairs_outlive_restarts_and_refining, ONCE),
+    TEST(boxes_around_panels, ONCE),
+    TEST(boxes_with_movers_and_without, ONCE | ON_PORTABLE_CPU),
     TEST(long_sketches, EACH_PRECISION),
     TEST(thousands_of_centroids, EACH_FAMILY),
     TEST(rows_on_a_boundary, EACH_OF_BOTH),
