@@ -18,13 +18,16 @@ INLINE bool may_run(global const record *records, uint slot)
 }
 
 /* Defines name(units, shift, shift_scale), which adds a vector's squared shifts in whole units, so
- * that they sum in any order. Past the limit it saturates. */
+ * that they sum in any order. Past the limit it saturates. AVX2 would convert lane by lane. */
 #define DEFINE_SHIFT_ADDER(name, lanes)                                                            \
     INLINE VECTOR(long, lanes)                                                                     \
         name(VECTOR(long, lanes) units, VECTOR(double, lanes) shift, double shift_scale)           \
     {                                                                                              \
         const VECTOR(double, lanes) zero = 0, most = SHIFT_LIMIT + 1;                              \
         const VECTOR(double, lanes) scaled = shift == 0 ? zero : shift * shift_scale;              \
-        return min(units + CONVERT(long, lanes, LESSER(scaled * scaled, most)),                    \
+        const VECTOR(double, lanes) square = LESSER(scaled * scaled, most),                        \
+                                    nearest = square + 0x1p52;                                     \
+        const VECTOR(double, lanes) below = nearest - 0x1p52 > square ? nearest - 1 : nearest;     \
+        return min(units + (VECTOR(as_long, lanes)(below) - as_long(0x1p52)),                      \
                    (VECTOR(long, lanes))(SHIFT_LIMIT + 1));                                        \
     }

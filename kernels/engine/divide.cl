@@ -80,6 +80,35 @@ INLINE sum_reals mean_of(leading_bits sum, leading_bits mass, sum_format format)
                                    : mean);
 }
 
+/* mean_of() is slow on a CPU, above all without AVX-512. */
+#define HAS_SHORT_WAY (CPU_KERNELS && REAL_BYTES == 4 && !WEIGHTED)
+
+/* Returns whether this gives mean_of()'s result. It does if the sum fits a double, since both then
+ * round the true quotient. Otherwise they differ by a few units of a double's last place, which
+ * matters only beside a tie between two floats: so long a sum has no subnormal mean. */
+INLINE bool take_short_way(limbs sum, long rows, sum_format format, sum_reals *mean)
+{
+    sum_longs carry = 0, is_rounded = 0;
+    sum_doubles total = 0;
+    for (int limb = 0; limb <= sum.count; limb++) {
+        const sum_longs value =
+            limb < sum.count ? carry + *(global const sum_longs *)(sum.first + limb * sum.stride)
+                             : carry;
+        /* Digits of either sign cannot cancel what lies below them. */
+        carry = (value + (1L << (sum.bits - 1))) >> sum.bits;
+        const sum_longs balanced = limb < sum.count ? value - (carry << sum.bits) : value;
+        const sum_doubles digit = as_sum_doubles(balanced + as_long(0x1.8p52)) - 0x1.8p52;
+        const sum_doubles below = total * power_of_two(-sum.bits);
+        total = digit + below;
+        is_rounded |= total - digit != below;
+    }
+    const sum_doubles quotient =
+        total / (double)rows * power_of_two(format.sum_base + sum.count * sum.bits);
+    const sum_longs is_near_tie = ((as_sum_longs(quotient) + 16) & 0x1fffffe0) == 0x10000000;
+    *mean = CONVERT(real, SUM_LANES, quotient);
+    return rows < 1 << 28 && FOLD(SUM_LANES, OR, is_rounded & is_near_tie) == 0;
+}
+
 DEFINE_SHIFT_ADDER(with_shift, SUM_LANES)
 
 typedef struct {
@@ -135,7 +164,9 @@ CPU_OUT_OF_LINE division divide_clusters(global long *totals, sum_format format,
         for (uint j = member * SUM_LANES; j < FEATURES; j += TEAM * SUM_LANES) {
             const sum_reals before = load_sum_reals(ROW(centroids, cluster), j);
             const limbs sum = {sums + j, SUM_PITCH, format.sum_limbs, format.bits, false};
-            const sum_reals after = mean_of(leading_bits_of(sum), mass, format);
+            sum_reals after;
+            if (!HAS_SHORT_WAY || !take_short_way(sum, *masses, format, &after))
+                after = mean_of(leading_bits_of(sum), mass, format);
             shift = with_shift(shift, convert_sum_doubles(after) - convert_sum_doubles(before),
                                shift_scale);
             store_means(after, ROW(means, cluster), j);

@@ -31,6 +31,24 @@ static void cancellation(rig on)
     assert_near(found.inertia, 0.125, 0);
 }
 
+/* Each mean is halfway between two floats, but for a term that a double can only just hold. */
+static void means_beside_ties(rig on)
+{
+    uint64_t seed = 1;
+    for (size_t half = 1; half < 40; half++) {
+        const problem task = {.data = matrix_zeros(on.type, 4 * half, WIDE),
+                              .start = matrix_zeros(on.type, 1, WIDE)};
+        for (size_t j = 0; j < WIDE; j++) {
+            const float value = (float)random_normal(&seed);
+            for (size_t row = 0; row < 2 * half; row++)
+                matrix_set(task.data, row, j, row % 2 ? value : nextafterf(value, 0));
+            matrix_set(task.data, 2 * half, j,
+                       j % 8 ? ldexp(value * (double)half * random_normal(&seed), -52) : 0);
+        }
+        fit_as_reference(on, task, 1, "");
+    }
+}
+
 static void far_outlier(rig on)
 {
     const outcome found =
@@ -245,6 +263,7 @@ static void weighted_inertia(rig on)
 
 const test case_tests[] = {
     TEST(cancellation, EACH_OF_BOTH),
+    TEST(means_beside_ties, ONCE),
     TEST(far_outlier, EACH_OF_BOTH),
     TEST(outlier_does_not_end_the_fit, EACH_PRECISION),
     TEST(squares_overflow_or_underflow, EACH_OF_BOTH),
