@@ -36,9 +36,8 @@ typedef struct {
     global const sieve_plan *plan; /* this and the next two are NULL without a sieve */
     global const uint *movers_first;
     global const float *drifts;
-    /* If not NULL, the drifts are added to it, and all sketches stay in `scratch`. */
-    global ushort *travels;
-    global ushort *scratch; /* FLOAT_LANES sketches for each part */
+    global ushort *travels;  /* if not NULL, the drifts are added to it */
+    global ushort *sketches; /* one after another */
     global int *panels, *biases;
     /* If BOXES. The order of the columns is followed by room for each part to find its own. */
     global uint *order;
@@ -47,10 +46,10 @@ typedef struct {
 
 /* FLOAT_LANES columns from `first` on. `order` may be NULL. */
 INLINE void arrange_columns(const arrangement *a, global const real *centroids, sketch_map map,
-                            global const uint *order, uint first, global ushort *sketches,
-                            centroid_limits *limits)
+                            global const uint *order, uint first, centroid_limits *limits)
 {
     const uint column = first % a->panel;
+    global ushort *sketches = a->sketches + (size_t)first * SKETCH_PITCH;
     global int *bias = a->biases + 2 * (first - column) + column;
     ROLLED
     for (uint i = 0; i < FLOAT_LANES; i++) {
@@ -100,9 +99,7 @@ OUT_OF_LINE shared_limits arrange_panels(arrangement a, global const real *centr
 #endif
     centroid_limits limits = {0};
     for (uint first = start; first < end; first += FLOAT_LANES)
-        arrange_columns(&a, centroids, map, BOXES ? a.order : a.movers_first, first,
-                        a.scratch + (size_t)(a.travels ? first : part * FLOAT_LANES) * SKETCH_PITCH,
-                        &limits);
+        arrange_columns(&a, centroids, map, BOXES ? a.order : a.movers_first, first, &limits);
     return (shared_limits){limits, parts};
 }
 
@@ -110,13 +107,13 @@ OUT_OF_LINE shared_limits arrange_panels(arrangement a, global const real *centr
 KERNEL sketch_panels(global const real *centroids, uint clusters, global const real *origin,
                      double scale, float input_error, uint panel, uint padded, uint zooms,
                      global const sieve_plan *plan, global const uint *movers_first,
-                     global const float *drifts, global ushort *travels, global ushort *scratch,
+                     global const float *drifts, global ushort *travels, global ushort *sketches,
                      global int *panels, global int *biases, global uint *order,
                      global float *all_boxes, global shared_limits *largest,
                      global const record *records, uint slot)
 {
-    const arrangement a = {clusters, panel,   padded, zooms,  plan,  movers_first, drifts,
-                           travels,  scratch, panels, biases, order, all_boxes};
+    const arrangement a = {clusters, panel,    padded, zooms,  plan,  movers_first, drifts,
+                           travels,  sketches, panels, biases, order, all_boxes};
     if (may_run(records, slot))
         largest[ITEM] = arrange_panels(a, centroids, (sketch_map){origin, (real)scale, input_error},
                                        ITEM, ITEMS);

@@ -36,7 +36,7 @@ typedef struct cpu_scorer {
 
 typedef struct cpu_arranger {
     size_t items;
-    cl_mem scratch;
+    cl_mem sketches;
     bool zooms;
     cl_mem travels;      /* NULL unless pairs are bounded */
     cl_mem order, boxes; /* both may be NULL */
@@ -102,12 +102,11 @@ static void prepare_panels(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sket
     const size_t padded = state->layout.count * state->layout.panel;
     arranger->items =
         kmcl_items_for(context, padded / context->lanes, context->lanes * (64 + 4 * shape.pitch));
-    /* A loop of passes has its own number. */
-    const size_t most_items = context->device.info.compute_units;
-    arranger->scratch =
-        kmcl_device_array(job, most_items * context->lanes, shape.pitch * sizeof(cl_ushort));
+    arranger->sketches = kmcl_device_array(job, padded, shape.pitch * sizeof(cl_ushort));
     arranger->zooms = !shape.projected && shape.width >= SHORTEST_ZOOMED &&
                       labeler->clusters <= ZOOMED_CLUSTERS_PER_FEATURE * shape.width;
+    /* A loop of passes has its own number. */
+    const size_t most_items = context->device.info.compute_units;
     state->largest = kmcl_device_array(job, most_items, LIMITS_BYTES);
     if (!keeps_boxes(context, labeler, state))
         return;
@@ -137,7 +136,7 @@ static void arrange(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sketch_stat
                                     KMCL_UINT(arranger->zooms), KMCL_MEM(sieve.plan),
                                     KMCL_MEM(has_few_panels(state) ? nullptr : sieve.order),
                                     KMCL_MEM(sieve.drifts), KMCL_MEM(arranger->travels),
-                                    KMCL_MEM(arranger->scratch), KMCL_MEM(state->panels),
+                                    KMCL_MEM(arranger->sketches), KMCL_MEM(state->panels),
                                     KMCL_MEM(state->biases), KMCL_MEM(arranger->order),
                                     KMCL_MEM(arranger->boxes), KMCL_MEM(state->largest),
                                     KMCL_MEM(pass->records), KMCL_UINT(pass->slot)));
@@ -157,16 +156,6 @@ static void define_scores(kmcl_recipe *recipe, const kmcl_sketch_state *state, b
     kmcl_recipe_define(recipe, "BOXES", arranger->boxes != nullptr);
 }
 
-static void prepare_pairs(kmcl_job *job, const kmcl_labeler *labeler,
-                          const kmcl_sketch_state *state, size_t bytes)
-{
-    cpu_arranger *arranger = state->arranger;
-    ((cpu_scorer *)state->scorer)->pair_bounds = kmcl_per_row_array(job, labeler->rows, bytes);
-    arranger->travels = kmcl_device_zeros(job, 1, bytes);
-    arranger->scratch = kmcl_device_array(job, state->layout.count * state->layout.panel,
-                                          state->sketcher.shape.pitch * sizeof(cl_ushort));
-}
-
 static void prepare(kmcl_job *job, kmcl_labeler *labeler, kmcl_sketch_state *state)
 {
     const kmcl_context *context = job->context;
@@ -175,7 +164,7 @@ static void prepare(kmcl_job *job, kmcl_labeler *labeler, kmcl_sketch_state *sta
     cpu_scorer *scorer = state->scorer = kmcl_host_array(job, 1, sizeof *scorer);
     if (!scorer)
         return;
-    const cpu_arranger *arranger = state->arranger;
+    cpu_arranger *arranger = state->arranger;
     const bool few = has_few_panels(state);
     const bool rescored = rescores(shape, panels.count);
     const size_t scored_rows = shape.width >= LONG_SKETCH ? LARGE_BATCH_ROWS : SMALL_BATCH_ROWS;
@@ -189,8 +178,10 @@ static void prepare(kmcl_job *job, kmcl_labeler *labeler, kmcl_sketch_state *sta
     const size_t pair_bytes = shape.projected ? 0 : kmcl_pair_bytes(job, labeler);
     price.pairwise = pair_bytes > 0;
     kmcl_prepare_sieve(job, labeler, price, &recipe);
-    if (price.pairwise && labeler->sieve)
-        prepare_pairs(job, labeler, state, pair_bytes);
+    if (price.pairwise && labeler->sieve) {
+        scorer->pair_bounds = kmcl_per_row_array(job, labeler->rows, pair_bytes);
+        arranger->travels = kmcl_device_zeros(job, 1, pair_bytes);
+    }
     kmcl_recipe_add(&recipe, "labeling/sketch_cpu.cl");
     scorer->recipe = recipe;
     const size_t scores = rescored ? 0 : panels.count * panels.panel / context->lanes;
@@ -216,7 +207,7 @@ static void label(kmcl_job *job, const kmcl_labeler *labeler, const kmcl_sketch_
             KMCL_MEM(pass->centroids), KMCL_UINT(labeler->clusters),
             KMCL_SCORING_ARGUMENTS(state, chunk), KMCL_DOUBLE(state->sketcher.scale),
             KMCL_MEM(scorer->scores), KMCL_UINT(scorer->pitch), KMCL_MEM(labeler->tally),
-            KMCL_MEM(state->sketcher.origin), KMCL_MEM(arranger->scratch),
+            KMCL_MEM(state->sketcher.origin), KMCL_MEM(arranger->sketches),
             KMCL_MEM(scorer->pair_bounds ? scorer->pair_bounds[chunk] : nullptr),
             KMCL_MEM(arranger->travels), KMCL_MEM(arranger->order), KMCL_MEM(arranger->boxes)));
 }
