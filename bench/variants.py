@@ -18,6 +18,7 @@ from kmeans_cl import KMeans, MiniBatchKMeans
 
 CAP_FACTOR = 1.2
 FAISS_ITERATIONS = 25  # its default
+BATCH_PASSES = 4  # over the rows
 
 # From a seed to the centroids and labels.
 Contestant = Callable[[int], tuple[Array, Array]]
@@ -65,8 +66,8 @@ def _ours(job: str, data: Array, clusters: int, device: str) -> dict[str, Contes
         return {"kmeans-cl": ours(max_cluster_size=_cap(data, clusters))}
     return {
         "kmeans-cl": ours(metric="cosine"),
-        f"kmeans-cl, {FAISS_ITERATIONS} iterations": ours(
-            metric="cosine", max_iter=FAISS_ITERATIONS, refine="none"
+        "kmeans-cl, mini-batches": ours(
+            MiniBatchKMeans, metric="cosine", max_iter=BATCH_PASSES, max_no_improvement=None
         ),
         "kmeans-cl, Faiss's settings": ours(
             metric="cosine", max_iter=FAISS_ITERATIONS, refine="none", init="random", n_init=1
