@@ -85,7 +85,8 @@ INLINE sum_reals mean_of(leading_bits sum, leading_bits mass, sum_format format)
 
 /* Returns whether this gives mean_of()'s result. It does if the sum fits a double, since both then
  * round the true quotient. Otherwise they differ by a few units of a double's last place, which
- * matters only beside a tie between two floats: so long a sum has no subnormal mean. */
+ * matters only beside a tie between two floats. Such a sum is at least 2^-97, so its mean is a
+ * normal float if there are fewer than 2^28 rows. */
 INLINE bool take_short_way(limbs sum, long rows, sum_format format, sum_reals *mean)
 {
     sum_longs carry = 0, is_rounded = 0;

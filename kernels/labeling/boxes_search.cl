@@ -3,7 +3,11 @@
 #include "labeling/boxes.cl"
 #include "labeling/sketch_state_cpu.cl"
 
-/* For one row. Tuned on Zen 3, but for a lone panel's chains of long products with AVX-512. */
+#if BATCH_ROWS != BOUND_LANES || !MANY_PANELS || ZOOMS || PAIRWISE
+#error "boxes are for short sketches and many panels"
+#endif
+
+/* For one row. Tuned on Zen 3; the factor for AVX-512 is an estimate. */
 #define PANEL_PRICE (PANEL_VECTORS * (SKETCH_WIDTH + 3))
 #define LONE_PANEL_PRICE (PANEL_PRICE * (FLOAT_LANES == 16 ? 4 : 3) / 2 + 100)
 #define FLOORS_PRICE (4 * SKETCH_WIDTH + 20)

@@ -114,8 +114,9 @@ KERNEL sketch_panels(global const real *centroids, uint clusters, global const r
 {
     const arrangement a = {clusters, panel,    padded, zooms,  plan,  movers_first, drifts,
                            travels,  sketches, panels, biases, order, all_boxes};
-    if (may_run(records, slot))
-        largest[ITEM] = arrange_panels(a, centroids, (sketch_map){origin, (real)scale, input_error},
-                                       ITEM, ITEMS);
+    const sketch_map map = {origin, (real)scale, input_error};
+    /* A pass that does not run still joins the limits. */
+    largest[ITEM] = may_run(records, slot) ? arrange_panels(a, centroids, map, ITEM, ITEMS)
+                                           : (shared_limits){{0}, ITEMS};
 }
 #endif

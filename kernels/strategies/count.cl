@@ -104,8 +104,8 @@ INLINE element label_in(const pack *labels, uint i)
     return ((const pack_word *)labels)[i / WORD_LABELS] >> i % WORD_LABELS * 8 * ELEMENT_BYTES;
 }
 
-/* Small labels are tested a word at a time: a label carries out of its place when -`clusters` is
- * added only if it, or one below it, is out of range. */
+/* Small labels are tested a word at a time. When -`clusters` is added to each, the lowest that is
+ * out of range carries out of its place, and none below it does. */
 INLINE bool are_valid(const pack labels[PACKS], uint clusters)
 {
 #if ELEMENT_BYTES < 4 && VECTOR_LENGTH * ELEMENT_BYTES >= 16

@@ -208,7 +208,7 @@ kmcl_sketcher kmcl_sketcher_create(kmcl_job *job, const kmcl_labeler *labeler,
         sketcher.axes = upload_axes(job, axes, rows->features, sketcher.shape);
     }
     const kmcl_recipe recipe = kmcl_sketching_recipe(&sketcher);
-    /* A CPU has both its kernels in one program, which saves a build. */
+    /* On a CPU, the centroids' kernel usually shares this program, which saves a build. */
     const char *file =
         job->context->cpu_kernels ? "labeling/sketch_panels_cpu.cl" : "labeling/sketch_make.cl";
     sketcher.make = kmcl_kernel_of(job, recipe, file, "make_sketches");

@@ -20,7 +20,7 @@ typedef struct kmcl_argument {
 #define KMCL_STRUCT(variable) ((kmcl_argument){sizeof(variable), &(variable), false})
 #define KMCL_LOCAL(bytes) ((kmcl_argument){bytes, nullptr, false})
 
-constexpr int KMCL_MAX_ARGUMENTS = 40;
+constexpr int KMCL_MAX_ARGUMENTS = 48;
 
 /* Arguments in the kernel's order, ended by one of size 0. */
 typedef struct kmcl_arguments {
