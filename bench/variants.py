@@ -1,11 +1,11 @@
 """Mini-batches, cosine and capped clusters, each beside its peer, over several seeds."""
 
 import argparse
-import statistics
 import time
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
+from statistics import mean
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,6 @@ from kmeans_cl import KMeans, MiniBatchKMeans
 
 CAP_FACTOR = 1.2
 FAISS_ITERATIONS = 25  # its default
-BATCH_PASSES = 4  # over the rows
 
 # From a seed to the centroids and labels.
 Contestant = Callable[[int], tuple[Array, Array]]
@@ -67,7 +66,12 @@ def _ours(job: str, data: Array, clusters: int, device: str) -> dict[str, Contes
     return {
         "kmeans-cl": ours(metric="cosine"),
         "kmeans-cl, mini-batches": ours(
-            MiniBatchKMeans, metric="cosine", max_iter=BATCH_PASSES, max_no_improvement=None
+            MiniBatchKMeans,
+            metric="cosine",
+            batch_size=8 * clusters,
+            init_size=4 * clusters,
+            max_iter=4,
+            max_no_improvement=None,
         ),
         "kmeans-cl, Faiss's settings": ours(
             metric="cosine", max_iter=FAISS_ITERATIONS, refine="none", init="random", n_init=1
@@ -99,16 +103,24 @@ def _inertia(job: str, data: Array, centroids: Array, labels: Array) -> float:
     return total
 
 
-def _measure(job: str, data: Array, name: str, run: Contestant, seeds: range) -> list[float]:
-    seconds, inertias = [], []
-    for seed in seeds:
-        settle("cpu")
-        begin = time.perf_counter()
-        found = run(seed)
-        seconds.append(time.perf_counter() - begin)
-        inertias.append(_inertia(job, data, *found))
-    means = [statistics.mean(seconds), statistics.mean(inertias)]
-    say(f"{name}: {duration(means[0])}, mean inertia {means[1]:.7g}, worst {max(inertias):.7g}")
+def _measure(
+    job: str, data: Array, entries: dict[str, tuple[Contestant, int]]
+) -> dict[str, tuple[float, float]]:
+    """Mean times and inertias, each over its number of seeds. In turns, since speeds drift."""
+    seconds: dict[str, list[float]] = {name: [] for name in entries}
+    inertias: dict[str, list[float]] = {name: [] for name in entries}
+    for seed in range(max(seeds for _, seeds in entries.values())):
+        for name, (run, seeds) in entries.items():
+            if seed < seeds:
+                settle("cpu")
+                begin = time.perf_counter()
+                found = run(seed)
+                seconds[name].append(time.perf_counter() - begin)
+                inertias[name].append(_inertia(job, data, *found))
+    means = {name: (mean(seconds[name]), mean(inertias[name])) for name in entries}
+    for name, (taken, inertia) in means.items():
+        worst = max(inertias[name])
+        say(f"{name}: {duration(taken)}, mean inertia {inertia:.7g}, worst {worst:.7g}")
     return means
 
 
@@ -134,12 +146,14 @@ def main() -> None:
     asked = parser.parse_args()
     job, data = asked.job, _data(asked)
     say(f"{job}: {len(data):,} x {data.shape[1]}, k={asked.clusters:,}, {data.dtype}")
-    ours = {}
+    entries = {}
     for name, run in _ours(job, data, asked.clusters, asked.device).items():
         run(0)  # builds the programs
-        ours[name] = _measure(job, data, name, run, range(asked.seeds))
-    if peer_seeds := range(asked.seeds if asked.peer_seeds is None else asked.peer_seeds):
-        peer = _measure(job, data, "peer", _peer(job, data, asked.clusters), peer_seeds)
+        entries[name] = run, asked.seeds
+    if peer_seeds := asked.seeds if asked.peer_seeds is None else asked.peer_seeds:
+        entries["peer"] = _peer(job, data, asked.clusters), peer_seeds
+    ours = _measure(job, data, entries)
+    if peer := ours.pop("peer", None):
         for name, (seconds, inertia) in ours.items():
             say(
                 f"=> {name}: {peer[0] / seconds:.1f}x as fast, inertia {inertia / peer[1] - 1:+.2%}"
