@@ -37,7 +37,6 @@ constexpr double PAIRWISE_SHARE = 0.15;
 constexpr double UNPAIRED_PASSES = 2;
 /* On a GPU's short rows, they take this much longer than their costs say. */
 constexpr double GPU_SHORT_ROWS_FACTOR = 1.25;
-constexpr int USUAL_SAMPLE_ROWS = 512;
 constexpr size_t CACHE_BYTES = 16 * KMCL_MIB;
 /* Fewer rows take as long as this many for each compute unit. */
 constexpr int GPU_BUSY_ROWS = 1024;
@@ -136,8 +135,7 @@ static const kmcl_labeling_method *fastest(kmcl_job *job, kmcl_labeler *labeler,
 
     const double values =
         (double)labeler->rows->count * (double)kmcl_max(labeler->rows->features, 24);
-    const double sampled =
-        (double)(kmcl_min(labeler->rows->count, USUAL_SAMPLE_ROWS) * labeler->rows->features);
+    const double sampled = (double)(kmcl_sample_size(labeler->rows) * labeler->rows->features);
     const double direct = passes * pass_price(job->context, *labeler, &kmcl_direct_labeling);
     const double sketch =
         price->setup + sampled * price->sample_value + values * price->sketch_feature +

@@ -24,6 +24,11 @@ constexpr int BOUNDING_COST = 10;
  * the centroids takes much of a pass. */
 constexpr int LEAST_BOXED_COST = 1500;
 constexpr int LEAST_BOXED_ROWS_PER_CLUSTER = 16;
+/* In vectors; and the part of the centroids that padding may add. */
+constexpr int NARROWEST_FAST_PANEL = 4;
+constexpr int SLIGHT_PADDING = 32;
+/* See COLUMN_BITS in the kernels. */
+constexpr int MOST_RANKED_COLUMNS = 256;
 /* shared_limits in the kernels. */
 constexpr int LIMITS_BYTES = 16;
 
@@ -57,17 +62,21 @@ static size_t group_panels(kmcl_sketch_shape shape, size_t panels)
                : 1;
 }
 
-/* As wide as the registers allow, unless a narrower one saves much padding. */
+/* As wide as the registers allow, unless a narrower one saves padding. */
 static kmcl_panel_layout layout(const kmcl_context *context, kmcl_sketch_shape shape,
                                 size_t clusters)
 {
     const size_t needed = kmcl_divide_up(clusters, context->lanes);
     const size_t widest = context->lanes == 16 ? 4 : 6;
-    const size_t panels = kmcl_divide_up(needed, widest);
+    size_t vectors = kmcl_divide_up(needed, kmcl_divide_up(needed, widest));
+    for (size_t narrower = vectors - 1; narrower >= NARROWEST_FAST_PANEL; narrower--)
+        if (kmcl_round_up(needed, narrower) + needed / SLIGHT_PADDING <
+            kmcl_round_up(needed, vectors))
+            vectors = narrower;
+    const size_t panels = kmcl_divide_up(needed, vectors);
     const size_t group = group_panels(shape, panels);
-    return (kmcl_panel_layout){.panel = kmcl_divide_up(needed, panels) * context->lanes,
-                               .count = kmcl_round_up(panels, group),
-                               .group = group};
+    return (kmcl_panel_layout){
+        .panel = vectors * context->lanes, .count = kmcl_round_up(panels, group), .group = group};
 }
 
 static kmcl_search_price price_of(const kmcl_context *context, kmcl_sketch_shape shape, size_t step)
@@ -83,11 +92,19 @@ static size_t cost(const kmcl_context *context, kmcl_sketch_shape shape, size_t 
     return kmcl_search_cost(price_of(context, shape, 1), padded_clusters);
 }
 
+static bool has_few_panels(const kmcl_sketch_state *state)
+{
+    const kmcl_panel_layout panels = state->layout;
+    return panels.count <= FEW_PANELS || (state->sketcher.shape.width <= LONGEST_RESCORED &&
+                                          panels.count * panels.panel <= MOST_RANKED_COLUMNS);
+}
+
 static bool keeps_boxes(const kmcl_context *context, const kmcl_labeler *labeler,
                         const kmcl_sketch_state *state)
 {
     const kmcl_sketch_shape shape = state->sketcher.shape;
-    return shape.width <= LONGEST_RESCORED && state->layout.count >= FEWEST_RESCORED_PANELS &&
+    return shape.width <= LONGEST_RESCORED && !has_few_panels(state) &&
+           state->layout.count >= FEWEST_RESCORED_PANELS &&
            cost(context, shape, labeler->clusters) >= LEAST_BOXED_COST &&
            labeler->rows->count >= LEAST_BOXED_ROWS_PER_CLUSTER * labeler->clusters;
 }
@@ -113,11 +130,6 @@ static void prepare_panels(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sket
     arranger->order = kmcl_device_array(job, 1 + most_items, padded * sizeof(cl_ulong));
     arranger->boxes = kmcl_device_zeros(job, kmcl_round_up(state->layout.count, context->lanes),
                                         2 * shape.width * sizeof(cl_float));
-}
-
-static bool has_few_panels(const kmcl_sketch_state *state)
-{
-    return state->layout.count <= FEW_PANELS;
 }
 
 static void arrange(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sketch_state *state,

@@ -16,14 +16,20 @@ constexpr int FEWEST_ROWS = 64;
 constexpr int USUAL_ROWS = 512;
 constexpr int USUAL_VALUES = 1 << 19;
 constexpr int MOST_ROWS = 4096;
+/* More than both would be much of a small fit's time. */
+constexpr int CHEAP_VALUES = 1 << 14;
+constexpr int CHEAP_PART = 8;
 constexpr int LANES = 8;
 constexpr int OUTLIER_FACTOR = 16;
 
-static size_t sample_size(const kmcl_rows *rows)
+size_t kmcl_sample_size(const kmcl_rows *rows)
 {
-    const size_t usual = kmcl_clamp(USUAL_VALUES / rows->features, FEWEST_ROWS, USUAL_ROWS);
-    return kmcl_min(kmcl_total_rows(rows),
-                    kmcl_clamp(SAMPLE_VALUES / rows->features, usual, MOST_ROWS));
+    const size_t total = kmcl_total_rows(rows), features = rows->features;
+    const size_t usual = kmcl_clamp(USUAL_VALUES / features, FEWEST_ROWS, USUAL_ROWS);
+    const size_t wanted = kmcl_clamp(SAMPLE_VALUES / features, usual, MOST_ROWS);
+    const size_t cheap =
+        kmcl_max(FEWEST_ROWS, kmcl_max(CHEAP_VALUES / features, total / CHEAP_PART));
+    return kmcl_min(total, kmcl_min(wanted, cheap));
 }
 
 /* One row from each of `count` equal stretches. */
@@ -206,7 +212,7 @@ bool kmcl_take_sample(kmcl_job *job, const kmcl_rows *rows, kmcl_sample *sample)
 {
     if (sample->rows)
         return kmcl_ok(job);
-    const size_t count = sample_size(rows);
+    const size_t count = kmcl_sample_size(rows);
     const size_t features = rows->features;
     void *values = fetch_rows(job, rows, count);
     const fetched from = {values, kmcl_row_major(rows->precision, count, features),

@@ -18,6 +18,9 @@ typedef struct kmcl_sample {
 /* The greatest of the lowest nine tenths. Reorders the values, of which there is at least one. */
 double kmcl_ninth_decile(double *values, size_t count);
 
+/* Before outliers are left out. */
+size_t kmcl_sample_size(const kmcl_rows *rows);
+
 /* Fills `sample` unless it has been filled before. False if the job has failed. */
 bool kmcl_take_sample(kmcl_job *job, const kmcl_rows *rows, kmcl_sample *sample);
 
