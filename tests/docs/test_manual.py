@@ -17,7 +17,7 @@ import numpy as np
 import pytest
 import sklearn.cluster
 
-from kmeans_cl import KMeans
+from kmeans_cl import KMeans, MiniBatchKMeans
 
 ROOT = Path(__file__).resolve().parents[2]
 COMMAND = Path(os.environ.get("KMEANS_CL_COMMAND", ROOT / "build/src/cli/kmeans-cl")).resolve()
@@ -134,7 +134,9 @@ def test_the_python_examples_name_real_parameters(page):
     nodes = ast.walk(ast.parse("".join(blocks(page, "python"))))
     calls = [node for node in nodes if isinstance(node, ast.Call)]
     made = [call for call in calls if ast.unparse(call.func).endswith("KMeans")]
-    assert {keyword.arg for call in made for keyword in call.keywords} <= set(KMeans().get_params())
+    for call in made:
+        estimator = MiniBatchKMeans if "MiniBatch" in ast.unparse(call.func) else KMeans
+        assert {keyword.arg for keyword in call.keywords} <= set(estimator().get_params())
 
 
 def test_the_python_page_has_every_further_parameter():
