@@ -193,8 +193,10 @@ INLINE double weigh_distance(distance_value distance, real weight, int exponent)
     if (exponent == 0 || distance.value == 0)
         return weight * distance.value;
     int weight_exponent, value_exponent;
-    const double product = frexp(weight, &weight_exponent) * frexp(distance.value, &value_exponent);
-    return ldexp(product, exponent + weight_exponent + value_exponent);
+    const double a = frexp(weight, &weight_exponent), b = frexp(distance.value, &value_exponent);
+    /* Both factors are exact, so that a subnormal product is rounded only once. */
+    exponent = clamp(exponent + weight_exponent + value_exponent, -2000, 2000);
+    return (a * power_of_two(exponent / 2)) * (b * power_of_two(exponent - exponent / 2));
 #endif
 }
 

@@ -49,6 +49,21 @@ static void means_beside_ties(rig on)
     }
 }
 
+/* One term, in the highest binade of the subnormals, where rounding twice errs most often. */
+static void subnormal_inertia(rig on)
+{
+    uint64_t seed = 1;
+    for (int i = 0; i < 40; i++) {
+        const double weight = 1 + fabs(sin(random_normal(&seed)));
+        const double offset = 0x1p-511 * sqrt(0.75 / weight);
+        const problem task = {.data = matrix_zeros(on.type, 3, NARROW),
+                              .start = matrix_zeros(on.type, 1, NARROW),
+                              .weights = COLUMN(on.type, weight, 0x1p80, 0x1p80)};
+        matrix_set(task.data, 0, 0, offset);
+        assert_int_equal(fpclassify(fit_as_reference(on, task, 1, "").inertia), FP_SUBNORMAL);
+    }
+}
+
 static void far_outlier(rig on)
 {
     const outcome found =
@@ -264,6 +279,7 @@ static void weighted_inertia(rig on)
 const test case_tests[] = {
     TEST(cancellation, EACH_OF_BOTH),
     TEST(means_beside_ties, ONCE),
+    TEST(subnormal_inertia, ON_NATIVE | IN_FLOAT64),
     TEST(far_outlier, EACH_OF_BOTH),
     TEST(outlier_does_not_end_the_fit, EACH_PRECISION),
     TEST(squares_overflow_or_underflow, EACH_OF_BOTH),
