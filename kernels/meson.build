@@ -33,6 +33,7 @@ kernel_paths = [
   'labeling/direct_search_cpu.cl',
   'labeling/grid.cl',
   'labeling/grid_cpu.cl',
+  'labeling/grid_gather.cl',
   'labeling/grid_gpu.cl',
   'labeling/grid_lay.cl',
   'labeling/grid_lists.cl',

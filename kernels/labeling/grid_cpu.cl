@@ -5,18 +5,33 @@
 /* Looked up together, so that the rows with a choice fill whole vectors. */
 #define BATCH_ROWS (8 * TILE_ROWS)
 
+/* Takes the first of each row's list, and returns a bit for each that has a second. */
+INLINE ulong look_up_tile(const grid *g, global const uint *cells, uint count, label *nearest)
+{
+    label heads[2 * TILE_ROWS];
+    _Pragma("unroll 8")
+    for (uint i = 0; i < count; i++)
+        STORE(2, LOAD(2, (global const label *)(g->cell_lists + cells[i])), heads + 2 * i);
+    ulong open = 0;
+    UNROLLED
+    for (uint i = 0; i < TILE_ROWS; i += 16) {
+        typedef VECTOR(label, 16) label16;
+        const label16 a = LOAD(16, heads + 2 * i), b = LOAD(16, heads + 2 * i + 16);
+        STORE(16, ((label16)(a.even, b.even)), nearest + i);
+        open |= true_of_16(CONVERT(int, 16, (label16)(a.odd, b.odd) != (label16)NO_LABEL)) << i;
+    }
+    return open & FIRST_BITS(count);
+}
+
 OUT_OF_LINE void label_batch(const grid *given, global const real *rows, global const uint *cells,
                              uint count, label nearest[BATCH_ROWS])
 {
     const grid g = *given;
     uint open[BATCH_ROWS + LANES], opened = 0;
-    _Pragma("unroll 4")
-    for (uint row = 0; row < count; row++) {
-        global const label *list = (global const label *)(g.cell_lists + cells[row]);
-        nearest[row] = list[0];
-        open[opened] = row;
-        opened += list[1] != NO_LABEL;
-    }
+    for (uint first = 0; first < count; first += TILE_ROWS)
+        FOR_BITS (i, look_up_tile(&g, cells + first, min(count - first, (uint)TILE_ROWS),
+                                  nearest + first))
+            open[opened++] = first + i;
     for (uint lane = 0; opened && lane < LANES; lane++)
         open[opened + lane] = open[opened - 1];
     for (uint done = 0; done < opened; done += LANES) {

@@ -1,29 +1,14 @@
 /* The nearest centroids of LANES rows, among those of their cells (see grid.cl). */
-#include "labeling/grid.cl"
-#include "labeling/short_rows.cl"
+#include "labeling/grid_gather.cl"
 #include "labeling/sink.cl"
 
+#define ANY(comparison) FOLD(LANES, OR, comparison)
+
 typedef struct {
-    lanes x[FEATURES];
+    lanes x[GATHERED];
     lanes least; /* of the plain distances so far */
     lane_ints nearest;
 } contest;
-
-INLINE void gather_rows(global const real *rows, const uint which[LANES], lanes gathered[FEATURES])
-{
-    real each[LANES][FEATURES];
-    UNROLLED
-    for (uint lane = 0; lane < LANES; lane++)
-        load_row(ROW(rows, which[lane]), each[lane]);
-    UNROLLED
-    for (uint j = 0; j < FEATURES; j++) {
-        real feature[LANES];
-        UNROLLED
-        for (uint lane = 0; lane < LANES; lane++)
-            feature[lane] = each[lane][j];
-        gathered[j] = LOAD(LANES, feature);
-    }
-}
 
 INLINE void consider(contest *rows, lanes sum, lane_ints clusters)
 {
@@ -32,26 +17,44 @@ INLINE void consider(contest *rows, lanes sum, lane_ints clusters)
     rows->least = LESSER(sum, rows->least);
 }
 
+/* A quad for each lane, as words. */
+typedef struct {
+    lane_uints words[LABEL_BYTES];
+} quads;
+
+INLINE quads load_quads(global const label4 *lists, const uint cells[LANES])
+{
+    label4 each[LANES];
+    UNROLLED
+    for (uint lane = 0; lane < LANES; lane++)
+        each[lane] = lists[cells[lane]];
+    quads loaded;
+    UNROLLED
+    for (uint i = 0; i < LABEL_BYTES; i++) {
+        uint words[LANES];
+        UNROLLED
+        for (uint lane = 0; lane < LANES; lane++)
+            words[lane] = ((const uint *)&each[lane])[i];
+        loaded.words[i] = LOAD(LANES, words);
+    }
+    return loaded;
+}
+
+#define LABELS_AT(listed, i)                                                                       \
+    ((listed).words[(i) * LABEL_BYTES / 4] >> (i) * LABEL_BYTES % 4 * 8 & NO_LABEL)
+
 /* A lane whose list has ended measures some other centroid, which does no harm. Returns whether any
  * list goes on. */
-INLINE bool consider_quads(contest *rows, const grid *g, const label4 listed[LANES])
+INLINE bool consider_quads(contest *rows, const grid *g, quads listed)
 {
     UNROLLED
     for (uint i = 0; i < 4; i++) {
-        uint clusters[LANES];
-        label all = NO_LABEL;
-        UNROLLED
-        for (uint lane = 0; lane < LANES; lane++) {
-            clusters[lane] = ((const label *)&listed[lane])[i];
-            all &= clusters[lane];
-            clusters[lane] = LESSER(clusters[lane], g->clusters - 1);
-        }
-        if (all == NO_LABEL)
+        if (!ANY(LABELS_AT(listed, i) != NO_LABEL))
             return false;
-        lanes c[FEATURES];
+        const lane_uints clusters = LESSER(LABELS_AT(listed, i), (lane_uints)(g->clusters - 1));
+        lanes c[GATHERED];
         gather_rows(g->centroids, clusters, c);
-        consider(rows, distances_to_each(rows->x, c),
-                 CONVERT(real_int, LANES, LOAD(LANES, clusters)));
+        consider(rows, distances_to_each(rows->x, c), CONVERT(real_int, LANES, clusters));
     }
     return true;
 }
@@ -70,29 +73,36 @@ INLINE void search_cells(const grid *g, global const real *rows, global const ui
                          const uint which[LANES], uint nearest[LANES])
 {
     contest now = {.least = INFINITY};
-    gather_rows(rows, which, now.x);
-    label4 listed[LANES];
+    gather_rows(rows, LOAD(LANES, which), now.x);
+    uint own[LANES];
     UNROLLED
     for (uint lane = 0; lane < LANES; lane++)
-        listed[lane] = g->cell_lists[cells[which[lane]]];
+        own[lane] = cells[which[lane]];
+    quads listed = load_quads(g->cell_lists, own);
     for (uint index = 1; consider_quads(&now, g, listed); index++) {
         if (index == g->shape.quads) {
+            uint last[LANES];
+            STORE(LANES, LABELS_AT(listed, 3), last);
             ROLLED
             for (uint lane = 0; lane < LANES; lane++)
-                if (listed[lane].s3 != NO_LABEL)
+                if (last[lane] != NO_LABEL)
                     consider_block(&now, g, cells[which[lane]]);
             break;
         }
+        const lane_uints ended =
+            LABELS_AT(listed, 3) == NO_LABEL ? (lane_uints)UINT_MAX : (lane_uints)0;
+        uint next[LANES];
+        STORE(LANES, LOAD(LANES, own) + (~ended & index * CELLS(g->shape)), next);
+        listed = load_quads(g->cell_lists, next);
         UNROLLED
-        for (uint lane = 0; lane < LANES; lane++) {
-            const uint ahead = listed[lane].s3 == NO_LABEL ? 0 : index;
-            const label4 next = QUAD(g->cell_lists, g->shape, ahead, cells[which[lane]]);
-            listed[lane] = next | (label4)(ahead ? 0 : NO_LABEL);
-        }
+        for (uint i = 0; i < LABEL_BYTES; i++)
+            listed.words[i] |= ended;
     }
     real least[LANES];
     STORE(LANES, now.least, least);
     STORE(LANES, CONVERT(uint, LANES, now.nearest), nearest);
+    if (CPU_KERNELS && !ANY(now.least < TINY | now.least == INFINITY))
+        return;
     ROLLED
     for (uint lane = 0; lane < LANES; lane++)
         if (!is_ordinary(least[lane]))

@@ -30,7 +30,7 @@ static const prices cpu_prices = {2e6, 16, 1e5, 2, 2, 0.4, 100, 0.1};
 static const prices gpu_prices = {1.7e10, 0, 1.1e9, 3e3, 45, 12, 400, 5};
 constexpr double CPU_BYTE_PRICE = 0.6;
 /* A grid has no sieve, which makes the other methods' later passes cheap. */
-constexpr double UNSIFTED_PASSES = 14;
+constexpr double UNSIFTED_PASSES = 18;
 constexpr double LEAST_UNSIFTED_SHARE = 0.4;
 /* Where projecting would pay, bounds on pairs leave about this much of a sketch's later passes. */
 constexpr double PAIRWISE_SHARE = 0.15;

@@ -22,8 +22,8 @@ constexpr double REACH = 2.7;
 /* A pair is a fixed part, and one for each feature. */
 typedef struct prices {
     double laid_row[2], laid_cell[2];
-    double launches;
-    double test[2]; /* a centroid against a box, in both rounds */
+    double launches; /* on a CPU, for each core that waits for them */
+    double test[2];  /* a centroid against a box, in both rounds */
     double cell[2];
     double row;
     double missed_row; /* more, once the lists outgrow the nearest cache */
@@ -34,14 +34,14 @@ typedef struct prices {
 
 /* Tuned on Zen 3 and on an H200. */
 static const prices cpu_prices = {
-    .laid_row = {50, 15},
-    .laid_cell = {0, 800},
-    .launches = 2.5e6,
-    .test = {8, 10},
-    .cell = {70, 10},
-    .row = 22,
-    .quad = {30, 10},
-    .overflowing = {6, 3},
+    .laid_row = {35, 10},
+    .laid_cell = {0, 550},
+    .launches = 5.5e5,
+    .test = {5.5, 7},
+    .cell = {48, 7},
+    .row = 11,
+    .quad = {19, 5.5},
+    .overflowing = {4, 2},
     .unevenness = 1,
 };
 static const prices gpu_prices = {
@@ -83,7 +83,8 @@ double kmcl_price_of_grid(const kmcl_context *context, const kmcl_labeler *label
     const double row = price->row + (cached ? 0 : price->missed_row) +
                        (work.open + work.more_quads) * at(price->quad, labeler) +
                        work.overflowing * at(price->overflowing, labeler);
-    return price->launches + listing + row * (double)labeler->rows->count;
+    const double waiting = context->cpu_kernels ? context->device.info.compute_units : 1;
+    return waiting * price->launches + listing + row * (double)labeler->rows->count;
 }
 
 /* For one of so many boxes. */
