@@ -59,6 +59,7 @@ kernel_paths = [
   'labeling/sketch_make.cl',
   'labeling/sketch_pairs_cpu.cl',
   'labeling/sketch_panels_cpu.cl',
+  'labeling/sketch_point.cl',
   'labeling/sketch_project.cl',
   'labeling/sketch_search_cpu.cl',
   'labeling/sketch_search_gpu.cl',

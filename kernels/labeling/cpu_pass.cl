@@ -160,6 +160,35 @@ OUT_OF_LINE void sift_block(const search *s, const sieve *memory, const uint *fi
         search_list(s, memory, &open, 0, 0);
 }
 
+#if FUSED
+#define WATCH_VALUES(out, flag)
+#define refuses_tile(out, rows, first, count) false
+#else
+#define WATCH_VALUES(out, flag) (out).not_finite = (flag)
+
+/* Rows that nothing else reads are checked here, as they come into the cache, if there is a flag.
+ */
+INLINE bool refuses_tile(const sink *out, global const real *rows, uint first, uint count)
+{
+    if (!out->not_finite)
+        return false;
+    global const real *values = ROW(rows, first);
+    const size_t size = min(count - first, (uint)TILE_ROWS) * (size_t)FEATURES;
+    VECTOR(real_uint, 16) zeros = 0;
+    size_t i = 0;
+    _Pragma("unroll 2")
+    for (; i + 16 <= size; i += 16)
+        zeros |= VECTOR(JOIN(as_, real_uint), 16)(LOAD(16, values + i) * 0);
+    bool finite = FOLD(16, OR, zeros << 1) == 0;
+    ROLLED
+    for (; i < size; i++)
+        finite &= values[i] * 0 == 0;
+    if (!finite)
+        atomic_or(out->not_finite, 1);
+    return !finite;
+}
+#endif
+
 INLINE void label_tiles(const search *s, sieve memory, uint count, share mine, sink *given)
 {
     /* A copy stays in registers. */
@@ -170,6 +199,8 @@ INLINE void label_tiles(const search *s, sieve memory, uint count, share mine, s
     uint firsts[BLOCK_TILES], held = 0;
     const uint tiles = DIVIDE_UP(count, TILE_ROWS);
     FOR_SHARE (tile, tiles, mine) {
+        if (refuses_tile(out, s->rows, tile * TILE_ROWS, count))
+            continue;
         firsts[held++] = tile * TILE_ROWS;
         const bool is_last = tile + 1 == end && run + mine.stride >= tiles;
         if (sifts && held < BLOCK_TILES && !is_last)
@@ -198,9 +229,10 @@ INLINE void label_tiles(const search *s, sieve memory, uint count, share mine, s
  *   label_share(method, centroids, sieve, count, tiles, sink)
  *   arrange(method, centroids, part, parts), if LOOPS and it defines ARRANGES */
 #define DEFINE_PASS(name)                                                                          \
-    KERNEL name(METHOD_PARAMETERS, SIEVE_PARAMETERS, SINK_PARAMETERS)                              \
+    KERNEL name(METHOD_PARAMETERS, global uint *not_finite, SIEVE_PARAMETERS, SINK_PARAMETERS)     \
     {                                                                                              \
         OPEN_SINK(out, count);                                                                     \
+        WATCH_VALUES(out, not_finite);                                                             \
         const method how = METHOD_OF_PARAMETERS;                                                   \
         const share tiles = share_of(DIVIDE_UP(count, TILE_ROWS), ITEM, ITEMS, LONGEST_TILE_RUN);  \
         label_share(&how, centroids, SIEVE_OF_PARAMETERS, count, tiles, &out);                     \

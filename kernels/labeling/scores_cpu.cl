@@ -12,11 +12,13 @@
 /* The host defines FEW_PANELS as their number, or 0 if there are many. */
 #define MANY_PANELS (FEW_PANELS == 0)
 
+/* Each row is read too: to get a distance or, if FLEETING, to be sketched. */
+#define READS_ROWS (PROJECTED || FLEETING)
+
 /* Fetching many lines at once would stall, so they are fetched between the products, this many
- * bytes for each pair: the next sketches or, if each row will get a distance, a panel's part of the
- * rows. */
-#define PACES_PREFETCHES (!MANY_PANELS && SKETCH_WIDTH >= (PROJECTED ? 32 : 128))
-#if PROJECTED && PACES_PREFETCHES
+ * bytes for each pair: the next sketches, or a panel's part of the rows that will be read. */
+#define PACES_PREFETCHES (!MANY_PANELS && SKETCH_WIDTH >= (READS_ROWS ? 32 : 128))
+#if READS_ROWS && PACES_PREFETCHES
 #define PACE DIVIDE_UP(BLOCK_ROWS * FEATURES * REAL_BYTES, FEW_PANELS * PAIRS)
 #else
 #define PACE (BLOCK_ROWS * 4)

@@ -51,6 +51,7 @@ INLINE void relabel(sink *out, global const real *rows, uint row, uint to)
 
 typedef struct {
     global label *labels;
+    global uint *not_finite; /* see cpu_pass.cl */
 } sink;
 
 #define SINK_PARAMETERS global label *labels, global const record *records, uint slot

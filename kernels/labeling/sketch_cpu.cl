@@ -16,7 +16,6 @@ typedef struct {
     global shared_limits *largest;
     global ulong *tally; /* may be NULL */
     /* For arranging the centroids. */
-    global const real *origin;
     uint clusters;
     global ushort *columns;
     global const sieve_plan *plan;
@@ -27,7 +26,7 @@ typedef struct {
 /* Each work-item has BATCH_ROWS rows of `scores`, and one more for pairs or boxes. */
 #define METHOD_PARAMETERS                                                                          \
     global const real *rows, uint count, global real *centroids, uint clusters, uint panel_count,  \
-        global const int *sketches, global const float2 *extents, global ints *panels,             \
+        global int *sketches, global float2 *extents, global ints *panels,             \
         global ints *biases, global shared_limits *largest, double scale, global ints *scores,     \
         uint pitch, global ulong *tally, global const real *origin, global ushort *columns,        \
         global ushort *bounds_of_pairs, global ushort *travels, global uint *boxed_order,          \
@@ -36,8 +35,8 @@ typedef struct {
     ((method){{.rows = rows,                                                                       \
                .order = BOXES ? boxed_order : order,                                               \
                .boxes = all_boxes,                                                                 \
-               .sketches = sketches,                                                               \
-               .extents = extents,                                                                 \
+               .sketches = sketches + FLEETING * (size_t)ITEM * TILE_ROWS * PAIRS,                                                               \
+               .extents = extents + FLEETING * ITEM * TILE_ROWS, .origin = origin,                                                                 \
                .coordinates = panels,                                                              \
                .biases = biases,                                                                   \
                .groups = panel_count / GROUP_PANELS,                                               \
@@ -48,7 +47,6 @@ typedef struct {
                .pairs = {bounds_of_pairs, travels, (global const int *)columns, clusters}},        \
               largest,                                                                             \
               tally,                                                                               \
-              origin,                                                                              \
               clusters,                                                                            \
               columns,                                                                             \
               plan,                                                                                \
@@ -88,7 +86,7 @@ INLINE void arrange(const method *how, global const real *centroids, uint part, 
                            .order = (global uint *)s->order,
                            .boxes = (global void *)s->boxes};
     how->largest[part] =
-        arrange_panels(a, centroids, (sketch_map){how->origin, (real)s->scale, 0}, part, parts);
+        arrange_panels(a, centroids, (sketch_map){s->origin, (real)s->scale, 0}, part, parts);
 }
 #else
 DEFINE_PASS(label_by_sketch)

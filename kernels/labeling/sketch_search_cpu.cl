@@ -298,20 +298,24 @@ INLINE void bound_all_pairs(const search *s, uint row, global const int *scores)
               PAIR_BOUNDS_OF(&s->pairs, row) + first);
 }
 
-/* While a group is scored: the rows, a part each time, if each will get a canonical distance; and
- * the next sketches. */
+INLINE global const char *row_to_read(const search *s, uint scored)
+{
+    return (global const char *)ROW(s->rows, scored + (FLEETING ? TILE_ROWS : 0));
+}
+
+/* While a group is scored: the rows that will be read, a part each time; and the next sketches. */
 INLINE void prefetch_for_block(const search *s, request asked, const uint *list, uint group)
 {
     const bool paced = PACES_PREFETCHES && asked.consecutive;
     const uint row_bytes = FEATURES * REAL_BYTES + 63;
     const uint part = DIVIDE_UP(row_bytes, 64 * s->groups) * 64;
     UNROLLED
-    for (uint r = 0; PROJECTED && !paced && !asked.movers && r < BLOCK_ROWS; r++) {
+    for (uint r = 0; READS_ROWS && !paced && !asked.movers && r < BLOCK_ROWS; r++) {
         ROLLED
         for (uint byte = group * part; byte < min((group + 1) * part, row_bytes); byte += 64)
-            PREFETCH((global const char *)ROW(s->rows, list[r]) + byte);
+            PREFETCH(row_to_read(s, list[r]) + byte);
     }
-    if (group > 0 || (paced && !PROJECTED))
+    if (FLEETING || group > 0 || (paced && !PROJECTED))
         return;
     UNROLLED
     for (uint r = 0; r < BLOCK_ROWS; r++) {
@@ -326,8 +330,8 @@ INLINE void prefetch_for_block(const search *s, request asked, const uint *list,
 /* Rows that are not consecutive have been fetched already. */
 INLINE global const char *paced_start(const search *s, request asked, uint at, uint panel)
 {
-    if (PROJECTED && asked.consecutive)
-        return (global const char *)ROW(s->rows, asked.list[at]) + panel * PAIRS * PACE;
+    if (READS_ROWS && asked.consecutive)
+        return row_to_read(s, asked.list[at]) + panel * PAIRS * PACE;
     return (global const char *)sketch_of(
         s, asked.list[at + (asked.consecutive ? SKETCHES_AHEAD : 0)]);
 }
@@ -398,9 +402,27 @@ INLINE void search_batch(const search *s, request asked, uint first, findings *f
         bound_all_pairs(s, asked.list[first + r], (global const int *)(s->scratch + r * s->pitch));
 }
 
+#if FLEETING
+/* Sketches consecutive rows, and numbers them from 0 in `list`. */
+OUT_OF_LINE void sketch_tile(const search *s, uint count, uint list[TILE_ROWS + ROWS_AHEAD])
+{
+    const sketch_map map = {s->origin, (real)s->scale, 0};
+    for (uint row = 0; row < count; row++)
+        s->extents[row] = sketch_point(ROW(s->rows, row), map, 1, (global ushort *)sketch_of(s, row));
+    for (uint i = 0; i < TILE_ROWS + ROWS_AHEAD; i++)
+        list[i] = min(i, count - 1);
+}
+#endif
+
 OUT_OF_LINE ulong search_tile(const search *given, request asked, findings *found)
 {
     search s = *given;
+#if FLEETING
+    uint list[TILE_ROWS + ROWS_AHEAD];
+    s.rows = ROW(s.rows, asked.list[0]);
+    sketch_tile(&s, asked.count, list);
+    asked.list = list;
+#endif
     asked.wants_bounds &= SIEVES;
     asked.consecutive |= !SIEVES;
     asked.movers = SIEVES && MANY_PANELS ? asked.movers : 0;

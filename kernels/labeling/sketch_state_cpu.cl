@@ -1,8 +1,8 @@
 /* What a search by sketches on a CPU works with. */
 #include "labeling/cpu_tile.cl"
 #include "labeling/scores_cpu.cl"
+#include "labeling/sketch_point.cl"
 
-#define READS_ROWS PROJECTED
 #define SKETCH_BYTES (2 * SKETCH_PITCH)
 #define SKETCHES_AHEAD (SKETCH_BYTES <= 256 ? ROWS_AHEAD : SKETCH_BYTES <= 512 ? 16 : 8)
 
@@ -25,8 +25,10 @@ typedef struct {
 typedef struct {
     global const real *rows, *centroids;
     global const uint *order; /* the cluster in each column of the panels; NULL: its number */
-    global const int *sketches;
-    global const float2 *extents;
+    /* If FLEETING, these are the work-item's own, and hold one tile's. */
+    global int *sketches;
+    global float2 *extents;
+    global const real *origin;
     global const ints *coordinates, *biases;
     uint groups;
     centroid_limits limits;

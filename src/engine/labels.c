@@ -7,17 +7,42 @@
 
 #include <string.h>
 
+static const cl_mem *label_once(kmcl_job *job, kmcl_labeler *labeler, cl_mem not_finite)
+{
+    labeler->method->prepare(job, labeler);
+    const kmcl_labeling_pass pass = {
+        .centroids = labeler->start,
+        .labels = kmcl_per_row_array(job, labeler->rows, kmcl_label_bytes(labeler->clusters)),
+        .not_finite = not_finite};
+    kmcl_label_rows(job, labeler, &pass);
+    return pass.labels;
+}
+
 const cl_mem *kmcl_nearest_labels(kmcl_job *job, const kmcl_rows *rows, kmcl_sample *sample,
                                   const char *method, cl_mem centroids, size_t clusters)
 {
     kmcl_labeler labeler = {.rows = rows, .clusters = clusters, .sample = sample};
     kmcl_choose_labeling(job, &labeler, method, centroids, 1, false);
-    labeler.method->prepare(job, &labeler);
-    const kmcl_labeling_pass pass = {.centroids = centroids,
-                                     .labels =
-                                         kmcl_per_row_array(job, rows, kmcl_label_bytes(clusters))};
-    kmcl_label_rows(job, &labeler, &pass);
-    return pass.labels;
+    return label_once(job, &labeler, nullptr);
+}
+
+const cl_mem *kmcl_check_and_label(kmcl_job *job, kmcl_problem *problem, const char *method,
+                                   cl_mem centroids, size_t clusters)
+{
+    kmcl_labeler labeler = {
+        .rows = &problem->rows, .clusters = clusters, .sample = &problem->sample};
+    kmcl_choose_labeling(job, &labeler, method, centroids, 1, false);
+    if (problem->is_checked || !kmcl_walks_tiles(job->context, labeler.method)) {
+        kmcl_check_values(job, problem);
+        return label_once(job, &labeler, nullptr);
+    }
+    cl_uint not_finite = 0;
+    cl_mem flag = kmcl_device_zeros(job, 1, sizeof not_finite);
+    const cl_mem *labels = label_once(job, &labeler, flag);
+    kmcl_read(job, flag, &not_finite, sizeof not_finite);
+    if (kmcl_wait(job) && not_finite)
+        kmcl_check_values(job, problem);
+    return labels;
 }
 
 void kmcl_widen_labels(const void *labels, size_t label_bytes, size_t count,

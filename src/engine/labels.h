@@ -2,11 +2,14 @@
 #ifndef KMCL_ENGINE_LABELS_H
 #define KMCL_ENGINE_LABELS_H
 
-#include "primitives/sample.h"
+#include "engine/problem.h"
 
 /* A new per-row array with each row's nearest centroid. `method` is NULL for the fastest. */
 const cl_mem *kmcl_nearest_labels(kmcl_job *job, const kmcl_rows *rows, kmcl_sample *sample,
                                   const char *method, cl_mem centroids, size_t clusters);
+/* The same for rows that may not have been checked yet. A CPU does both in one pass. */
+const cl_mem *kmcl_check_and_label(kmcl_job *job, kmcl_problem *problem, const char *method,
+                                   cl_mem centroids, size_t clusters);
 
 void kmcl_widen_labels(const void *labels, size_t label_bytes, size_t count,
                        int32_t *restrict target);

@@ -56,7 +56,7 @@ void kmcl_assign_rows(kmcl_job *job, kmcl_stages *stages, cl_mem centroids, cl_m
 {
     kmcl_labeler *labeler = &stages->labeler;
     const kmcl_labeling_pass pass = {centroids, stages->labels, stages->labeled,
-                                     records,   slot,           nullptr};
+                                     records, slot, nullptr, nullptr};
     stages->labeled = true;
     kmcl_begin_moves(job, &stages->sums);
     if (labeler->fused) {

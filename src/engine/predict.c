@@ -35,7 +35,8 @@ static cl_mem place_centroids(kmcl_job *job, const kmcl_model *model, kmcl_type 
     return kmcl_device_view(job, centroids, layout.rows, row_bytes);
 }
 
-/* After KMCL_OK, the caller ends the job, which holds any later failure. */
+/* After KMCL_OK, the caller ends the job, which holds any later failure. The values may be left for
+ * the caller to check. */
 static kmcl_status start(application *app, const kmcl_model *model, const kmcl_data *data,
                          const kmcl_data *weights, const kmcl_options *options)
 {
@@ -58,8 +59,12 @@ static kmcl_status start(application *app, const kmcl_model *model, const kmcl_d
                  app->clusters,
                  kmcl_settings_of(options, kmcl_context_device(data->context)).memory_limit, 0});
     app->centroids = place_centroids(job, model, precision);
-    app->problem = kmcl_problem_create(job, data, weights, precision, kmcl_model_scaling(model),
-                                       kmcl_model_metric(model), nullptr);
+    const kmcl_scaling scaling = kmcl_model_scaling(model);
+    const kmcl_metric metric = kmcl_model_metric(model);
+    app->problem =
+        job->context->cpu_kernels && !weights && metric != KMCL_METRIC_COSINE
+            ? kmcl_unchecked_problem(job, data, precision, scaling, nullptr)
+            : kmcl_problem_create(job, data, weights, precision, scaling, metric, nullptr);
     app->centroids =
         kmcl_directions_of(job, &app->problem, app->centroids, app->clusters, "the model");
     return KMCL_OK;
@@ -70,8 +75,8 @@ static const cl_mem *label(application *app, const kmcl_options *options)
     kmcl_job *job = &app->job;
     kmcl_problem *problem = &app->problem;
     const kmcl_settings settings = kmcl_settings_of(options, kmcl_context_device(job->context));
-    const cl_mem *labels = kmcl_nearest_labels(job, &problem->rows, &problem->sample,
-                                               settings.labeling, app->centroids, app->clusters);
+    const cl_mem *labels =
+        kmcl_check_and_label(job, problem, settings.labeling, app->centroids, app->clusters);
     kmcl_label_blank_rows(job, problem, labels, app->clusters);
     return labels;
 }
@@ -114,6 +119,7 @@ kmcl_status kmcl_transform(const kmcl_model *model, const kmcl_data *data, void 
     KMCL_REQUIRE(distances);
     application app;
     KMCL_TRY(start(&app, model, data, nullptr, nullptr));
+    kmcl_check_values(&app.job, &app.problem);
     kmcl_write_distances(&app.job, &app.problem.rows, app.problem.metric, app.centroids,
                          app.clusters, kmcl_type_size(data->rows.precision), distances, nullptr, 0);
     return kmcl_job_end(&app.job);
@@ -124,6 +130,7 @@ kmcl_status kmcl_transform_to_buffer(const kmcl_model *model, const kmcl_data *d
 {
     application app;
     KMCL_TRY(start(&app, model, data, nullptr, nullptr));
+    kmcl_check_values(&app.job, &app.problem);
     const size_t size = kmcl_type_size(data->rows.precision);
     KMCL_STEP(&app.job, kmcl_buffer_check(data->context, distances, offset,
                                           kmcl_times(data->rows.count, app.clusters), size, true));

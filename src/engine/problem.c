@@ -56,19 +56,35 @@ static void attach_weights(kmcl_job *job, kmcl_problem *problem, const kmcl_data
                       narrowed ? " in float32" : "");
 }
 
-kmcl_problem kmcl_problem_create(kmcl_job *job, const kmcl_data *data, const kmcl_data *weights,
-                                 kmcl_type precision, kmcl_scaling scaling, kmcl_metric metric,
-                                 kmcl_link *link)
+kmcl_problem kmcl_unchecked_problem(kmcl_job *job, const kmcl_data *data, kmcl_type precision,
+                                    kmcl_scaling scaling, kmcl_link *link)
 {
     kmcl_problem problem = {.rows = kmcl_shape_in_job(job, data, precision),
+                            .may_have_overflowed = data->narrowed || scaling.offset,
                             .weight_range = {.top = 1}};
     problem.rows.values = kmcl_place(job, data, scaling, &problem.rows);
     kmcl_share_rows(job, link, &problem.rows);
     if (kmcl_total_rows(&problem.rows) == 0)
         KMCL_JOB_FAIL(job, KMCL_ERROR_INPUT, "data: there are no rows");
-    problem.value_range = kmcl_find_range(job, &problem.rows);
-    if (!problem.value_range.finite)
-        refuse_values(job, &problem.rows, data->narrowed || scaling.offset);
+    return problem;
+}
+
+void kmcl_check_values(kmcl_job *job, kmcl_problem *problem)
+{
+    if (problem->is_checked)
+        return;
+    problem->is_checked = true;
+    problem->value_range = kmcl_find_range(job, &problem->rows);
+    if (!problem->value_range.finite)
+        refuse_values(job, &problem->rows, problem->may_have_overflowed);
+}
+
+kmcl_problem kmcl_problem_create(kmcl_job *job, const kmcl_data *data, const kmcl_data *weights,
+                                 kmcl_type precision, kmcl_scaling scaling, kmcl_metric metric,
+                                 kmcl_link *link)
+{
+    kmcl_problem problem = kmcl_unchecked_problem(job, data, precision, scaling, link);
+    kmcl_check_values(job, &problem);
     if (weights)
         attach_weights(job, &problem, weights);
     kmcl_apply_metric(job, &problem, metric);

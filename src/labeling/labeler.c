@@ -42,6 +42,11 @@ bool kmcl_labeling_fuses(const kmcl_context *context, const kmcl_labeling_method
     return context->cpu_kernels || method->fuses_on_gpu;
 }
 
+bool kmcl_walks_tiles(const kmcl_context *context, const kmcl_labeling_method *method)
+{
+    return context->cpu_kernels && method->sifts;
+}
+
 size_t kmcl_distance_team(const kmcl_context *context, const kmcl_rows *rows)
 {
     return context->tensor_cores && rows->features > KMCL_CHAIN_FEATURES ? 4 : 1;
@@ -135,10 +140,11 @@ void kmcl_launch_labeling(kmcl_job *job, const kmcl_labeler *labeler, const kmcl
     const kmcl_arguments *sifting = KMCL_ARGUMENTS(
         KMCL_MEM(sieve.plan), KMCL_MEM(sieve.drifts), KMCL_MEM(sieve.order), KMCL_MEM(sieve.known),
         KMCL_MEM(sieve.bounds), KMCL_MEM(sieve.last_centroids), KMCL_STRUCT(sieve.price));
-    if (pass->loop)
-        kmcl_arguments_append(arguments, pass->loop->arguments);
-    if (job->context->cpu_kernels && labeler->method->sifts)
+    if (kmcl_walks_tiles(job->context, labeler->method)) {
+        kmcl_arguments_append(arguments, pass->loop ? pass->loop->arguments
+                                                    : KMCL_ARGUMENTS(KMCL_MEM(pass->not_finite)));
         kmcl_arguments_append(arguments, sifting);
+    }
     kmcl_arguments_append(arguments, sink);
     if (labeler->fused)
         kmcl_launch_fused(job, labeler->fused, kernel, chunk, arguments);

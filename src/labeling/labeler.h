@@ -33,6 +33,9 @@ typedef struct kmcl_labeling_pass {
     cl_mem records;
     size_t slot;
     const kmcl_pass_loop *loop; /* may be NULL */
+    /* A cl_uint, or NULL. An unfused pass that walks tiles then checks their values, and sets it in
+     * place of labeling one with NaN or infinity. */
+    cl_mem not_finite;
 } kmcl_labeling_pass;
 
 /* The arguments that every labeling kernel ends with, unless fused. */
@@ -124,6 +127,8 @@ static inline size_t kmcl_likely_passes(size_t rows, size_t clusters, size_t mos
     return kmcl_min(most, 3 + rows / clusters / 2);
 }
 
+/* Whether its kernel is that of kernels/labeling/cpu_pass.cl. */
+bool kmcl_walks_tiles(const kmcl_context *context, const kmcl_labeling_method *method);
 bool kmcl_labeling_fuses(const kmcl_context *context, const kmcl_labeling_method *method);
 
 /* The work-items that compute one canonical distance together; DISTANCE_TEAM in the kernels. */

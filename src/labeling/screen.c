@@ -46,7 +46,7 @@ void kmcl_screen_prepare(kmcl_job *job, kmcl_screen *screen, const kmcl_rows *ro
     screen->near = kmcl_per_row_array(job, rows, sizeof(cl_ulong));
     if (!needs_sketches(job->context, rows))
         return;
-    kmcl_sketch_state *state = kmcl_prepare_sketches(job, &screen->labeler);
+    kmcl_sketch_state *state = kmcl_prepare_sketches(job, &screen->labeler, false);
     if (kmcl_ok(job))
         kmcl_scorer_of(job->context)->prepare_screen(job, &screen->labeler, state);
 }

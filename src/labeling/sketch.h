@@ -15,6 +15,8 @@ typedef struct kmcl_panel_layout {
 
 typedef struct kmcl_sketch_state {
     kmcl_sketcher sketcher;
+    /* For a lone pass, a CPU sketches each tile as it comes to it, and keeps none. */
+    bool is_fleeting;
     const kmcl_sketches *of_rows; /* per chunk */
 
     /* The centroids, as the scorer lays them out. */
@@ -34,7 +36,7 @@ typedef struct kmcl_sketch_state {
         KMCL_MEM((state)->biases), KMCL_MEM((state)->largest)
 
 /* All but the scorer's part, as the labeler's state. */
-kmcl_sketch_state *kmcl_prepare_sketches(kmcl_job *job, kmcl_labeler *labeler);
+kmcl_sketch_state *kmcl_prepare_sketches(kmcl_job *job, kmcl_labeler *labeler, bool is_fleeting);
 
 void kmcl_define_layout(kmcl_recipe *recipe, kmcl_panel_layout layout);
 /* That, and the shape of the sketches. */

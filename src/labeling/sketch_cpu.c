@@ -163,6 +163,7 @@ static void define_scores(kmcl_recipe *recipe, const kmcl_sketch_state *state, b
     kmcl_recipe_define(recipe, "FEW_PANELS", few ? state->layout.count : 0);
     kmcl_recipe_define(recipe, "GROUP_PANELS", rescored ? state->layout.group : 1);
     kmcl_recipe_define(recipe, "RESCORES", rescored);
+    kmcl_recipe_define(recipe, "FLEETING", state->is_fleeting);
     kmcl_recipe_define(recipe, "RANKS", ranks);
     kmcl_recipe_define(recipe, "ZOOMS", arranger->zooms);
     kmcl_recipe_define(recipe, "BOXES", arranger->boxes != nullptr);
