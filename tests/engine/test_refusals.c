@@ -54,6 +54,27 @@ static void not_finite_in_every_labeling_method(rig on)
     }
 }
 
+/* A CPU plans a prediction from a sample of rows that it has not checked yet. */
+static void not_finite_in_most_rows(rig on)
+{
+    const size_t widths[] = {NARROW, WIDE};
+    for (size_t i = 0; i < COUNT(not_finite) * COUNT(widths); i++) {
+        const size_t width = widths[i % COUNT(widths)];
+        const problem task = sample_problem(SAMPLE_BLOBS, on.type, (shape){500, width, 20}, 1);
+        for (size_t row = 7; row < task.data.rows; row++)
+            matrix_set(task.data, row, 1, not_finite[i % COUNT(not_finite)]);
+        int32_t *labels = scoped_array(task.data.rows, sizeof(int32_t));
+        for (const char *const *method = labeling_methods(width); *method; method++) {
+            labels[0] = -1;
+            assert_refused(kmcl_predict(model_of(task.start), data_of(on, task.data),
+                                        options_of(scoped_text("labeling.method=%s", *method)),
+                                        labels),
+                           KMCL_ERROR_INPUT, "row 7", "column 1");
+            assert_int_equal(labels[0], -1);
+        }
+    }
+}
+
 static void not_finite_start(rig on)
 {
     for (size_t i = 0; i < COUNT(not_finite); i++) {
@@ -154,6 +175,7 @@ static void null_arguments(rig on)
 const test refusal_tests[] = {
     TEST(not_finite_data, EACH_PRECISION),
     TEST(not_finite_in_every_labeling_method, EACH_FAMILY),
+    TEST(not_finite_in_most_rows, EACH_PRECISION),
     TEST(not_finite_start, EACH_PRECISION),
     TEST(bad_weights, EACH_PRECISION),
     TEST(too_few_points, EACH_PRECISION),
