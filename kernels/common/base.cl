@@ -164,6 +164,12 @@ INLINE void warm_for_group(global const void *table, uint bytes)
 #endif
 }
 
+/* A float's bits, changed to rise with it. */
+INLINE uint rising_bits(float value)
+{
+    return as_uint(value) ^ (as_int(value) >> 31 | 0x80000000);
+}
+
 /* For -1022 <= exponent <= 1023. */
 INLINE double power_of_two(int exponent)
 {
@@ -182,6 +188,13 @@ INLINE share share_of(uint tasks, uint worker, uint workers, uint longest_run)
 {
     const uint length = CPU_KERNELS ? clamp(tasks / workers / 16, 1u, longest_run) : 1;
     return (share){worker * length, length, workers * length};
+}
+
+/* A part's tasks, as one run. */
+INLINE share share_of_part(uint part, uint parts, uint tasks)
+{
+    const uint first = (ulong)part * tasks / parts;
+    return (share){first, (ulong)(part + 1) * tasks / parts - first, tasks};
 }
 
 #if CPU_KERNELS

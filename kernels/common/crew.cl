@@ -109,10 +109,3 @@ INLINE bool is_whole(const crew *c)
 {
     return c->counters[1].value == 0;
 }
-
-/* A part's tasks, as one run. */
-INLINE share share_of_part(uint part, uint parts, uint tasks)
-{
-    const uint first = (ulong)part * tasks / parts;
-    return (share){first, (ulong)(part + 1) * tasks / parts - first, tasks};
-}

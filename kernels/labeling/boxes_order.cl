@@ -81,8 +81,8 @@ OUT_OF_LINE void order_columns(global const real *centroids, uint clusters, sket
         const uint axis = widest_axis(centroids, map, members + next.first, next.end - next.first);
         ROLLED
         for (uint i = next.first; i < next.end; i++) {
-            const int bits = as_int(coordinate_of(centroids, members[i], map, axis));
-            members[i] = (member)((uint)bits ^ (bits >> 31 | 0x80000000u)) << 32 | (uint)members[i];
+            const uint bits = rising_bits(coordinate_of(centroids, members[i], map, axis));
+            members[i] = (member)bits << 32 | (uint)members[i];
         }
         select_least(members + next.first, next.end - next.first, split - next.first);
         pending[left++] = (columns_range){next.first, split};

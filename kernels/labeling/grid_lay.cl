@@ -31,7 +31,7 @@ INLINE uint cell_of(global const real *x, global const grid_axis *axes, uint cel
 INLINE uint edge_at(real value)
 {
     const float rounded = (float)value;
-    return (as_uint(rounded) ^ (as_int(rounded) >> 31 | 0x80000000)) + (rounded < value);
+    return rising_bits(rounded) + (rounded < value);
 }
 
 /* Most rows lie within their box already. Edges only rise, so reading one while it is raised costs

@@ -88,8 +88,8 @@ OUT_OF_LINE shared_limits arrange_panels(arrangement a, global const real *centr
                                          sketch_map map, uint part, uint parts)
 {
     const uint step = BOXES ? a.panel : FLOAT_LANES;
-    const ulong steps = a.padded / step;
-    const uint start = part * steps / parts * step, end = (part + 1) * steps / parts * step;
+    const share mine = share_of_part(part, parts, a.padded / step);
+    const uint start = mine.first * step, end = start + mine.length * step;
 #if BOXES
     order_columns(centroids, a.clusters, map, a.movers_first, a.plan ? a.plan->movers : 0, a.panel,
                   (columns_range){start, end}, (global member *)a.order + (part + 1UL) * a.padded,

@@ -408,7 +408,8 @@ OUT_OF_LINE void sketch_tile(const search *s, uint count, uint list[TILE_ROWS + 
 {
     const sketch_map map = {s->origin, (real)s->scale, 0};
     for (uint row = 0; row < count; row++)
-        s->extents[row] = sketch_point(ROW(s->rows, row), map, 1, (global ushort *)sketch_of(s, row));
+        s->extents[row] =
+            sketch_point(ROW(s->rows, row), map, 1, (global ushort *)sketch_of(s, row));
     for (uint i = 0; i < TILE_ROWS + ROWS_AHEAD; i++)
         list[i] = min(i, count - 1);
 }
@@ -434,7 +435,7 @@ OUT_OF_LINE ulong search_tile(const search *given, request asked, findings *foun
     s.tally[0] += asked.count;
     if (!MANY_PANELS) {
         s.groups = FEW_PANELS;
-        s.pitch = FEW_PANELS * PANEL_VECTORS | 1;
+        s.pitch = RESCORES ? s.pitch : FEW_PANELS * PANEL_VECTORS | 1;
     }
     ROLLED
     for (uint first = 0; first < asked.count; first += BATCH_ROWS) {

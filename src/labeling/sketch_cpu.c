@@ -40,6 +40,7 @@ typedef struct cpu_scorer {
 } cpu_scorer;
 
 typedef struct cpu_arranger {
+    const kmcl_kernel *kernel; /* built on first use, since a loop of passes needs none */
     size_t items;
     cl_mem sketches;
     bool zooms;
@@ -135,15 +136,18 @@ static void prepare_panels(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sket
 static void arrange(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sketch_state *state,
                     const kmcl_labeling_pass *pass)
 {
-    const cpu_arranger *arranger = state->arranger;
+    cpu_arranger *arranger = state->arranger;
     const kmcl_sieve_parts sieve = kmcl_sieve_parts_of(labeler->sieve, 0);
     const kmcl_panel_layout panels = state->layout;
-    kmcl_recipe recipe = kmcl_sketching_recipe(&state->sketcher);
-    if (arranger->boxes)
-        kmcl_recipe_define(&recipe, "BOXES", true);
-    kmcl_sketch_with(job, &state->sketcher,
-                     kmcl_kernel_of(job, recipe, "labeling/sketch_panels_cpu.cl", "sketch_panels"),
-                     arranger->items, pass->centroids, labeler->clusters,
+    if (!arranger->kernel) {
+        kmcl_recipe recipe = kmcl_sketching_recipe(&state->sketcher);
+        if (arranger->boxes)
+            kmcl_recipe_define(&recipe, "BOXES", true);
+        arranger->kernel =
+            kmcl_kernel_of(job, recipe, "labeling/sketch_panels_cpu.cl", "sketch_panels");
+    }
+    kmcl_sketch_with(job, &state->sketcher, arranger->kernel, arranger->items, pass->centroids,
+                     labeler->clusters,
                      KMCL_ARGUMENTS(KMCL_UINT(panels.panel), KMCL_UINT(panels.count * panels.panel),
                                     KMCL_UINT(arranger->zooms), KMCL_MEM(sieve.plan),
                                     KMCL_MEM(has_few_panels(state) ? nullptr : sieve.order),
