@@ -166,8 +166,7 @@ OUT_OF_LINE void sift_block(const search *s, const sieve *memory, const uint *fi
 #else
 #define WATCH_VALUES(out, flag) (out).not_finite = (flag)
 
-/* Rows that nothing else reads are checked here, as they come into the cache, if there is a flag.
- */
+/* If there is a flag, rows are checked for NaN and infinity as they come into the cache. */
 INLINE bool refuses_tile(const sink *out, global const real *rows, uint first, uint count)
 {
     if (!out->not_finite)

@@ -9,6 +9,9 @@
 INLINE ulong look_up_tile(const grid *g, global const uint *cells, uint count, label *nearest)
 {
     label heads[2 * TILE_ROWS];
+    ROLLED
+    for (uint i = 2 * count; i < 2 * TILE_ROWS; i++)
+        heads[i] = 0;
     _Pragma("unroll 8")
     for (uint i = 0; i < count; i++)
         STORE(2, LOAD(2, (global const label *)(g->cell_lists + cells[i])), heads + 2 * i);

@@ -16,8 +16,7 @@ typedef VECTOR(uint, LANES) lane_uints;
 
 DEFINE_FEATURE_LOADER(load_piece, PIECE)
 
-/* The places of the even (0) or odd (1) elements of one piece, in the first vector and the second.
- */
+/* The places of every other element of a piece, in the first vector and then in the second. */
 #if PIECE == 4
 #define PICKS(at) at, at + 2, LANES + at, LANES + at + 2
 #else

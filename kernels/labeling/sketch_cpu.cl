@@ -26,17 +26,18 @@ typedef struct {
 /* Each work-item has BATCH_ROWS rows of `scores`, and one more for pairs or boxes. */
 #define METHOD_PARAMETERS                                                                          \
     global const real *rows, uint count, global real *centroids, uint clusters, uint panel_count,  \
-        global int *sketches, global float2 *extents, global ints *panels,             \
-        global ints *biases, global shared_limits *largest, double scale, global ints *scores,     \
-        uint pitch, global ulong *tally, global const real *origin, global ushort *columns,        \
+        global int *sketches, global float2 *extents, global ints *panels, global ints *biases,    \
+        global shared_limits *largest, double scale, global ints *scores, uint pitch,              \
+        global ulong *tally, global const real *origin, global ushort *columns,                    \
         global ushort *bounds_of_pairs, global ushort *travels, global uint *boxed_order,          \
         global float *all_boxes
 #define METHOD_OF_PARAMETERS                                                                       \
     ((method){{.rows = rows,                                                                       \
                .order = BOXES ? boxed_order : order,                                               \
                .boxes = all_boxes,                                                                 \
-               .sketches = sketches + FLEETING * (size_t)ITEM * TILE_ROWS * PAIRS,                                                               \
-               .extents = extents + FLEETING * ITEM * TILE_ROWS, .origin = origin,                                                                 \
+               .sketches = sketches + FLEETING * (size_t)ITEM * TILE_ROWS * PAIRS,                 \
+               .extents = extents + FLEETING * ITEM * TILE_ROWS,                                   \
+               .origin = origin,                                                                   \
                .coordinates = panels,                                                              \
                .biases = biases,                                                                   \
                .groups = panel_count / GROUP_PANELS,                                               \

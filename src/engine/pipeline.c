@@ -55,8 +55,8 @@ void kmcl_assign_rows(kmcl_job *job, kmcl_stages *stages, cl_mem centroids, cl_m
                       size_t slot)
 {
     kmcl_labeler *labeler = &stages->labeler;
-    const kmcl_labeling_pass pass = {centroids, stages->labels, stages->labeled,
-                                     records, slot, nullptr, nullptr};
+    const kmcl_labeling_pass pass = {centroids, stages->labels, stages->labeled, records,
+                                     slot,      nullptr,        nullptr};
     stages->labeled = true;
     kmcl_begin_moves(job, &stages->sums);
     if (labeler->fused) {

@@ -140,9 +140,9 @@ void kmcl_launch_labeling(kmcl_job *job, const kmcl_labeler *labeler, const kmcl
     const kmcl_arguments *sifting = KMCL_ARGUMENTS(
         KMCL_MEM(sieve.plan), KMCL_MEM(sieve.drifts), KMCL_MEM(sieve.order), KMCL_MEM(sieve.known),
         KMCL_MEM(sieve.bounds), KMCL_MEM(sieve.last_centroids), KMCL_STRUCT(sieve.price));
+    const kmcl_arguments *flag = KMCL_ARGUMENTS(KMCL_MEM(pass->not_finite));
     if (kmcl_walks_tiles(job->context, labeler->method)) {
-        kmcl_arguments_append(arguments, pass->loop ? pass->loop->arguments
-                                                    : KMCL_ARGUMENTS(KMCL_MEM(pass->not_finite)));
+        kmcl_arguments_append(arguments, pass->loop ? pass->loop->arguments : flag);
         kmcl_arguments_append(arguments, sifting);
     }
     kmcl_arguments_append(arguments, sink);

@@ -33,8 +33,8 @@ typedef struct kmcl_labeling_pass {
     cl_mem records;
     size_t slot;
     const kmcl_pass_loop *loop; /* may be NULL */
-    /* A cl_uint, or NULL. An unfused pass that walks tiles then checks their values, and sets it in
-     * place of labeling one with NaN or infinity. */
+    /* A cl_uint, or NULL. An unfused pass that walks tiles skips any that has NaN or infinity, and
+     * sets this. */
     cl_mem not_finite;
 } kmcl_labeling_pass;
 

@@ -34,7 +34,8 @@ void kmcl_define_scoring(kmcl_recipe *recipe, const kmcl_sketch_state *state)
 }
 
 /* A tile for each work-item, the same for all chunks. */
-static const kmcl_sketches *room_for_tiles(kmcl_job *job, const kmcl_labeler *labeler, kmcl_sketch_shape shape)
+static const kmcl_sketches *room_for_tiles(kmcl_job *job, const kmcl_labeler *labeler,
+                                           kmcl_sketch_shape shape)
 {
     const size_t count = kmcl_labeling_walk(job->context, labeler).items * KMCL_CPU_TILE_ROWS;
     const kmcl_sketches room = {kmcl_device_array(job, count, shape.pitch * sizeof(cl_ushort)),
@@ -58,7 +59,8 @@ kmcl_sketch_state *kmcl_prepare_sketches(kmcl_job *job, kmcl_labeler *labeler, b
     state->sketcher =
         kmcl_sketcher_create(job, labeler, is_projected(labeler) ? labeler->axes : nullptr);
     state->is_fleeting = is_fleeting;
-    state->of_rows = is_fleeting ? room_for_tiles(job, labeler, state->sketcher.shape) : kmcl_sketch_rows(job, &state->sketcher);
+    state->of_rows = is_fleeting ? room_for_tiles(job, labeler, state->sketcher.shape)
+                                 : kmcl_sketch_rows(job, &state->sketcher);
 
     state->layout =
         kmcl_scorer_of(context)->layout(context, state->sketcher.shape, labeler->clusters);
@@ -73,7 +75,8 @@ kmcl_sketch_state *kmcl_prepare_sketches(kmcl_job *job, kmcl_labeler *labeler, b
 
 static void prepare(kmcl_job *job, kmcl_labeler *labeler)
 {
-    const bool is_fleeting = job->context->cpu_kernels && labeler->passes == 1 && !is_projected(labeler);
+    const bool is_fleeting =
+        job->context->cpu_kernels && labeler->passes == 1 && !is_projected(labeler);
     kmcl_sketch_state *state = kmcl_prepare_sketches(job, labeler, is_fleeting);
     if (kmcl_ok(job))
         kmcl_scorer_of(job->context)->prepare(job, labeler, state);

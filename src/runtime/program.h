@@ -4,7 +4,7 @@
 
 #include "runtime/context.h"
 
-constexpr int KMCL_RECIPE_TEXT = 640;
+constexpr int KMCL_RECIPE_TEXT = 768;
 
 /* What a program is made of: files under kernels/ and macro definitions, as lines of source. */
 typedef struct kmcl_recipe {
