@@ -1,7 +1,9 @@
 """The main job: 20 Lloyd iterations from given rows, beside the peers."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, replace
+from functools import partial
+from statistics import median
 
 import numpy as np
 
@@ -59,6 +61,7 @@ def _measure(session: Session, problem: Problem, settings: dict[str, str]) -> Re
     }
     settle(device)
     record["seconds"] = median_seconds(placed.fit, session.repeats)
+    record["turns"] = [record["seconds"]]
     early = "" if model.n_iter_ == ITERATIONS else f", converged after {model.n_iter_}"
     say(
         f"  kmeans-cl{''.join(f' {key}={value}' for key, value in settings.items())}: "
@@ -112,9 +115,13 @@ def _race(
     runs: list[Record],
     keys: dict[str, str],
     target: float | None,
+    our_turn: Callable[[], None] = lambda: None,
 ) -> Record:
     """`keys` maps the times in each of our runs to the names that their ratios go by."""
-    times = time_peers(filter(session.wants, peers), session.repeats, session.device)
+    times = time_peers(filter(session.wants, peers), session.repeats, session.device, our_turn)
+    for run in runs:
+        if len(run["turns"]) > 1:
+            say(f"  kmeans-cl, in turns with the peers: {duration(run['seconds'])}")
     iterations = runs[0]["iterations"]
     finished = {}
     for name, timed in times.items():
@@ -129,6 +136,13 @@ def _race(
             if key in run:
                 _note(session, run, label, min(finished.values()) / run[key], target)
     return {name: asdict(timed) for name, timed in times.items()}
+
+
+def _time_again(problem: Problem, runs: list[Record]) -> None:
+    for run in runs:
+        settle("cpu")
+        run["turns"].append(median_seconds(ours.Lloyd(problem, "cpu", run["settings"]).fit, 1))
+        run["seconds"] = median(run["turns"])
 
 
 def _race_the_command(
@@ -178,6 +192,7 @@ def lloyd(session: Session, workload: Workload, problem: Problem, record: Record
         _race_on_gpu(session, session.arrays, problem, workload.target, record)
     elif session.device == "cpu" and session.with_peers:
         keys = {"seconds": "Python"}
-        record["peers"] = _race(session, cpu_peers(problem), runs, keys, workload.target)
+        our_turn = partial(_time_again, problem, runs)
+        record["peers"] = _race(session, cpu_peers(problem), runs, keys, workload.target, our_turn)
         if session.through_command:
             _race_the_command(session, problem, workload.target, record)

@@ -45,7 +45,7 @@ def settle(device: str) -> None:
         time.sleep(SETTLE_SECONDS)
 
 
-def sample_times(job: Callable[[], object], repeats: int) -> list[float]:
+def median_seconds(job: Callable[[], object], repeats: int) -> float:
     samples: list[float] = []
     enough = time.perf_counter() + MIN_TOTAL_SECONDS
     while len(samples) < repeats or time.perf_counter() < enough:
@@ -53,37 +53,38 @@ def sample_times(job: Callable[[], object], repeats: int) -> list[float]:
         result = job()
         samples.append(time.perf_counter() - begin)
         del result
-    return samples
-
-
-def median_seconds(job: Callable[[], object], repeats: int) -> float:
-    return statistics.median(sample_times(job, repeats))
+    return statistics.median(samples)
 
 
 def _run_peer(peer: Peer, timed: PeerTime) -> None:
     timed.iterations = peer.run(ITERATIONS)
 
 
-def _sample_peer(peer: Peer, timed: PeerTime, repeats: int, device: str) -> None:
+def _sample_peer(peer: Peer, timed: PeerTime, device: str) -> None:
     settle(device)
     try:
         with peer.setting():
             if not timed.samples:
                 peer.run(2)
-            timed.samples += sample_times(partial(_run_peer, peer, timed), repeats)
+            timed.samples.append(median_seconds(partial(_run_peer, peer, timed), 1))
     except Exception as error:  # a peer's fault must not cost the rest of the run
         timed.failure = f"{type(error).__name__}: {str(error).strip()[:200]}"
         timed.samples.clear()
 
 
-def time_peers(peers: Iterable[Peer], repeats: int, device: str) -> dict[str, PeerTime]:
+def time_peers(
+    peers: Iterable[Peer], rounds: int, device: str, our_turn: Callable[[], None] = lambda: None
+) -> dict[str, PeerTime]:
+    """In rounds, with `our_turn` between them, since a shared machine's speed drifts."""
     times = {peer: PeerTime() for peer in peers}
     for peer, timed in times.items():
-        _sample_peer(peer, timed, 1, device)
-    best = min((min(timed.samples) for timed in times.values() if timed.samples), default=0)
-    for peer, timed in times.items():
-        if 0 < len(timed.samples) < repeats and min(timed.samples) < FAR_BEHIND * best:
-            _sample_peer(peer, timed, repeats - len(timed.samples), device)
+        _sample_peer(peer, timed, device)
+    best = min((timed.samples[0] for timed in times.values() if timed.samples), default=0)
+    for _ in range(rounds - 1):
+        our_turn()
+        for peer, timed in times.items():
+            if timed.samples and timed.samples[0] < FAR_BEHIND * best:
+                _sample_peer(peer, timed, device)
     return {peer.name: timed for peer, timed in times.items()}
 
 

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -37,6 +38,13 @@ def test_a_failing_peer_does_not_stop_the_others():
     assert "ZeroDivisionError" in times["bad"].failure
     assert times["good"].failure is None
     assert times["good"].iterations == 20
+
+
+def test_we_and_the_best_peer_take_turns():
+    calls = []
+    peer = Peer("peer", lambda most: calls.append("peer") or most)
+    time_peers([peer], 3, "gpu", lambda: calls.append("ours"))
+    assert [name for name, _ in groupby(calls)] == ["peer", "ours", "peer", "ours", "peer"]
 
 
 def test_a_row_is_run_checked_and_recorded(tmp_path):
